@@ -1,0 +1,130 @@
+"""YAML text as plain data, with the line of every key.
+
+Scalars stay text: the key that receives one decides what it is. So `2e5` is a number, and `no` or `0123` can be a name.
+"""
+
+from __future__ import annotations
+
+import unicodedata
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from ruamel.yaml import YAML, events
+from ruamel.yaml.error import MarkedYAMLError
+
+from . import limits
+from .errors import Location, Problem, RigError, quoted
+
+_NULL = ("", "~", "null", "Null", "NULL")
+
+
+class Document:
+    def __init__(self, text: str, name: str) -> None:
+        self.name = name
+        self.problems: list[Problem] = []
+        self._lines: dict[Location, int] = {(): 1}
+        self._anchors: dict[str, tuple[Any, int]] = {}
+        self._values = 0
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+                self.data = self._read_stream()
+        except RigError:
+            raise
+        except MarkedYAMLError as error:
+            mark = error.problem_mark or error.context_mark
+            opened = (
+                f" ({error.context} at line {error.context_mark.line + 1})"
+                if error.context and error.context_mark
+                else ""
+            )
+            raise self._error(mark.line + 1 if mark else 1, f"not valid YAML: {error.problem}{opened}") from None
+        except Exception as error:  # the scanner also raises plain errors, on odd escapes and directives
+            line = text.count("\n", 0, getattr(error, "position", 0)) + 1
+            raise self._error(line, f"not valid YAML: {str(error).partition(chr(10))[0]}") from None
+
+    def locate(self, problem: Problem) -> Problem:
+        """The problem with the file and line of its key, or of the nearest parent that the file has."""
+        location = problem.location
+        while location not in self._lines:
+            location = location[:-1]
+        return problem._replace(origin=f"{self.name}:{self._lines[location]}")
+
+    def line_of(self, problem: Problem) -> int:
+        return int(problem.origin.rpartition(":")[2])
+
+    def _error(self, line: int, cause: str) -> RigError:
+        return RigError([Problem((), cause, f"{self.name}:{line}")])
+
+    def _read_stream(self) -> Any:
+        data = None
+        for event in self._events:
+            if isinstance(event, events.NodeEvent):
+                found = self._read(event, ())
+                if data is not None and found is not None:
+                    raise self._error(
+                        event.start_mark.line + 1, "a second YAML document starts here; a file holds one rig"
+                    )
+                data = data if found is None else found
+        return data
+
+    def _read(self, event: Any, location: Location) -> Any:
+        line = event.start_mark.line + 1
+        if len(location) > limits.NESTING:
+            raise self._error(line, f"nested more than {limits.NESTING} levels deep")
+        if isinstance(event, events.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise self._error(line, f"no finished anchor &{event.anchor} comes before this alias")
+            value, size = self._anchors[event.anchor]
+            self._count(size, line)
+            return value
+        if event.tag is not None and not str(event.tag).endswith((":str", ":int", ":float", ":bool", ":map", ":seq")):
+            raise self._error(line, f"the YAML tag {quoted(str(event.tag))} is not supported")
+        before = self._values
+        self._count(1, line)
+        if isinstance(event, events.ScalarEvent):
+            value = None if not event.style and event.value in _NULL else unicodedata.normalize("NFC", event.value)
+        elif isinstance(event, events.SequenceStartEvent):
+            value = self._read_sequence(location)
+        else:
+            value = self._read_mapping(location)
+        if event.anchor:
+            self._anchors[event.anchor] = value, self._values - before
+        return value
+
+    def _count(self, values: int, line: int) -> None:
+        self._values += values
+        if self._values > limits.VALUES:
+            raise self._error(line, f"more than {limits.VALUES:,} values, with the aliases expanded")
+
+    def _read_sequence(self, location: Location) -> list[Any]:
+        items: list[Any] = []
+        while not isinstance(event := next(self._events), events.SequenceEndEvent):
+            self._lines[(*location, len(items))] = event.start_mark.line + 1
+            items.append(self._read(event, (*location, len(items))))
+        return items
+
+    def _read_mapping(self, location: Location) -> dict[str, Any]:
+        own: dict[str, Any] = {}
+        merged: dict[str, Any] = {}
+        while not isinstance(event := next(self._events), events.MappingEndEvent):
+            line = event.start_mark.line + 1
+            if not isinstance(event, events.ScalarEvent):
+                raise self._error(line, "a key must be a plain word")
+            key = unicodedata.normalize("NFC", event.value)
+            place = (*location, key)
+            if key in own:
+                cause = f"is given twice; the first is on line {self._lines[place]}"
+                self.problems.append(Problem(place, cause, f"{self.name}:{line}"))
+            self._lines.setdefault(place, line)
+            value = self._read(next(self._events), place)
+            if key != "<<":
+                own.setdefault(key, value)
+                continue
+            for source in value if isinstance(value, list) else [value]:
+                if not isinstance(source, dict):
+                    raise self._error(line, "<< merges keys with values, such as an alias of another element")
+                merged = {**source, **merged}
+        return {**merged, **own}

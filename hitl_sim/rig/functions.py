@@ -1,0 +1,156 @@
+"""Values that vary: with time (expressions, tables, files, Python callables) or with a spring's length."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .errors import InputError, quoted, suggestion
+from .expressions import Expression
+from .tables import read_table
+from .units import split_quantity, to_number
+
+
+class Function(abc.ABC):
+    """Evaluated for whole arrays at once, outside the compiled step."""
+
+    unit = ""  # as written, where the key's dimension depends on another element
+
+    @abc.abstractmethod
+    def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray: ...
+
+    @abc.abstractmethod
+    def as_data(self) -> Any:
+        """The form that it has in a rig file."""
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Function) and self.as_data() == other.as_data()
+
+    def __hash__(self) -> int:
+        return hash(type(self))
+
+    def __repr__(self) -> str:
+        return quoted(self.as_data())
+
+
+class Formula(Function):
+    def __init__(self, expression: Expression) -> None:
+        self.expression = expression
+
+    def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
+        return self.expression(values, *constants) + np.zeros_like(values)
+
+    def as_data(self) -> str:
+        return self.expression.text
+
+
+class Table(Function):
+    """Linear between points, with the ends held. Two points at one time make a step."""
+
+    def __init__(self, times: np.ndarray, values: np.ndarray, unit: str = "") -> None:
+        backwards = np.flatnonzero(np.diff(times) < 0)
+        if backwards.size:
+            earlier, later = times[backwards[0] : backwards[0] + 2]
+            raise InputError(f"a table's times must not fall, but {later:g} s follows {earlier:g} s")
+        self.times, self.values, self.unit = np.ascontiguousarray(times), np.ascontiguousarray(values), unit
+
+    def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
+        return np.interp(values, self.times, self.values)
+
+    def as_data(self) -> dict[str, Any]:
+        return {"table": np.column_stack([self.times, self.values]).tolist()}
+
+
+class PythonFunction(Function):
+    """A user's callable. It is given one float at a time, so it may use `math` and `if`."""
+
+    def __init__(self, function: Callable[..., float]) -> None:
+        self.function = function
+
+    def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
+        results = np.empty(len(values))
+        for index, value in enumerate(values.tolist()):
+            try:
+                result = self.function(value, *constants)
+                results[index] = np.nan if isinstance(result, complex) else float(result)
+            except Exception as error:
+                if constants and isinstance(error, ArithmeticError | ValueError):
+                    results[index] = np.nan  # a stiffness is sampled far beyond the lengths that a run reaches
+                else:
+                    raise InputError(
+                        f"{self.as_data()} failed at {value:g}: {type(error).__name__}: {error}"
+                    ) from error
+        return results
+
+    def as_data(self) -> str:
+        return f"<Python function {getattr(self.function, '__qualname__', type(self.function).__name__)}>"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, PythonFunction) and self.function is other.function
+
+    def __hash__(self) -> int:
+        return id(self.function)
+
+
+Varying = float | Function
+
+
+def value_at(value: Varying, time: float = 0.0) -> float:
+    return float(value(np.array([time]))[0]) if isinstance(value, Function) else value
+
+
+def read_function(value: object, unit: str | None, variables: tuple[str, ...]) -> Varying:
+    """A number, an expression in `variables`, or a callable."""
+    if isinstance(value, Function):
+        return value
+    if callable(value):
+        return PythonFunction(value)
+    if not isinstance(value, str):
+        return to_number(value, unit)
+    quantity = split_quantity(value)
+    if quantity and not quantity[1]:
+        return to_number(value, unit)
+    try:
+        expression = Expression(value, variables)
+    except InputError:
+        if quantity is None:
+            raise
+        return to_number(value, unit)
+    if expression.is_constant:
+        return to_number(float(expression(*[0.0] * len(variables))), unit)
+    return Formula(expression)
+
+
+def read_time_function(value: object, unit: str | None, folder: Path) -> Varying:
+    if not isinstance(value, Mapping):
+        return read_function(value, unit, ("t",))
+    for key in value:
+        if key not in ("table", "file", "column"):
+            raise InputError(f"unknown key {quoted(key)}{suggestion(key, ['table', 'file', 'column'])}")
+    if set(value) == {"table"}:
+        points = read_points(value["table"], "s", unit)
+        units = [point[1].unit for point in points if hasattr(point[1], "unit")]
+        for other in units:
+            to_number(f"1 {other}", units[0])
+        times, values = np.array(points).T
+        return Table(times, values, units[0] if units else "")
+    if set(value) == {"file", "column"} and isinstance(value["file"], str | Path):
+        table = read_table(folder / value["file"])
+        column = str(value["column"])
+        return Table(table.column("time", "s"), table.column(column, unit), table.unit(column) if unit is None else "")
+    raise InputError("needs either {table: [[t, value], ...]} or {file: NAME, column: NAME}")
+
+
+def read_points(rows: object, first_unit: str, second_unit: str | None) -> list[tuple[float, float]]:
+    if isinstance(rows, np.ndarray):
+        rows = rows.tolist()
+    if not isinstance(rows, list | tuple) or not rows:
+        raise InputError("a table is a list of one or more pairs, like [[0, 1], [2, 5]]")
+    for number, row in enumerate(rows, 1):
+        if not isinstance(row, list | tuple) or len(row) != 2:
+            raise InputError(f"point {number} of the table is not a pair: {quoted(row)}")
+    return [(to_number(first, first_unit), to_number(second, second_unit)) for first, second in rows]

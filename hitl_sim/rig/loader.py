@@ -1,0 +1,115 @@
+"""From what the user names on the command line to a validated Rig."""
+
+from __future__ import annotations
+
+import runpy
+import sys
+import traceback
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from . import limits
+from .document import Document
+from .errors import InputError, Problem, RigError, quoted, suggestion
+from .fields import explain
+from .paths import apply_changes
+from .rig import Rig
+from .text import read_text
+
+
+def shipped_rigs() -> dict[str, Path]:
+    # config/ is beside the package in a checkout, and under the prefix's share/ in any kind of installation.
+    around = Path(__file__).resolve().parents[2:7]
+    folders = [
+        around[0] / "config",
+        *(prefix / "share" / "hitl_sim" / "config" for prefix in (*around, Path(sys.prefix))),
+    ]
+    folder = next((folder for folder in folders if (folder / "oscillator.yaml").is_file()), None)
+    return {path.stem: path for path in sorted(folder.glob("*.yaml"))} if folder else {}
+
+
+def find_rig(source: str | Path) -> tuple[Path, str]:
+    """The file that `source` means, and the function's name if it is a Python rig."""
+    text = str(source)
+    file, _, function = text.rpartition(":")
+    if file.endswith(".py"):
+        return Path(file).expanduser(), function
+    if text.endswith(".py"):
+        raise InputError(f"{text}: name the function that returns the Rig, as in {text}:make_rig")
+    path, shipped = Path(text).expanduser(), shipped_rigs()
+    if text in shipped and not path.is_file():
+        return shipped[text], ""
+    if len(text) < limits.NAME_LENGTH and not path.suffix and not path.exists():
+        raise InputError(f"{text}: no such file or shipped rig{suggestion(text, shipped)}")
+    return path, ""
+
+
+def load_rig(source: str | Path, changes: Mapping[str, Any] | None = None) -> Rig:
+    """Loads a YAML file, a shipped rig by its name, or `FILE.py:FUNCTION`, and sets parameter paths in it."""
+    path, function = find_rig(source)
+    rig = _run_python(path, function) if path.suffix == ".py" else parse_rig(read_text(path, limits.FILE_BYTES), path)
+    if not changes:
+        return rig
+    try:
+        return apply_changes(rig, changes, path.parent)
+    except RigError as error:
+        raise RigError(problem._replace(origin="--set") for problem in error.problems) from None
+
+
+def parse_rig(text: str, path: Path) -> Rig:
+    document = Document(text, str(path))
+    if not isinstance(document.data, dict):
+        raise RigError([document.locate(Problem((), "a rig file has sections such as 'joints:'; this one has none"))])
+    problems = document.problems
+    try:
+        rig = Rig.model_validate(document.data, context={"folder": path.parent})
+    except ValidationError as error:
+        problems += map(document.locate, explain(Rig, error))
+    if problems:
+        raise RigError(sorted(problems, key=document.line_of))
+    return rig
+
+
+def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
+    """`PATH=VALUE` texts as changes. Each value is read as in a rig file."""
+    changes = {}
+    for assignment in assignments:
+        path, equals, value = assignment.partition("=")
+        if not equals or not value.strip():
+            raise InputError(f"{quoted(assignment)} must have the form PATH=VALUE, as in coil.stiffness=200")
+        changes[path.strip()] = Document(value, path).data
+    return changes
+
+
+def _run_python(path: Path, function: str) -> Rig:
+    if not path.is_file():
+        raise InputError(f"{path}: no such file")
+    folder = str(path.resolve().parent)
+    if folder not in sys.path:
+        sys.path.append(folder)  # so that it can import its neighbours
+    try:
+        names = runpy.run_path(str(path), run_name=path.stem)
+        factory = names.get(function)
+        rig = factory() if callable(factory) else None
+    except (Exception, SystemExit) as error:
+        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
+        line = lines[-1] if lines else getattr(error, "lineno", 1)
+        kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
+        raise InputError(f"{path}:{line}: {kind}{error}") from error
+    if not callable(factory):
+        own = [name for name, value in names.items() if getattr(value, "__module__", None) == path.stem]
+        raise InputError(f"{path}: there is no function {quoted(function)}{suggestion(function, own)}")
+    if not isinstance(rig, Rig):
+        raise InputError(f"{path}: {function}() must return a Rig, not {quoted(rig)}")
+    return rig
+
+
+def load_with_options(source: str, assignments: Iterable[str], duration: str) -> Rig:
+    """A rig as the commands and nodes take it: with --set and --duration."""
+    changes = parse_assignments(assignments)
+    if duration:
+        changes["simulation.duration"] = duration
+    return load_rig(source, changes)

@@ -1,0 +1,30 @@
+"""What an element may be called, and the form that its name takes in a ROS topic."""
+
+from __future__ import annotations
+
+import re
+import unicodedata
+
+from . import limits
+
+RESERVED = ("rig", "simulation", "ground", "daq")
+
+
+def name_problem(name: str) -> str | None:
+    if name in RESERVED:
+        return f"the name '{name}' is taken; choose another"
+    if len(name) > limits.NAME_LENGTH:
+        return f"a name may have at most {limits.NAME_LENGTH} characters"
+    if not re.fullmatch(r"\w(?:[\w -]*\w)?", name):
+        return "a name may have only letters, digits and underscores, with spaces or hyphens between them"
+    if len(topic_name(name)) > 2 * limits.NAME_LENGTH:
+        return "this name is too long for a ROS topic; shorten it"
+    return None
+
+
+def topic_name(name: str) -> str:
+    """ROS allows ASCII letters, digits and single underscores, and no digit in front."""
+    plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
+    spelt = re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", plain)
+    token = re.sub(r"[^A-Za-z0-9]+", "_", spelt)
+    return token if token[:1].isalpha() else "n" + token

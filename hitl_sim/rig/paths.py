@@ -1,0 +1,119 @@
+"""Parameter paths such as `mass.force.x`: the one way to read or change a rig's values."""
+
+from __future__ import annotations
+
+import unicodedata
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from .errors import InputError, Problem, RigError, quoted, suggestion
+from .fields import Spec, explain, nested_specs
+from .functions import Table
+from .rig import SECTIONS, SETTINGS, Rig
+from .validation import find_problems
+
+COMPONENTS = ("x", "y", "z")
+_VECTORS = ("pos", "vel", "force", "gravity")
+
+
+def _split(rig: Rig, path: str) -> tuple[str, Spec, list[str]]:
+    name, *keys = unicodedata.normalize("NFC", path).split(".")
+    section = rig.section_of(name)
+    if section is None and (name not in SETTINGS or getattr(rig, name) is None):
+        if name in SECTIONS and keys:
+            raise InputError(f"a path starts with the element's name; did you mean '{'.'.join(keys)}'?")
+        raise InputError(f"there is no element {quoted(name)}{suggestion(name, [*rig.element_names(), *SETTINGS])}")
+    owner = getattr(rig, section)[name] if section else getattr(rig, name)
+    if not keys:
+        raise InputError(f"a path has the form {name}.KEY{suggestion('', type(owner).model_fields)}")
+    return name, owner, keys
+
+
+def _check_key(kind: type[Spec], key: str) -> None:
+    if key not in kind.model_fields:
+        raise InputError(f"unknown key {quoted(key)}{suggestion(key, kind.model_fields)}")
+
+
+def _part_index(key: str, value: Any, rest: list[str]) -> int:
+    """Which component of a vector, or which point of a table, the end of a path means."""
+    if key in _VECTORS and isinstance(value, tuple | list) and len(value) == len(COMPONENTS):
+        if rest[0] not in COMPONENTS:
+            raise InputError(f"{key} has the parts x, y and z, not {quoted(rest[0])}")
+        return COMPONENTS.index(rest[0])
+    points = value["table"] if isinstance(value, dict) and isinstance(value.get("table"), list) else None
+    if points is None:
+        raise InputError(f"{key} has no part {quoted(rest[0])}")
+    if len(rest) != 2 or rest[0] != "table" or rest[1] not in map(str, range(len(points))):
+        raise InputError(f"the points of {key} are {key}.table.0 to {key}.table.{len(points) - 1}")
+    return int(rest[1])
+
+
+def _read(value: Any, key: str, rest: list[str]) -> Any:
+    if not rest:
+        return value
+    if isinstance(value, Spec):
+        _check_key(type(value), rest[0])
+        return _read(getattr(value, rest[0]), rest[0], rest[1:])
+    if isinstance(value, Table):
+        return float(value.values[_part_index(key, value.as_data(), rest)])
+    if value is None:
+        return None
+    return _read(value[_part_index(key, value, rest)], rest[0], rest[1:])
+
+
+def value_of(rig: Rig, path: str) -> Any:
+    """The validated value at a path; None if it has none."""
+    name, owner, keys = _split(rig, path)
+    return _read(owner, name, keys)
+
+
+def _with_part(old: Any, key: str, rest: list[str], new: Any) -> Any:
+    if not rest:
+        return new
+    old = old.as_data() if isinstance(old, Table) else old
+    index = _part_index(key, old, rest)
+    if isinstance(old, dict):
+        return {"table": [[time, new if at == index else value] for at, (time, value) in enumerate(old["table"])]}
+    return [_with_part(part, rest[0], rest[1:], new) if at == index else part for at, part in enumerate(old)]
+
+
+def _with_key(kind: type[Spec], old: Any, keys: list[str], new: Any) -> dict[str, Any]:
+    key, *rest = keys
+    _check_key(kind, key)
+    data = old.given() if isinstance(old, Spec) else dict(old) if isinstance(old, dict) else {}
+    if rest and (inner := nested_specs(kind, key)):
+        data[key] = _with_key(inner[0], data.get(key), rest, new)
+    else:
+        data[key] = _with_part(data.get(key, kind.model_fields[key].default), key, rest, new)
+    return data
+
+
+def apply_changes(rig: Rig, changes: Mapping[str, Any], folder: Path, *, cross_check: bool = True) -> Rig:
+    """Validates the changed elements only, so that a live change is cheap. `folder` holds any table files."""
+    drafts: dict[str, tuple[type[Spec], Any]] = {}
+    problems = []
+    for path, value in changes.items():
+        try:
+            name, owner, keys = _split(rig, path)
+            kind, draft = drafts.get(name, (type(owner), owner))
+            drafts[name] = kind, _with_key(kind, draft, keys, value)
+        except InputError as error:
+            problems.append(Problem((path,), str(error)))
+    update: dict[str, Any] = {}
+    for name, (kind, draft) in drafts.items():
+        try:
+            element = kind.model_validate(draft, context={"folder": folder})
+        except ValidationError as error:
+            problems += [Problem((name, *problem.location), problem.cause) for problem in explain(kind, error)]
+            continue
+        if section := rig.section_of(name):
+            update.setdefault(section, dict(getattr(rig, section)))[name] = element
+        else:
+            update[name] = element
+    changed = rig.model_copy(update=update)
+    if problems := problems or (find_problems(changed) if cross_check else []):
+        raise RigError(problems)
+    return changed

@@ -1,0 +1,47 @@
+"""The sections that concern the whole run."""
+
+from __future__ import annotations
+
+from typing import Annotated, Literal
+
+from pydantic import Field, model_validator
+
+from . import limits
+from .errors import refuse
+from .fields import XYZ, Frequency, Number, Spec, Text, Whole
+from .mechanics import Integrator
+
+_Acceleration = Annotated[float, Number("m/s^2")]
+_Interval = Annotated[float, Number("s", positive=True, most=limits.DURATION)]
+
+
+class SimulationSettings(Spec):
+    duration: _Interval | None = None
+    step: Annotated[float, Number("s", least=1 / limits.STEPS_PER_SECOND)] = 1e-3
+    io_rate: Annotated[float, Number("Hz", least=0.01, most=limits.IO_RATE)] = 100.0
+    trace_rate: Frequency = 50.0
+    integrator: Integrator = "verlet"
+    gravity: Annotated[tuple[_Acceleration, _Acceleration, _Acceleration], XYZ] = (0.0, 0.0, -9.81)
+    start: Literal["as_given"] = "as_given"
+    seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
+    command_timeout: _Interval = 0.1
+    output_timeout: _Interval = 0.25
+
+    @property
+    def period(self) -> float:
+        return 1 / self.io_rate
+
+    @model_validator(mode="after")
+    def _timeouts_span_two_periods(self) -> SimulationSettings:
+        for key in ("command_timeout", "output_timeout"):
+            if getattr(self, key) * self.io_rate < 2 - 1e-9:
+                raise refuse(
+                    key, f"{getattr(self, key):g} s is under two I/O periods; make it at least {2 * self.period:g} s"
+                )
+        return self
+
+
+class DaqSettings(Spec):
+    input_serial: Text | None = None
+    output_serial: Text | None = None
+    delay: Annotated[float, Number("s", least=0, most=1)] = 0.0
