@@ -1,0 +1,32 @@
+"""A hardware-in-the-loop test bed for hydraulic actuators, ropes and masses.
+
+The names here are the whole public Python interface. They load on first use, so that the command starts quickly.
+"""
+
+import importlib
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "bench.offline": "Result simulate",
+    "errors": "InputError RigError RunError",
+    "rig.actuators": "Drive RigidActuator",
+    "rig.loader": "load_rig",
+    "rig.mechanics": "Joint Rope Spring",
+    "rig.rig": "Rig",
+    "rig.sensors": "Controller DisplacementSensor LoadCell Mains Noise",
+    "rig.settings": "DaqSettings SimulationSettings",
+}
+_HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}
+__all__ = list(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'hitl_sim' has no attribute '{name}'")
+    return getattr(importlib.import_module(f".{_HOME_OF[name]}", __name__), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

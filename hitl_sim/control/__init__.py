@@ -1,0 +1,1 @@
+"""The software stand-in for the motion controller."""

@@ -1,0 +1,21 @@
+"""The ranges and resolutions of the USB-202 and the USB-3114."""
+
+from __future__ import annotations
+
+import math
+
+from ..kernel.jit import inner
+from ..rig.limits import FULL_SCALE_VOLTS
+
+INPUT_COUNTS = 2**12
+OUTPUT_COUNTS = 2**16
+
+
+@inner
+def quantise(volts: float, counts: int) -> float:
+    """The nearest voltage that a bipolar converter has. NaN stays NaN."""
+    if math.isnan(volts):
+        return volts
+    size = 2 * FULL_SCALE_VOLTS / counts
+    clipped = min(max(volts, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS - size)
+    return math.floor(clipped / size + 0.5) * size

@@ -1,0 +1,101 @@
+"""Rigid actuators: the tip goes where it is told, within its limits, and the force is whatever that takes."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..kernel.jit import inner
+from ..kernel.memory import Record, record
+from .drives import obey
+from .joints import total_force
+
+POSITION, VELOCITY, ACCELERATION = 0, 1, 2
+CONTROLS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERATION}
+
+ACTUATOR = record(
+    "length speed force acceleration min_length max_length max_speed dx dy dz "
+    "opening_command "  # at the start of the step
+    "gap gap_steps",  # position control: how far it is from the command, and the steps left to close that
+    "base tip axis control",
+)
+
+
+@inner
+def _within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inner
+def _obey(actuator: Record, axes: np.ndarray) -> bool:
+    return obey(axes[actuator.axis], actuator.length if actuator.control == POSITION else 0.0)
+
+
+@inner
+def aim_actuators(actuators: np.ndarray, axes: np.ndarray, world: Record) -> None:
+    """Reads the commands at the start of a step. A jump in a position command is spread over one I/O period."""
+    for index in range(len(actuators)):
+        actuator = actuators[index]
+        _obey(actuator, axes)
+        actuator.opening_command = axes[actuator.axis].command
+        if actuator.control == POSITION and (actuator.gap_steps == 0.0 or world.step % world.steps_per_tick == 0):
+            actuator.gap = actuator.length - _within(actuator.opening_command, actuator.min_length, actuator.max_length)
+            actuator.gap_steps = world.steps_per_tick
+
+
+@inner
+def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, h: float) -> None:
+    for index in range(len(actuators)):
+        actuator = actuators[index]
+        is_commanded = _obey(actuator, axes)
+        command, top = axes[actuator.axis].command, actuator.max_speed
+        mean_command = 0.5 * (actuator.opening_command + command)
+        if not is_commanded:
+            speed = mean_speed = 0.0
+        elif actuator.control == POSITION:
+            actuator.gap *= 1.0 - 1.0 / actuator.gap_steps
+            actuator.gap_steps -= 1.0
+            wanted = _within(command, actuator.min_length, actuator.max_length) + actuator.gap
+            speed = mean_speed = _within((wanted - actuator.length) / h, -top, top)
+        elif actuator.control == VELOCITY:
+            speed, mean_speed = _within(command, -top, top), _within(mean_command, -top, top)
+        else:
+            speed = _within(actuator.speed + h * mean_command, -top, top)
+            mean_speed = 0.5 * (actuator.speed + speed)
+        unlimited = actuator.length + h * mean_speed
+        length = _within(unlimited, actuator.min_length, actuator.max_length)
+        if length != unlimited:
+            speed = 0.0
+        travel = (length - actuator.length) / h
+        tip = joints[actuator.tip]
+        tip.ux, tip.uy, tip.uz = travel * actuator.dx, travel * actuator.dy, travel * actuator.dz
+        actuator.acceleration = (speed - actuator.speed) / h
+        actuator.length, actuator.speed = length, speed
+
+
+@inner
+def place_tips(actuators: np.ndarray, joints: np.ndarray) -> None:
+    for index in range(len(actuators)):
+        actuator = actuators[index]
+        base, tip = joints[actuator.base], joints[actuator.tip]
+        dx, dy, dz = actuator.dx, actuator.dy, actuator.dz
+        tip.x, tip.y, tip.z = (
+            base.x + actuator.length * dx,
+            base.y + actuator.length * dy,
+            base.z + actuator.length * dz,
+        )
+        tip.vx, tip.vy, tip.vz = actuator.speed * dx, actuator.speed * dy, actuator.speed * dz
+        tip.ax, tip.ay, tip.az = actuator.acceleration * dx, actuator.acceleration * dy, actuator.acceleration * dz
+
+
+@inner
+def add_actuator_forces(actuators: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """The tension is what the tip's balance along the line leaves over, so this comes after all other forces."""
+    for index in range(len(actuators)):
+        actuator = actuators[index]
+        base, tip = joints[actuator.base], joints[actuator.tip]
+        fx, fy, fz = total_force(tip, world)
+        actuator.force = fx * actuator.dx + fy * actuator.dy + fz * actuator.dz - tip.mass * actuator.acceleration
+        # The tip's own `force` stays the load that it carries; with the actuator's added it would always read zero.
+        base.fx += actuator.force * actuator.dx
+        base.fy += actuator.force * actuator.dy
+        base.fz += actuator.force * actuator.dz

@@ -1,0 +1,155 @@
+"""Chooses the step: the largest that divides the I/O period, is accurate at the start, and stays stable."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import InputError
+from ..rig import limits
+from ..rig.functions import Function, Table
+from ..rig.rig import Rig
+from .assembly import Assembly
+from .couplings import Coupling, Couplings
+from .joints import ADAMS_BASHFORTH, FREE
+
+ACCURATE_PHASE = 0.2  # omega * step
+# Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4, with the first term doubled for Adams-
+# Bashforth.
+STABLE_SUM = 2.0
+_OPEN_ENDED_HORIZON = 3600.0
+_LARGEST_DENSE = 300
+
+
+@dataclass(frozen=True)
+class StepPlan:
+    steps_per_tick: int
+    step: float
+    reason: str
+    highest_frequency: float  # Hz, at the start
+    least_masses: np.ndarray  # for each joint, as planned for
+
+
+def least_masses(rig: Rig, start: float = 0.0) -> np.ndarray:
+    """The least mass that each joint has from `start` on."""
+    end = max(rig.simulation.duration or start + _OPEN_ENDED_HORIZON, start)
+    least = []
+    for name, joint in rig.named("joints"):
+        if not isinstance(joint.mass, Function):
+            least.append(joint.mass or 0.0)
+            continue
+        times = np.linspace(start, end, 2001)
+        if isinstance(joint.mass, Table):
+            times = np.union1d(times, np.clip(joint.mass.times, start, end))
+        masses = joint.mass(times)
+        is_bad = ~(masses > 0)
+        if is_bad.any() and (rig.simulation.duration or is_bad[0]):
+            raise InputError(
+                f"{name}.mass is {masses[is_bad][0]:g} kg at t = {times[is_bad][0]:g} s; it must stay above zero"
+            )
+        least.append(0.01 * masses[0] if is_bad.any() else masses.min())
+    return np.array(least)
+
+
+class Envelope:
+    """The worst of several variants of a rig: each element at its stiffest, each joint at its lightest."""
+
+    def __init__(self, assemblies: Iterable[tuple[Assembly, float]]) -> None:
+        self.couplings: dict[tuple[str, tuple[int, ...]], Coupling] = {}
+        masses, inverse_masses, drags, rates = [], [], [], []
+        for assembly, start in assemblies:
+            joints = assembly.model.joints
+            masses.append(least_masses(assembly.rig, start))
+            inverse_masses.append(np.divide(1, masses[-1], out=np.zeros(len(joints)), where=joints["kind"] == FREE))
+            drags.append(joints["damping"].copy())
+            rates.append(joints["momentum_damping"] * (joints["kind"] == FREE))
+            for coupling in Couplings(assembly):
+                old = self.couplings.get((coupling.name, coupling.joints), coupling)
+                self.couplings[coupling.name, coupling.joints] = coupling._replace(
+                    most_stiffness=max(old.most_stiffness, coupling.most_stiffness),
+                    damping=max(old.damping, coupling.damping),
+                )
+        self.joint_names = sorted(assembly.rig.joints)
+        self.is_two_step = joints["integrator"] == ADAMS_BASHFORTH
+        self.least_masses = np.min(masses, axis=0)
+        self.inverse_masses = np.max(inverse_masses, axis=0)
+        self.own_rates = np.max(drags, axis=0) * self.inverse_masses + np.max(rates, axis=0)
+
+    def stable_step(self) -> tuple[float, str]:
+        """The longest safe step, and the element that sets it.
+
+        Gershgorin's bound on each joint's row does not depend on directions, so it holds however the rig moves.
+        """
+        roots = np.sqrt(self.inverse_masses)
+        squares, rates = np.zeros(len(roots)), self.own_rates.copy()
+        worst = [(4 * rate, name) for rate, name in zip(rates, self.joint_names, strict=True)]
+        for coupling in self.couplings.values():
+            last = len(coupling.joints) - 1
+            weights = [roots[joint] * (2 if 0 < at < last else 1) for at, joint in enumerate(coupling.joints)]
+            for joint, weight in zip(coupling.joints, weights, strict=True):
+                square, rate = (value * weight * sum(weights) for value in (coupling.most_stiffness, coupling.damping))
+                squares[joint] += square
+                rates[joint] += rate
+                worst[joint] = max(worst[joint], (math.sqrt(square) + 4 * rate, coupling.name))
+        steps = longest_step(squares * np.where(self.is_two_step, 2, 1), 4 * rates)
+        return float(steps.min()), worst[int(steps.argmin())][1]
+
+
+def longest_step(squares: np.ndarray, rates: np.ndarray) -> np.ndarray:
+    """Solves squares h^2 + rates h = STABLE_SUM."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
+
+
+def highest_mode(assembly: Assembly) -> tuple[float, str]:
+    """The highest natural frequency at the start, in rad/s, and the element that it strains most."""
+    couplings = Couplings(assembly)
+    roots = np.divide(1, np.sqrt(couplings.masses), out=np.zeros(len(couplings.masses)), where=couplings.masses > 0)
+    names: list[str] = []
+    rows, columns, values = [], [], []
+    for coupling in couplings:
+        for joint, gradient in zip(coupling.joints, coupling.gradients, strict=True):
+            rows += [len(names)] * 3
+            columns += [3 * joint, 3 * joint + 1, 3 * joint + 2]
+            values += list(gradient * roots[joint] * math.sqrt(coupling.stiffness))
+        names.append(coupling.name)
+    if not any(values):
+        return 0.0, ""
+    # With one row an element, G G^T has the same eigenvalues as M^-1 K, and its vectors are the elements' strains.
+    shape = len(names), 3 * len(roots)
+    if len(names) <= _LARGEST_DENSE and shape[1] <= 10 * _LARGEST_DENSE:
+        dense = np.zeros(shape)
+        np.add.at(dense, (rows, columns), values)
+        eigenvalues, vectors = np.linalg.eigh(dense @ dense.T)
+    else:
+        from scipy.sparse import csr_array
+        from scipy.sparse.linalg import eigsh
+
+        sparse = csr_array((values, (rows, columns)), shape=(shape[0] + 1, shape[1]))  # eigsh needs two rows
+        eigenvalues, vectors = eigsh(sparse @ sparse.T, k=1, tol=1e-3, v0=np.random.default_rng(0).random(shape[0] + 1))
+    return math.sqrt(eigenvalues[-1]), names[int(np.abs(vectors[: len(names), -1]).argmax())]
+
+
+def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = ()) -> StepPlan:
+    """`variants` are the other forms that the rig may take, each with the time from which it may."""
+    settings = assembly.rig.simulation
+    omega, strained = highest_mode(assembly)
+    envelope = Envelope(variant for group in ([(assembly, 0.0)], variants) for variant in group)
+    stable, stiffest = envelope.stable_step()
+    bound, reason = min(
+        (settings.step, "simulation.step"),
+        (settings.period, "the I/O period"),
+        (ACCURATE_PHASE / omega if omega else math.inf, f"the {omega / (2 * math.pi):.4g} Hz mode of '{strained}'"),
+        (stable, f"the stability of '{stiffest}'"),
+        key=lambda candidate: candidate[0] * (1 + 1e-9 * (candidate[1] != "simulation.step")),
+    )
+    if not bound * limits.STEPS_PER_SECOND >= 1 - 1e-9:
+        raise InputError(
+            f"{reason} needs a step of {bound:.3g} s, and the shortest is {1 / limits.STEPS_PER_SECOND:g} s; "
+            "make that element softer or less damped, or its joints heavier"
+        )
+    count = math.ceil(settings.period / bound * (1 - 1e-12))
+    return StepPlan(count, settings.period / count, reason, omega / (2 * math.pi), envelope.least_masses)

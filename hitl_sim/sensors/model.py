@@ -1,0 +1,86 @@
+"""The compiled sensor: scaling, the error model, faults and the output converter."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..daq.converters import OUTPUT_COUNTS, quantise
+from ..kernel.jit import inner, kernel
+from ..kernel.memory import Record, record
+from ..physics.observe import MEASURANDS_PER_SENSOR
+from ..rig.limits import FULL_SCALE_VOLTS
+
+HEALTHY, OPEN, SHORT, FROZEN = 0, 1, 2, 3
+FAULTS = {"none": HEALTHY, "open": OPEN, "short": SHORT, "frozen": FROZEN}
+NO_CHANNEL = -1
+_ONCE_A_RUN = -1  # stands for the tick in the draw of the repeatability offset
+
+SENSOR = record(
+    "value fx fy fz reading true_voltage noisy_voltage output_voltage volts_per_unit value_at_zero full_scale "
+    "white nonlinearity hysteresis repeatability thermal mains mains_cycles_per_tick "  # shares of full scale
+    "lagging offset",  # behind the backlash; the repeatability draw
+    "channel fault key started",
+)
+
+
+@inner
+def _scramble(bits: np.uint64) -> np.uint64:
+    """The SplitMix64 finaliser."""
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+@inner
+def _normal(key: int, tick: int) -> float:
+    """A standard normal draw that depends on nothing but its arguments."""
+    bits = _scramble(np.uint64(key) + np.uint64(tick + 2) * np.uint64(0x9E3779B97F4A7C15))
+    radial = (float(bits >> np.uint64(32)) + 0.5) / 2.0**32
+    angular = float(bits & np.uint64(0xFFFFFFFF)) / 2.0**32
+    return math.sqrt(-2.0 * math.log(radial)) * math.cos(2.0 * math.pi * angular)
+
+
+@inner
+def track(sensors: np.ndarray, measurands: np.ndarray) -> None:
+    """The signals that follow the physics between samples too."""
+    for index in range(len(sensors)):
+        sensor, at = sensors[index], MEASURANDS_PER_SENSOR * index
+        sensor.value = measurands[at]
+        sensor.fx, sensor.fy, sensor.fz = measurands[at + 1], measurands[at + 2], measurands[at + 3]
+        sensor.true_voltage = (sensor.value - sensor.value_at_zero) * sensor.volts_per_unit
+
+
+@inner
+def _with_errors(sensor: Record, tick: int) -> float:
+    true, play = sensor.true_voltage, 0.5 * sensor.hysteresis * sensor.full_scale
+    if not sensor.started or math.isnan(sensor.lagging):
+        sensor.lagging, sensor.offset = true, _normal(sensor.key, _ONCE_A_RUN)
+    sensor.lagging = min(max(sensor.lagging, true - play), true + play) if math.isfinite(true) else math.nan
+    load = min(max(true / sensor.full_scale, -1.0), 1.0)
+    share = 4.0 * sensor.nonlinearity * load * (1.0 - abs(load)) + sensor.repeatability * sensor.offset
+    if sensor.white != 0.0:
+        share += sensor.white * _normal(sensor.key, tick)
+    if sensor.mains != 0.0:
+        share += sensor.mains * math.sin(2.0 * math.pi * ((sensor.mains_cycles_per_tick * tick) % 1.0))
+    return float(sensor.lagging + sensor.thermal * true + share * sensor.full_scale)
+
+
+@kernel
+def sample(sensors: np.ndarray, measurands: np.ndarray, tick: int, outputs: np.ndarray) -> None:
+    track(sensors, measurands)
+    for index in range(len(sensors)):
+        sensor = sensors[index]
+        volts = _with_errors(sensor, tick)
+        if sensor.fault == OPEN:
+            volts = -FULL_SCALE_VOLTS  # as an RMC's analog input reads a broken wire
+        elif sensor.fault == SHORT:
+            volts = 0.0
+        elif sensor.fault == FROZEN and sensor.started:
+            volts = sensor.noisy_voltage
+        sensor.started = 1
+        sensor.noisy_voltage, sensor.output_voltage = volts, quantise(volts, OUTPUT_COUNTS)
+        sensor.reading = sensor.value_at_zero + volts / sensor.volts_per_unit
+        if sensor.channel != NO_CHANNEL:
+            outputs[sensor.channel] = sensor.output_voltage

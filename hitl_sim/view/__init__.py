@@ -1,0 +1,1 @@
+"""Pictures of a rig: plots, markers, and files for RViz and PlotJuggler."""

@@ -1,0 +1,51 @@
+"""Plots as image files."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import IO, Any
+
+import matplotlib
+from matplotlib.figure import Figure
+
+from ..bench.output import Outline
+from ..errors import InputError
+from .panels import Panel
+
+_FORMATS = ("png", "svg", "pdf", "jpg")
+
+
+def image_format(path: Path) -> str:
+    if (kind := path.suffix.lower().lstrip(".")) not in _FORMATS:
+        raise InputError(f"{path}: a plot's name must end in {', '.join('.' + known for known in _FORMATS)}")
+    return kind
+
+
+@contextlib.contextmanager
+def stacked_axes(count: int, file: IO[bytes], kind: str) -> Iterator[Any]:
+    """Axes to draw on, one above the other. The picture is saved at the end."""
+    with matplotlib.rc_context({"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3, "font.size": 9}):
+        figure = Figure(figsize=(10, 0.6 + 2.0 * count), layout="constrained")
+        yield figure.subplots(count, 1, sharex=True, squeeze=False)[:, 0]
+        figure.savefig(file, format=kind, dpi=110)
+
+
+def draw_panel(axes: Any, panel: Panel, outline: Outline) -> None:
+    style = "steps-post" if panel.is_stepped else "default"
+    lines = [
+        axes.plot(*outline.curve(curve.signal.name), color=curve.color, linewidth=1, drawstyle=style)[0]
+        for curve in panel.curves
+    ]
+    axes.set_title(panel.heading, loc="left")
+    axes.margins(x=0)
+    labels = [f" {curve.label}" for curve in panel.curves]  # matplotlib hides a label that starts with an underscore
+    axes.legend(lines[:12], labels[:12], loc="upper left", bbox_to_anchor=(1, 1), fontsize=7, frameon=False)
+
+
+def save_plot(panels: Sequence[Panel], outline: Outline, file: IO[bytes], kind: str) -> None:
+    with stacked_axes(len(panels), file, kind) as column:
+        for axes, panel in zip(column, panels, strict=True):
+            draw_panel(axes, panel, outline)
+        column[-1].set_xlabel("time (s)")

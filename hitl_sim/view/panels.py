@@ -1,0 +1,92 @@
+"""Which signals are plotted together. Every kind of plot draws from this."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+from ..rig.rig import Rig
+from ..rig.signals import Signal, signals_of
+
+PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f7f7f", "#8c564b")
+WINDOW = 20.0
+_MOST_CURVES = 12
+_TITLES = {
+    "m": "Length",
+    "m/s": "Speed",
+    "m/s^2": "Acceleration",
+    "N": "Force",
+    "V": "Voltage",
+    "J": "Energy",
+    "Pa": "Pressure",
+}
+
+
+@dataclass(frozen=True)
+class Curve:
+    signal: Signal
+    label: str
+    color: str
+
+
+@dataclass(frozen=True)
+class Panel:
+    title: str
+    tab: str
+    curves: tuple[Curve, ...]
+    is_stepped: bool = False
+    window: float = WINDOW
+
+    @property
+    def heading(self) -> str:
+        units = {curve.signal.unit for curve in self.curves}
+        return f"{self.title} ({units.pop()})" if len(units) == 1 and "" not in units else self.title
+
+
+def _by_unit(title: str, tab: str, signals: Iterable[Signal], most: int | None = _MOST_CURVES) -> list[Panel]:
+    groups: dict[str, list[Signal]] = {}
+    for signal in signals:
+        groups.setdefault(signal.unit, []).append(signal)
+    return [
+        Panel(
+            title or _TITLES.get(unit, "Signals"),
+            tab,
+            tuple(
+                Curve(signal, signal.name, PALETTE[index % len(PALETTE)]) for index, signal in enumerate(group[:most])
+            ),
+            all(signal.is_held for signal in group),
+        )
+        for unit, group in groups.items()
+    ]
+
+
+def panels_for(rig: Rig, names: Sequence[str]) -> list[Panel]:
+    """The named signals, one panel for each unit."""
+    signals = signals_of(rig)
+    return _by_unit("", "Signals", [signals[name] for name in names], None)
+
+
+def panels_of(rig: Rig) -> list[Panel]:
+    signals = signals_of(rig)
+
+    def having(elements: Iterable[str], *quantities: str) -> list[Signal]:
+        names = (f"{element}.{quantity}" for element in sorted(elements) for quantity in quantities)
+        return [signals[name] for name in names if name in signals]
+
+    bodies = [name for name, joint in rig.joints.items() if not joint.fixed and joint.mass is not None]
+    bodies = [name for name in bodies if all(name != axis.between[1] for axis in rig.axes.values())] or bodies
+    links = [name for _, name, _ in rig.links() if name not in rig.axes]
+    return [
+        *_by_unit("Position", "Physics", having(bodies, "x", "y", "z")),
+        *_by_unit("Axis length", "Physics", having(rig.axes, "length")),
+        *_by_unit("Tension", "Physics", having(links or rig.axes, "force")),
+        *_by_unit("Chamber pressure", "Physics", having(rig.axes, "pressure_a", "pressure_b")),
+        *_by_unit("Sensor reading", "Sensors", having(rig.sensors, "reading")),
+        *_by_unit("Sensor output", "Sensors", having(rig.sensors, "output_voltage")),
+        *_by_unit(
+            "Following error",
+            "Controller",
+            having([name for name, loop in rig.controllers.items() if loop.feedback], "error"),
+        ),
+        *_by_unit("Command", "Controller", having(rig.axes, "input_voltage")),
+    ] or _by_unit("Energy", "Physics", [signals["rig.energy"]])
