@@ -1,0 +1,27 @@
+"""The shipped rigs in closed loop, against the wall clock."""
+
+from __future__ import annotations
+
+import collections
+import functools
+from collections.abc import Iterator
+
+from hitl_sim import load_rig
+from hitl_sim.bench.machine import Machine
+from hitl_sim.bench.offline import sample_rows
+
+from .measure import Row, medians, timed
+
+DURATION = 60.0
+RIGS = ["hanging_stage"]
+
+
+def _seconds(name: str) -> float:
+    machine = Machine(load_rig(name, {"simulation.duration": DURATION}), closed_loop=True)
+    return timed(lambda: collections.deque(sample_rows(machine, list(machine.signals)), maxlen=0))
+
+
+def run() -> Iterator[Row]:
+    for name in RIGS:
+        (seconds,) = medians(functools.partial(_seconds, name))
+        yield Row(f"`{name}` offline, closed loop", f"{DURATION / seconds:.0f}× real time", "every signal sampled")

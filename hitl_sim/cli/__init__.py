@@ -1,0 +1,1 @@
+"""The hitl-sim command."""

@@ -1,0 +1,110 @@
+"""Validate a rig, and print its elements, its wiring and the step that it needs."""
+
+from __future__ import annotations
+
+import argparse
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from .common import add_rig_arguments, console, rig_from, table, warn, with_unit
+
+if TYPE_CHECKING:
+    from ..bench.machine import Machine
+    from ..rig.rig import Rig
+
+add_arguments = add_rig_arguments
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..bench.headroom import measure_headroom
+    from ..bench.machine import Machine
+    from ..control.rack import delay_in_periods
+
+    rig, out = rig_from(arguments), console()
+    machine = Machine(rig, closed_loop=True)
+    machine.run_to(0)
+    plan = machine.plant.plan
+    out.print(table(["Element", "Kind", "At the start"], _elements(machine)))
+    if wiring := list(_wiring(rig)):
+        out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
+    out.print(
+        f"Step: {with_unit(plan.step, 's')}, {plan.steps_per_tick} in each I/O period at "
+        f"{rig.simulation.io_rate:g} Hz. Limited by {plan.reason}."
+    )
+    if plan.highest_frequency:
+        out.print(f"Highest mode at the start: {with_unit(plan.highest_frequency, 'Hz')}.")
+    if delay := delay_in_periods(rig):
+        out.print(f"The virtual DAQ delays commands by {delay} more I/O period{'s' * (delay > 1)}.")
+    if (headroom := measure_headroom(machine)) is not None:
+        out.print(
+            f"Headroom: the physics runs at {headroom:.{0 if headroom > 10 else 2}f} times real time on this machine."
+        )
+        if headroom < 2:
+            warn(
+                "this rig is too heavy to run safely in real time here; "
+                "the element that limits the step is the one to soften"
+            )
+    controlled = {controller.axis for controller in rig.controllers.values()}
+    for name, axis in rig.axes.items():
+        if axis.drive and name not in controlled:
+            warn(
+                f"'{name}' has a drive but no controller, so on the virtual DAQ it gets its neutral voltage "
+                f"and no enable"
+            )
+    out.print(f"{arguments.rig} is valid.")
+    return 0
+
+
+def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
+    rig = machine.rig
+    for name, joint in rig.named("joints"):
+        place = ", ".join(f"{machine.read(f'{name}.{axis}'):.6g}" for axis in "xyz")
+        mass = machine.plant.model.joints["mass"][machine.plant.index[name]]
+        yield (
+            name,
+            "fixed joint" if joint.fixed else "joint",
+            f"at ({place}) m" + (f", {mass:g} kg" if mass and not joint.fixed else ""),
+        )
+    for section, name, link in rig.links():
+        figures = [
+            with_unit(machine.read(signal.name), signal.unit)
+            for quantity in ("length", "force")
+            if (signal := machine.signals.get(f"{name}.{quantity}"))
+        ]
+        yield name, section[:-1], f"{' - '.join(link.path)}: {', '.join(figures)}"
+    for name, sensor in rig.named("sensors"):
+        yield (
+            name,
+            sensor.type.replace("_", " "),
+            f"{with_unit(machine.read(f'{name}.value'), sensor.unit)}, {machine.read(f'{name}.true_voltage'):.4f} V",
+        )
+    for name, controller in rig.named("controllers"):
+        yield (
+            name,
+            "controller",
+            f"drives {controller.axis} " + (f"from {controller.feedback}" if controller.feedback else "in open loop"),
+        )
+
+
+def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:
+    driven = sorted(
+        ((axis.drive.analog_input_channel, name, axis, axis.drive) for name, axis in rig.axes.items() if axis.drive),
+        key=lambda row: row[0],
+    )
+    for channel, name, axis, drive in driven:
+        unit = axis.command_unit or "of full opening"
+        scaling = f"{drive.units_per_volt:.9g} {unit} per V, about {drive.neutral_voltage:g} V"
+        if axis.command_unit == "m":
+            scaling += f" = {rig.placed_length(axis) if drive.neutral_length is None else drive.neutral_length:g} m"
+        yield f"USB-202 CH{channel}", f"{name} command", scaling
+        if drive.digital_input_channel is not None:
+            yield f"USB-202 DIO{drive.digital_input_channel}", f"{name} enable", "5 V enables"
+    for channel, name in sorted(
+        (sensor.output_channel, name) for name, sensor in rig.sensors.items() if sensor.output_channel is not None
+    ):
+        sensor = rig.sensors[name]
+        scaling = (
+            f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit}/V, "
+            f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit}"
+        )
+        yield f"USB-3114 VOUT{channel}", name, f"{scaling}; safe at {sensor.safe_voltage:g} V"

@@ -1,0 +1,79 @@
+"""Run a rig live, as ROS 2 nodes."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import time
+from typing import TYPE_CHECKING
+
+from ..live.graph import processes, ros_environment
+from ..live.options import RunOptions, add_run_options
+from ..live.stopping import Stop
+from ..live.supervisor import Supervisor, describe_exit
+from .common import add_rig_arguments, console, require_ros, rig_from
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from ..rig.rig import Rig
+
+_REDRAW = 0.5
+_REPRINT = 10.0  # when the output is not a terminal
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser)
+    add_run_options(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    options = RunOptions.from_arguments(arguments)
+    rig, out = rig_from(arguments), console()
+    require_ros()
+    os.environ.update(ros_environment())
+    stop = Stop()
+    out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
+    supervisor = Supervisor(processes(options))
+    try:
+        ended = _watch(rig, options, supervisor, stop, out)
+    finally:
+        is_clean = supervisor.stop()
+        for line in supervisor.lines():
+            out.print(line, soft_wrap=True)
+    if ended is None or ended == ("physics", 0):
+        return 0 if is_clean else 1
+    console(stderr=True).print(f"error: {describe_exit(*ended)}, so the whole run has stopped", soft_wrap=True)
+    return 2 if ended[1] == 2 else 1
+
+
+def _watch(rig: Rig, options: RunOptions, supervisor: Supervisor, stop: Stop, out: Console) -> tuple[str, int] | None:
+    """Shows the status table until the run ends. Returns the process that ended it, if one did."""
+    from rich.live import Live
+
+    from ..nodes.monitor import Monitor
+    from .status_table import status_table
+
+    monitor, due = Monitor(options.namespace), 0.0
+    try:
+        with Live(console=out, auto_refresh=False) as live:
+            while (ended := supervisor.ended()) is None and not stop.is_requested:
+                monitor.spin(0.05)
+                for line in supervisor.lines():
+                    out.print(line, soft_wrap=True)
+                if time.monotonic() < due:
+                    continue
+                if out.is_terminal:
+                    live.update(status_table(rig, options, monitor.entries), refresh=True)
+                    due = time.monotonic() + _REDRAW
+                elif float(monitor.entries.get("physics: loop", {}).get("time_s", 0)) > 0:
+                    out.print(status_table(rig, options, monitor.entries))
+                    due = time.monotonic() + _REPRINT
+            for _ in range(10):  # the last reports
+                monitor.spin(0)
+            live.update(status_table(rig, options, monitor.entries) if monitor.entries else "")
+        if not out.is_terminal:
+            out.print()
+    finally:
+        monitor.close()
+    return ended

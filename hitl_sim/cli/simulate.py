@@ -1,0 +1,61 @@
+"""Run a rig offline, as fast as possible, with its controllers in the loop."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+from pathlib import Path
+
+from ..errors import InputError
+from .common import add_rig_arguments, progress_bar, quantity, rig_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write the signals here")
+    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw them here")
+    parser.add_argument("--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: io_rate)")
+    parser.add_argument("--signals", metavar="A,B", help="only these signals (default: all)")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..bench.machine import Machine
+    from ..bench.offline import duration_of, sample_rows
+    from ..bench.output import CsvWriter, Outline
+    from ..files import refuse_overwriting, replacing
+    from ..rig.signals import find_signal
+    from ..view.panels import panels_for, panels_of
+
+    rig = rig_from(arguments)
+    duration = duration_of(rig)
+    if not (arguments.out or arguments.plot):
+        raise InputError("say where the results go: --out FILE.csv, --plot FILE.png, or both")
+    refuse_overwriting([arguments.out, arguments.plot], arguments.rig)
+    machine = Machine(rig, closed_loop=True)
+    chosen = [name.strip() for name in (arguments.signals or "").split(",") if name.strip() not in ("", "time")]
+    signals = [find_signal(machine.signals, name) for name in dict.fromkeys(chosen or machine.signals)]
+    names = [signal.name for signal in signals]
+    panels = panels_for(rig, names) if chosen else panels_of(rig)
+    plotted = list({curve.signal.name for panel in panels for curve in panel.curves}) if arguments.plot else []
+    columns = [0, *(names.index(name) + 1 for name in plotted)]
+    outline = Outline(plotted, duration)
+    with contextlib.ExitStack() as stack:
+        if arguments.plot:
+            from ..view.figure import image_format, save_plot
+
+            kind = image_format(arguments.plot)
+            picture = stack.enter_context(replacing(arguments.plot, "wb"))
+        with contextlib.ExitStack() as running:
+            writer = CsvWriter(running.enter_context(replacing(arguments.out)), signals) if arguments.out else None
+            show = running.enter_context(progress_bar("Simulating", duration))
+            for rows in sample_rows(machine, names, arguments.sample_rate):
+                if writer:
+                    writer.write(rows)
+                outline.add(rows[:, columns])
+                show(rows[-1, 0])
+        if arguments.plot:
+            save_plot(panels, outline, picture, kind)
+    written = [str(path) for path in (arguments.out, arguments.plot) if path]
+    if all(Path(path).is_file() for path in written):  # not into a pipe that carries the table
+        print(f"Simulated {duration:g} s; wrote {' and '.join(written)}.")
+    return 0

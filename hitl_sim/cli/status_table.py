@@ -1,0 +1,54 @@
+"""The live table of `hitl-sim run`, drawn from the nodes' diagnostics."""
+
+from __future__ import annotations
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from ..live.options import RunOptions
+from ..rig.rig import Rig
+from .common import table, with_unit
+
+Entry = dict[str, str]
+
+
+def _state(entry: Entry) -> Text:
+    return Text(entry["message"], style="bold red" if entry["problem"] else "green")
+
+
+def _figures(entry: Entry, **units: str) -> list[str]:
+    return [with_unit(float(entry[key]), unit) for key, unit in units.items()]
+
+
+def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> RenderableType:
+    bridge, loop = entries.get("daq: bridge"), entries.get("physics: loop")
+    heading = Text(f"Back end: {bridge['back_end'] if bridge else options.daq}", style="bold")
+    if bridge and bridge["problem"]:
+        heading += Text("  ") + _state(bridge)
+    if loop is None:
+        return Group(heading, Text("Starting the nodes..."))
+    timing = [
+        loop["state"],
+        f"{float(loop['time_s']):.2f} s",
+        f"{float(loop['rate_hz']):.1f} Hz",
+        f"{loop['missed_deadlines']} of {loop['ticks']}",
+    ]
+    parts: list[RenderableType] = [
+        heading,
+        table(["State", "Simulated time", "Loop rate", "Missed deadlines"], [timing]),
+    ]
+    axes = [
+        [name, *_figures(entry, command=axis.command_unit, length="m", force="N"), _state(entry)]
+        for name, axis in rig.axes.items()
+        if (entry := entries.get(f"physics: axis {name}"))
+    ]
+    sensors = [
+        [name, *_figures(entry, value=sensor.unit, reading=sensor.unit, output_voltage="V"), _state(entry)]
+        for name, sensor in rig.named("sensors")
+        if (entry := entries.get(f"sensors: {name}"))
+    ]
+    if axes:
+        parts.append(table(["Axis", "Command", "Length", "Tension", "State"], axes))
+    if sensors:
+        parts.append(table(["Sensor", "True value", "Reading", "Output", "State"], sensors))
+    return Group(*parts)

@@ -1,0 +1,1 @@
+"""What a live run decides, with no ROS in it: pacing, ownership of axes, safety and processes."""

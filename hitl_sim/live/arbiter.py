@@ -1,0 +1,108 @@
+"""Who commands each axis, and whether that command can still be trusted."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..physics.drives import DIRECT, DRIVE, SCRIPT
+from ..physics.model import Model
+from ..rig.actuators import Drive
+from ..rig.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS
+from ..rig.rig import Rig
+
+
+@dataclass
+class AxisState:
+    index: int
+    drive: Drive | None
+    source: int = SCRIPT
+    command: float = math.nan
+    heard_at: float = -math.inf
+    heard_at_tick: int = 0
+    has_been_valid: bool = False
+    is_latched: bool = False
+    fault: str = ""
+
+
+class Arbiter:
+    def __init__(self, rig: Rig, model: Model, *, has_bridge: bool, is_real_time: bool) -> None:
+        self.has_bridge = has_bridge
+        self.axes = {name: AxisState(index, axis.drive) for index, (name, axis) in enumerate(rig.axes.items())}
+        self._driven = [axis for axis in self.axes.values() if axis.drive]
+        self._settings, self._is_real_time = rig.simulation, is_real_time
+        self._inputs = model.inputs
+        self._sources, self._externals, self._blocked = (
+            model.axes[field] for field in ("source", "external", "blocked")
+        )
+        self._values: list[float] = []
+        self._is_hardware = False
+        self._tick = 0
+        self._inputs[:ANALOG_INPUTS] = math.nan
+        for axis in self._driven if has_bridge else ():
+            axis.source = DRIVE
+
+    def hear_inputs(self, values: np.ndarray, now: float, *, is_hardware: bool = False) -> None:
+        self._values = [
+            min(max(value, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS) if math.isfinite(value) else math.nan
+            for value in values.tolist()
+        ]
+        self._inputs[:] = self._values
+        self._is_hardware = is_hardware
+        for axis in self._driven:
+            assert axis.drive is not None
+            # A gap that ended between two ticks, such as while this process was held up, is a fault all the same.
+            had_fault = self._is_real_time and now - axis.heard_at > self._settings.command_timeout
+            self._hear(axis, DRIVE, self._values[axis.drive.analog_input_channel], now)
+            enable = axis.drive.digital_input_channel
+            if is_hardware and axis.has_been_valid and (had_fault or math.isnan(axis.command)):
+                axis.is_latched = True
+            if not math.isnan(axis.command):
+                axis.has_been_valid = True
+                if enable is not None and not self._values[ANALOG_INPUTS + enable]:
+                    axis.is_latched = False
+
+    def hear_command(self, name: str, command: float, now: float) -> bool:
+        """Returns whether the axis listens to ROS topics."""
+        axis = self.axes[name]
+        if self.has_bridge and axis.drive:
+            return False
+        self._hear(axis, DIRECT, command, now)
+        return True
+
+    def resume(self) -> None:
+        for axis in self._driven:
+            axis.is_latched = False
+
+    def apply(self, tick: int, now: float) -> bool:
+        """Hands the commands to the kernel for the period after `tick`. Returns whether any axis's fault changed."""
+        has_changed = False
+        for axis in self.axes.values():
+            fault = self._fault(axis, tick, now) if axis.source != SCRIPT else ""
+            has_changed |= fault != axis.fault
+            axis.fault = fault
+            self._sources[axis.index], self._blocked[axis.index] = axis.source, bool(fault)
+            if axis.source == DIRECT:
+                self._externals[axis.index] = axis.command
+        self._tick = tick + 1
+        return has_changed
+
+    def _hear(self, axis: AxisState, source: int, command: float, now: float) -> None:
+        axis.source, axis.command, axis.heard_at, axis.heard_at_tick = source, command, now, self._tick
+
+    def _fault(self, axis: AxisState, tick: int, now: float) -> str:
+        timeout = self._settings.command_timeout
+        # Simulated time counts too, or a loop that catches up would run far on one old command.
+        is_stale = (tick - axis.heard_at_tick) * self._settings.period > timeout * (1 - 1e-9)
+        if axis.heard_at == -math.inf:
+            return "no command has arrived yet"
+        if is_stale or (self._is_real_time and now - axis.heard_at > timeout):
+            axis.is_latched |= self._is_hardware and axis.source == DRIVE and axis.has_been_valid
+            return f"its command is older than command_timeout ({timeout:g} s)"
+        if not math.isfinite(axis.command):
+            return "the DAQ's inputs are invalid" if axis.source == DRIVE else "its command is not a finite number"
+        if axis.is_latched and axis.source == DRIVE:
+            return "held after a hardware fault: take its enable low, or call the resume service"
+        return ""

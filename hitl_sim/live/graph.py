@@ -1,0 +1,34 @@
+"""The processes of a live run. `hitl-sim run` and the launch file both start exactly these."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import secrets
+import sys
+from typing import NamedTuple
+
+from .options import RunOptions
+
+
+class Process(NamedTuple):
+    name: str
+    command: list[str]
+    is_vital: bool = True  # the run ends when it does
+
+
+def processes(options: RunOptions) -> list[Process]:
+    options = dataclasses.replace(options, run_id=secrets.token_hex(4))
+    names = ["physics", "sensors", *(["daq"] if options.daq != "none" else [])]
+    # -P would keep the caller's folder off the path too, but needs Python 3.11.
+    start = "import sys; sys.path[:] = filter(None, sys.path); from hitl_sim.nodes.main import main; sys.exit(main())"
+    return [Process(name, [sys.executable, "-c", start, name, *options.as_arguments()]) for name in names]
+
+
+def ros_environment() -> dict[str, str]:
+    """Defaults that the user's own environment overrides."""
+    defaults = {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",  # so that nobody on the LAN drives the outputs unasked
+        "OPENBLAS_NUM_THREADS": "1",  # idle BLAS threads spin
+    }
+    return {name: os.environ.get(name, value) for name, value in defaults.items()}

@@ -1,0 +1,81 @@
+"""How a live run is set up. The command, the launch file and each node all read the same options."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import InputError
+from ..rig.errors import quoted, suggestion
+
+NAMESPACE = "/hitl_sim"
+BACK_ENDS = ("virtual", "none")
+
+
+def _option(default: Any, help: str, **parsing: Any) -> Any:
+    return field(default=default, metadata={"help": help, **parsing})
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    rig: str = ""
+    set: tuple[str, ...] = ()
+    duration: str = ""
+    daq: str = _option("virtual", "the back end (default: virtual); with none, no bridge runs", choices=BACK_ENDS)
+    namespace: str = _option(NAMESPACE, f"the ROS namespace (default: {NAMESPACE})", metavar="NAME")
+    run_id: str = _option("", argparse.SUPPRESS)  # ties the processes of one launch together
+
+    def __post_init__(self) -> None:
+        for option in dataclasses.fields(self):
+            value, choices = getattr(self, option.name), option.metadata.get("choices")
+            if choices and value not in choices:
+                raise InputError(f"{option.name}: {quoted(value)} is not known{suggestion(value, choices)}")
+        if not re.fullmatch(r"/|/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", self.namespace, re.ASCII) or len(self.namespace) > 100:
+            raise InputError(
+                f"{quoted(self.namespace)} is not a ROS namespace; use letters, digits and underscores, as in /rig_a"
+            )
+        object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))
+
+    @classmethod
+    def from_arguments(cls, arguments: argparse.Namespace) -> RunOptions:
+        values = {option.name: getattr(arguments, option.name) for option in dataclasses.fields(cls)}
+        return cls(**{**values, "set": tuple(values["set"])})
+
+    def as_arguments(self) -> list[str]:
+        words = [f"--set={assignment}" for assignment in self.set]
+        for option in dataclasses.fields(self):
+            value = getattr(self, option.name)
+            if option.name not in ("rig", "set") and value != option.default:
+                words.append(_flag(option.name) if value is True else f"{_flag(option.name)}={value}")
+        return [*words, f"./{self.rig}" if self.rig.startswith("-") else self.rig]
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    for option in dataclasses.fields(RunOptions):
+        if option.metadata:
+            kind: dict[str, Any] = (
+                {"action": "store_true"} if option.default is False else {"type": type(option.default)}
+            )
+            parser.add_argument(_flag(option.name), default=option.default, **kind, **option.metadata)
+
+
+def from_text(name: str, text: str) -> Any:
+    """An option's value from a launch argument or a ROS parameter."""
+    default = getattr(RunOptions, name)
+    if isinstance(default, tuple):
+        return tuple(part.strip() for part in text.split(";") if part.strip())
+    if isinstance(default, bool):
+        if text.lower() not in ("true", "false", "1", "0"):
+            raise InputError(f"{name} needs true or false, not {quoted(text)}")
+        return text.lower() in ("true", "1")
+    try:
+        return type(default)(text)
+    except ValueError:
+        raise InputError(f"{name} needs a number, not {quoted(text)}") from None

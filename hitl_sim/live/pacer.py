@@ -1,0 +1,56 @@
+"""Absolute deadlines for the tick, and an honest count of how well they were kept."""
+
+from __future__ import annotations
+
+from .histogram import Histogram
+
+_LONGEST_BACKLOG = 1.0  # seconds; racing through more than this would be worse for a real controller than losing it
+
+
+class Pacer:
+    def __init__(self, period: float) -> None:
+        self.period = period  # on the wall clock
+        self.ticks = 0
+        self.missed = 0
+        self.lost_time = 0.0
+        self.lateness, self.work = Histogram(), Histogram()
+        self._origin = self._latest = 0.0
+        self._since_origin = 0
+        self._elapsed = 0.0
+
+    def start(self, now: float) -> None:
+        """The first deadline is one period on. Also for after a pause."""
+        self._origin = self._latest = now
+        self._since_origin = 0
+
+    @property
+    def deadline(self) -> float:
+        return self._origin + (self._since_origin + 1) * self.period
+
+    def count(self, began: float, ended: float) -> None:
+        """A tick has missed its deadline if it began more than half a period late."""
+        late = began - self.deadline if self.period else 0.0
+        self.ticks += 1
+        self._since_origin += 1
+        self._elapsed += began - self._latest
+        self._latest = began
+        self.missed += late > self.period / 2
+        self.lateness.add(late)
+        self.work.add(ended - began)
+        if late > max(_LONGEST_BACKLOG, 2 * self.period):
+            self.missed += int(late / self.period)
+            self.lost_time += late
+            self.start(began)
+
+    def report(self) -> dict[str, float]:
+        figures = {
+            "rate_hz": self.ticks / self._elapsed if self._elapsed else 0.0,
+            "ticks": self.ticks,
+            "missed_deadlines": self.missed,
+            "lost_time_s": self.lost_time,
+            **self.lateness.report("late"),
+            **self.work.report("work"),
+        }
+        if self.ticks and self.period:
+            figures["headroom"] = 1e3 * self.period / figures["work_p50_ms"]
+        return figures

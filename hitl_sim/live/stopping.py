@@ -1,0 +1,52 @@
+"""Every way in which a process can be asked to stop, as one flag. It imports little, so that it is in place early."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import signal
+import threading
+import time
+
+SUPERVISED = "HITL_SIM_SUPERVISED"
+
+
+class Stop:
+    def __init__(self, *, is_armed: bool = True) -> None:
+        """Until it is armed there is nothing to put away, so a request ends the process at once, even in a compile."""
+        self.is_requested = False
+        self.is_armed = is_armed
+        for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
+            number = getattr(signal, name, None)
+            if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # nohup
+                signal.signal(number, self.request)
+
+    def request(self, *_: object) -> None:
+        self.is_requested = True
+        if not self.is_armed:
+            os._exit(0)
+
+    def follow_launcher(self) -> None:
+        """Stops when the launcher says so, or is gone."""
+        watch = self._wait_for_end_of_input if os.environ.get(SUPERVISED) else self._wait_for_new_parent
+        threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
+
+    def _wait_for_end_of_input(self, _: int) -> None:
+        with contextlib.suppress(OSError):
+            # Polled, because on Windows a thread that blocks on standard input also blocks the loading of libraries.
+            if hasattr(os, "set_blocking"):
+                os.set_blocking(0, False)
+        while True:
+            try:
+                if not os.read(0, 1):
+                    break
+            except BlockingIOError:
+                time.sleep(0.05)
+            except OSError:
+                break
+        self.request()
+
+    def _wait_for_new_parent(self, parent: int) -> None:
+        while os.getppid() == parent:
+            time.sleep(0.1)
+        self.request()

@@ -1,0 +1,110 @@
+"""Starts the processes of a run, relays what they say, and stops them all together."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import queue
+import signal
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from typing import IO, Any
+
+from .graph import Process
+from .stopping import SUPERVISED
+
+_PATIENCE = 8.0  # a hung USB write returns within 5 s, and the safe voltages go out after it
+
+
+class Supervisor:
+    def __init__(self, processes: Iterable[Process]) -> None:
+        self._running: list[tuple[Process, subprocess.Popen[bytes]]] = []
+        self._relays: list[threading.Thread] = []
+        self._lines: queue.SimpleQueue[str] = queue.SimpleQueue()
+        try:
+            for process in processes:
+                self._start(process)
+        except BaseException:
+            self.stop()
+            raise
+
+    def _start(self, process: Process) -> None:
+        environment = {
+            "RCUTILS_CONSOLE_OUTPUT_FORMAT": "{name}: {message}",
+            **os.environ,
+            SUPERVISED: "1",
+            "PYTHONIOENCODING": "utf-8",
+        }
+        # In a group of its own, so that Ctrl-C reaches this process alone, which then stops the others in order.
+        group: dict[str, Any] = {"start_new_session": True}
+        if sys.platform == "win32":
+            group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+        child = subprocess.Popen(
+            process.command,
+            env=environment,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            **group,
+        )
+        self._running.append((process, child))
+        self._relays.append(threading.Thread(target=self._relay, args=(child.stdout,), daemon=True))
+        self._relays[-1].start()
+
+    def _relay(self, output: IO[bytes]) -> None:
+        with output:
+            for line in output:
+                self._lines.put(line.decode(errors="replace").rstrip())
+
+    def lines(self) -> Iterator[str]:
+        while not self._lines.empty():
+            yield self._lines.get()
+
+    def ended(self) -> tuple[str, int] | None:
+        """The name and exit status of a vital process that has ended."""
+        for process, child in list(self._running):
+            if (status := child.poll()) is None:
+                continue
+            if process.is_vital:
+                return process.name, status
+            self._running.remove((process, child))
+            if status:
+                self._lines.put(f"{describe_exit(process.name, status)}; the run goes on without it")
+        return None
+
+    def stop(self) -> bool:
+        """Closing a node's input tells it to stop; the system does the same if we are killed. True if all went well."""
+        is_clean = True
+        for vital in (True, False):
+            group = [
+                (process, child)
+                for process, child in self._running
+                if process.is_vital == vital and child.poll() is None
+            ]
+            for _, child in group:
+                assert child.stdin is not None
+                child.stdin.close()
+                if sys.platform != "win32":
+                    with contextlib.suppress(ProcessLookupError):
+                        child.send_signal(signal.SIGCONT)
+            deadline = time.monotonic() + _PATIENCE
+            for process, child in group:
+                try:
+                    is_clean &= child.wait(max(deadline - time.monotonic(), 0.1)) == 0 or not vital
+                except subprocess.TimeoutExpired:
+                    child.kill()
+                    child.wait()
+                    is_clean &= not vital
+                    self._lines.put(f"{process.name} did not stop within {_PATIENCE:g} s, and was killed")
+        for relay in self._relays:
+            relay.join(1.0)
+        return is_clean
+
+
+def describe_exit(name: str, status: int) -> str:
+    if status < 0:
+        return f"{name} was killed by {signal.Signals(-status).name}"
+    return f"{name} stopped with exit status {status}" if status else f"{name} was stopped"

@@ -1,0 +1,1 @@
+"""Thin rclpy wrappers. Nothing outside this package imports ROS."""

@@ -1,0 +1,72 @@
+"""What all our nodes share: their options, their rig, and the shape of their life."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+from collections.abc import Iterable
+
+from diagnostic_msgs.msg import DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.node import Node
+
+from ..errors import InputError
+from ..live.options import RunOptions, from_text
+from ..live.stopping import Stop
+from ..rig.loader import load_with_options
+from ..rig.rig import Rig
+from .messages import Diagnostics
+from .pump import Pump
+
+IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
+
+
+class BaseNode(Node):
+    def __init__(self, name: str, options: RunOptions) -> None:
+        super().__init__(name, namespace=options.namespace)
+        self.options = self._with_parameters(options)
+        self.is_done = False
+        self.diagnostics = Diagnostics(self, self.diagnose)
+        self._said: dict[str, str] = {}
+
+    def _with_parameters(self, options: RunOptions) -> RunOptions:
+        """Each option is also a read-only ROS parameter, which wins if both are given."""
+        values = {}
+        for name, value in dataclasses.asdict(options).items():
+            default = ";".join(value) if isinstance(value, tuple) else value
+            given = self.declare_parameter(
+                name, default, ParameterDescriptor(read_only=True, dynamic_typing=True)
+            ).value
+            if given != default:
+                values[name] = from_text(name, ";".join(map(str, given)) if isinstance(given, list) else str(given))
+        return dataclasses.replace(options, **values)
+
+    def load_rig(self) -> Rig:
+        if not self.options.rig:
+            raise InputError("name a rig: as the first argument, or with --ros-args -p rig:=RIG")
+        return load_with_options(self.options.rig, self.options.set, self.options.duration)
+
+    def warn_on_change(self, subject: str, text: str) -> None:
+        """Logs a lasting condition once, however often it is met."""
+        if self._said.get(subject, "") != text:
+            self._said[subject] = text
+            if text:
+                self.get_logger().warning(text)
+
+    def diagnose(self) -> Iterable[DiagnosticStatus]:
+        return ()
+
+    def between_messages(self, now: float) -> float:
+        """Does what is due, and returns how long it may be until the next call."""
+        return IDLE_WAIT
+
+    def run(self, stop: Stop) -> None:
+        pump = Pump(self)
+        while not (stop.is_requested or self.is_done):
+            now = time.perf_counter()
+            wait = self.between_messages(now)
+            self.diagnostics.publish_if_due(now)
+            pump.spin(min(wait, IDLE_WAIT))
+
+    def close(self) -> None:
+        """Called on every way out."""

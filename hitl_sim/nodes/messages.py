@@ -1,0 +1,112 @@
+"""Quality of service, and our values as standard messages.
+
+Every number is converted here, because a wrong type aborts rclpy.
+"""
+
+from __future__ import annotations
+
+import array
+import math
+import time
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from rclpy.node import Node
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from sensor_msgs.msg import JointState
+
+from ..rig.rig import Rig
+from ..rig.signals import Source, signals_of
+
+# Every subscriber accepts a reliable publisher, and one that keeps only the last few messages never blocks.
+STREAM = QoSProfile(depth=100)
+NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
+_DIAGNOSTIC_INTERVAL = 0.5
+_URGENT_INTERVAL = 0.02
+
+
+def set_stamp(message: Any, stamp_ns: int) -> None:
+    message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp_ns, 10**9)
+
+
+def stamp_of(message: Any) -> int:
+    return int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec)
+
+
+def doubles(values: np.ndarray) -> array.array[float]:
+    return array.array("d", values.astype(np.float64, copy=False).tobytes())
+
+
+def singles(values: np.ndarray) -> array.array[float]:
+    return array.array("f", values.astype(np.float32).tobytes())
+
+
+def status_entry(name: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:
+    pairs = [
+        KeyValue(key=key, value=f"{value:.9g}" if isinstance(value, float) else str(value))
+        for key, value in values.items()
+    ]
+    return DiagnosticStatus(name=name, level=level, message=message, values=pairs)
+
+
+def values_of(entry: DiagnosticStatus) -> dict[str, str]:
+    return {pair.key: pair.value for pair in entry.values}
+
+
+class Diagnostics:
+    """Publishes a node's health twice a second, and sooner when it changes."""
+
+    def __init__(self, node: Node, entries: Callable[[], Iterable[DiagnosticStatus]]) -> None:
+        self._publisher = node.create_publisher(DiagnosticArray, "/diagnostics", STREAM)
+        self._namespace, self._entries = node.get_namespace(), entries
+        self._due = self._last = -math.inf
+        self.stamp_ns = 0
+
+    def hurry(self) -> None:
+        self._due = min(self._due, self._last + _URGENT_INTERVAL)
+
+    def publish_if_due(self, now: float) -> None:
+        if now >= self._due:
+            self._last, self._due = now, now + _DIAGNOSTIC_INTERVAL
+            self.publish()
+
+    def publish(self) -> None:
+        if self._publisher.get_subscription_count():
+            message = DiagnosticArray(status=list(self._entries()))
+            for entry in message.status:
+                entry.hardware_id = self._namespace  # tells apart the rigs that share /diagnostics
+            set_stamp(message, self.stamp_ns or time.time_ns())
+            self._publisher.publish(message)
+
+
+class Trace:
+    """One node's signals by name, at the trace rate, if anyone listens."""
+
+    def __init__(self, node: Node, rig: Rig, source: Source, address: Callable[[str, str], int] | None) -> None:
+        signals = [signal for signal in signals_of(rig).values() if signal.source == source and address]
+        self._addresses = np.array(
+            [address(signal.element, signal.quantity) for signal in signals if address], np.int64
+        )
+        self._message = JointState(name=[signal.name for signal in signals])
+        self._publisher = node.create_publisher(JointState, f"traces/{source}", STREAM)
+        self._share = rig.simulation.trace_rate / rig.simulation.io_rate
+        self._slot = self._tick = -1
+
+    def publish(self, words: np.ndarray, tick: int, stamp_ns: int) -> None:
+        slot = int(tick * self._share + 1e-9)
+        is_due = (
+            slot != self._slot or tick == self._tick
+        )  # a repeated tick means a pause, in which values can still change
+        self._slot, self._tick = slot, tick
+        if is_due and self._publisher.get_subscription_count():
+            set_stamp(self._message, stamp_ns)
+            self._message.position = doubles(words[self._addresses])
+            self._publisher.publish(self._message)
+
+
+def padded(values: Sequence[float], length: int, filler: float) -> list[float]:
+    return [*values[:length], *[filler] * (length - len(values))]

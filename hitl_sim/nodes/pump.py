@@ -1,0 +1,41 @@
+"""Runs the callbacks of subscriptions and services from one reusable wait set.
+
+rclpy's executors build a new wait set and a task for every message, which takes several times longer than our
+callbacks.
+"""
+
+from __future__ import annotations
+
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+
+
+class Pump:
+    def __init__(self, *nodes: Node) -> None:
+        self._subscriptions = [subscription for node in nodes for subscription in node.subscriptions]
+        self._services = [service for node in nodes for service in node.services]
+        self._wait_set = rclpy_implementation.WaitSet(
+            len(self._subscriptions), 0, 0, 0, len(self._services), 0, nodes[0].context.handle
+        )
+
+    def spin(self, timeout: float) -> None:
+        """Waits until something arrives, for `timeout` seconds at most, and handles all that has."""
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for subscription in self._subscriptions:
+            wait_set.add_subscription(subscription.handle)
+        for service in self._services:
+            wait_set.add_service(service.handle)
+        wait_set.wait(max(int(timeout * 1e9), 0))
+        if ready := wait_set.get_ready_entities("subscription"):
+            for subscription in self._subscriptions:
+                if subscription.handle.pointer in ready and (
+                    taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)
+                ):
+                    subscription.callback(taken[0])
+        if ready := wait_set.get_ready_entities("service"):
+            for service in self._services:
+                if service.handle.pointer in ready:
+                    request, header = service.handle.service_take_request(service.srv_type.Request)
+                    if header is not None:
+                        service.send_response(service.callback(request, service.srv_type.Response()), header)

@@ -1,0 +1,56 @@
+"""The `sensors` node: measurands in, output volts out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticStatus
+from sensor_msgs.msg import JointState, Joy
+
+from ..live.options import RunOptions
+from ..physics.observe import MEASURANDS_PER_SENSOR
+from ..rig.limits import FULL_SCALE_VOLTS
+from ..sensors.bank import SensorBank
+from .follower import Follower
+from .messages import NEWEST, OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
+
+
+class SensorsNode(Follower):
+    def __init__(self, options: RunOptions) -> None:
+        super().__init__("sensors", options)
+        self._width = MEASURANDS_PER_SENSOR * len(self.rig.sensors)
+        SensorBank(self.rig).sample(np.zeros(self._width), 0)  # loads the kernel now, and not in the first tick
+        self.restart()
+        self._outputs = Joy()
+        self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
+        self._trace = Trace(self, self.rig, "sensors", self.bank.address)
+        self.create_subscription(JointState, "measurands", self._on_measurands, NEWEST)
+
+    def restart(self) -> None:
+        self.bank = SensorBank(self.rig)
+
+    def _on_measurands(self, message: JointState) -> None:
+        if self.accept(message) and len(message.position) == self._width:
+            self.bank.sample(np.array(message.position), self.tag.tick)
+            self.publish(stamp_of(message))
+
+    def publish(self, stamp_ns: int) -> None:
+        set_stamp(self._outputs, stamp_ns)
+        self._outputs.header.frame_id = str(self.tag)
+        self._outputs.axes = singles(self.bank.outputs)
+        self._publisher.publish(self._outputs)
+        self._trace.publish(self.bank.memory.words, self.tag.tick, stamp_ns)
+
+    def diagnose(self) -> Iterator[DiagnosticStatus]:
+        for name, sensor in zip(self.bank.index, self.bank.sensors, strict=True):
+            fault = self.rig.sensors[name].fault
+            problem = (
+                f"fault: {fault}"
+                if fault != "none"
+                else "clipped"
+                if abs(sensor["noisy_voltage"]) > FULL_SCALE_VOLTS
+                else ""
+            )
+            values = {key: float(sensor[key]) for key in ("value", "reading", "output_voltage")}
+            yield status_entry(f"sensors: {name}", WARN if problem else OK, problem or "ok", values)

@@ -1,0 +1,24 @@
+# Sourced by the other scripts: makes .venv on first use, and installs the project with the given extras.
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+venv=${HITL_SIM_VENV:-$root/.venv}
+
+install_project() {
+    local extras=$1 python=${PYTHON:-python3} shared=
+    if [ -n "${ROS_DISTRO:-}" ]; then
+        shared=--system-site-packages  # a sourced ROS installation brings rclpy
+    elif [ "$(uname -sm)" = "Linux x86_64" ]; then
+        extras=$extras${extras:+,}ros
+    fi
+    local stamp
+    stamp=$venv/.installed-$(echo "$root $extras" | cat - "$root/setup.py" "$root/constraints.txt" | cksum | cut -d' ' -f1)
+    [ -e "$stamp" ] && return
+    echo "Installing hitl_sim into $venv. This happens once, and takes a few minutes." >&2
+    [ -x "$venv/bin/pip" ] || "$python" -m venv $shared "$venv"
+    # The pinned versions are those of Python 3.11 with no ROS installation; elsewhere pip chooses.
+    local pins=()
+    if [ -z "$shared" ] && "$venv/bin/python" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))'; then
+        pins=(--constraint "$root/constraints.txt")
+    fi
+    "$venv/bin/python" -m pip install --quiet --disable-pip-version-check ${pins[@]+"${pins[@]}"} --editable "$root${extras:+[$extras]}" >&2
+    touch "$stamp"
+}

@@ -1,0 +1,46 @@
+import os
+from glob import glob
+
+from setuptools import find_packages, setup
+
+NAME = "hitl_sim"
+NODES = ["physics", "sensors", "daq"]
+MESSAGES = ["sensor-msgs", "visualization-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs"]
+
+commands = ["hitl-sim = hitl_sim.cli.main:main"]
+# colcon puts these in lib/hitl_sim, for `ros2 run`. pip would put them on the PATH, where `sensors` is another program.
+if os.environ.get("COLCON"):
+    commands += [f"{node} = hitl_sim.nodes.main:main" for node in NODES]
+
+setup(
+    name=NAME,
+    version="0.1.0",
+    description="A hardware-in-the-loop test bed for hydraulic actuators, ropes and masses",
+    license="MIT",
+    python_requires=">=3.10",
+    packages=find_packages(include=[NAME, f"{NAME}.*"]),
+    data_files=[
+        ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
+        (f"share/{NAME}", ["package.xml"]),
+        *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "rviz")),
+    ],
+    install_requires=[
+        "matplotlib>=3.6",
+        "numba>=0.60",
+        "numpy>=1.26",
+        "openpyxl>=3.1",
+        "pint>=0.24.4",
+        "platformdirs>=3",
+        "pydantic>=2.7,<3",
+        "rich>=13",
+        "ruamel.yaml>=0.17.21",
+        "scipy>=1.11",
+    ],
+    extras_require={
+        # Only for machines with no ROS installation: these would shadow a real one.
+        "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
+        "test": ["hypothesis", "mypy", "psutil", "pytest", "pytest-timeout", "ruff"],
+    },
+    entry_points={"console_scripts": commands},
+    zip_safe=False,
+)

@@ -1,0 +1,44 @@
+"""Helpers for tests that need no ROS."""
+
+import csv
+import textwrap
+from pathlib import Path
+
+import numpy as np
+
+from hitl_sim import Rig
+from hitl_sim.rig.loader import parse_rig
+
+ROOT = Path(__file__).resolve().parents[1]
+G = 9.81
+
+
+def rig_of(text):
+    return parse_rig(textwrap.dedent(text), Path("rig.yaml"))
+
+
+def read_csv(path):
+    with open(path, newline="", encoding="utf-8") as file:
+        header, *rows = csv.reader(file)
+    return dict(zip(header, np.array(rows, float).T, strict=True))
+
+
+def at(result, signal, time):
+    return float(np.interp(time, result["time"], result[signal]))
+
+
+def frequency(times, values):
+    """From the first and last upward crossing of the middle."""
+    values = values - 0.5 * (values.max() + values.min())
+    rising = np.flatnonzero((values[:-1] < 0) & (values[1:] >= 0))
+    crossings = times[rising] - values[rising] * np.diff(times)[rising] / np.diff(values)[rising]
+    return (len(crossings) - 1) / (crossings[-1] - crossings[0])
+
+
+def ram_rig(simulation=None, **actuator):
+    """One rigid actuator, 1 m long, along x."""
+    return Rig(
+        simulation=simulation or {},
+        joints={"base": {"pos": [0, 0, 0], "fixed": True}, "tip": {"pos": [1, 0, 0]}},
+        actuators={"ram": {"between": ["base", "tip"], **actuator}},
+    )
