@@ -39,7 +39,9 @@ setup(
     extras_require={
         # Only for machines with no ROS installation: these would shadow a real one.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
-        "test": ["hypothesis", "mypy", "psutil", "pytest", "pytest-timeout", "ruff"],
+        "mcculw": ["mcculw>=1.0"],
+        "uldaq": ["uldaq>=1.2.3"],
+        "test": ["hypothesis", "mcculw", "mypy", "psutil", "pytest", "pytest-timeout", "ruff", "uldaq"],
     },
     entry_points={"console_scripts": commands},
     zip_safe=False,

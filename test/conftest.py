@@ -39,6 +39,26 @@ def cli(capsys, tmp_path, monkeypatch):
     return run
 
 
+@pytest.fixture(scope="session")
+def stand_in_library(tmp_path_factory):
+    pytest.importorskip("mcculw")
+    from stand_in import build
+
+    return build(tmp_path_factory.mktemp("stand_in"))
+
+
+@pytest.fixture(params=["mcculw", "uldaq"])
+def devices(request, stand_in_library, monkeypatch):
+    """A USB-202 and a USB-3114, behind one of MCC's real Python wrappers, for this process and those that it starts."""
+    from stand_in import Devices
+
+    stand_in = Devices(stand_in_library, request.param)
+    for name, value in stand_in.environment.items():
+        monkeypatch.setenv(name, value)
+    yield stand_in
+    assert stand_in.violation == ""
+
+
 @pytest.fixture
 def live(tmp_path):
     """A namespace of its own, a node in it, and a way to start processes that are all gone after the test."""

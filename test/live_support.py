@@ -146,6 +146,9 @@ class LiveTest:
             if (entry.name, entry.hardware_id) == (name, self.namespace)
         ]
 
+    def latest(self, name):
+        return self.until(lambda: self.health(name), f"the diagnostic '{name}'")[-1]
+
     def call(self, service, kind, **request):
         client = self.node.create_client(kind, service)
         self.until(client.service_is_ready, f"the service {service}")

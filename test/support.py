@@ -2,6 +2,7 @@
 
 import csv
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
@@ -42,3 +43,11 @@ def ram_rig(simulation=None, **actuator):
         joints={"base": {"pos": [0, 0, 0], "fixed": True}, "tip": {"pos": [1, 0, 0]}},
         actuators={"ram": {"between": ["base", "tip"], **actuator}},
     )
+
+
+def until(condition, patience=30):
+    deadline = time.monotonic() + patience
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.001)
+    return result

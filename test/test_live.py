@@ -73,7 +73,7 @@ def test_an_outside_node_can_play_the_daq(live):
         assert states[-1].position[0] == length
 
     def last_diagnostic():
-        return live.health("physics: axis ram")[-1].message
+        return live.latest("physics: axis ram").message
 
     sent.update(volts=2.0, enable=1)
     until_speed(0.2)
@@ -128,7 +128,7 @@ def test_nodes_started_one_by_one_wait_for_each_other_and_end_together(live):
     assert len({nanoseconds(state) for state in states}) == 1
     runs.append(start("daq"))
     assert [live.finish(run) for run in runs] == [0, 0, 0]
-    assert values(live.health("physics: loop")[-1])["ticks"] == "100"
+    assert values(live.latest("physics: loop"))["ticks"] == "100"
 
 
 def test_everything_stops_when_one_node_dies(live):

@@ -77,11 +77,11 @@ def test_stale_outputs_go_safe_make_the_inputs_invalid_and_hold_the_integrator()
 @given(st.lists(st.floats(width=32), max_size=17) | st.lists(st.floats(width=32), min_size=16, max_size=16))
 def test_only_finite_values_in_range_reach_the_daq(volts):
     rig = load_rig("hanging_stage")
-    bridge, written = Bridge(rig, daq := VirtualDaq(rig)), []
-    daq.write = lambda values, tick=None: written.append(values)
+    bridge = Bridge(rig, daq := VirtualDaq(rig))
     bridge.write(np.array(volts), 0, now=0)
-    assert len(written[0]) == 16
-    assert (np.abs(written[0]) <= 10).all()
+    assert (np.abs(daq.outputs) <= 10).all()
+    is_usable = len(volts) == 16 and all(math.isfinite(volts[sensor.output_channel]) for sensor in rig.sensors.values())
+    assert bridge.read().is_valid == is_usable
 
 
 def test_deadlines_are_absolute_and_overruns_are_counted():

@@ -23,8 +23,15 @@ def _figures(entry: Entry, **units: str) -> list[str]:
 def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> RenderableType:
     bridge, loop = entries.get("daq: bridge"), entries.get("physics: loop")
     heading = Text(f"Back end: {bridge['back_end'] if bridge else options.daq}", style="bold")
+    if bridge and "input_rate_hz" in bridge:
+        rates = [
+            f"{side}s {float(bridge[key]):.0f} Hz"
+            for side in ("input", "output")
+            if (key := f"{side}_rate_hz") in bridge
+        ]
+        heading += Text(f" ({', '.join(rates)})")
     if bridge and bridge["problem"]:
-        heading += Text("  ") + _state(bridge)
+        heading += Text("\n") + _state(bridge)
     if loop is None:
         return Group(heading, Text("Starting the nodes..."))
     timing = [

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..daq.converters import INPUT_COUNTS, quantise
+from ..daq.converters import quantise
 from ..kernel.jit import kernel
 from ..kernel.memory import FLOAT, Memory, record
 from ..kernel.schedule import Block, Schedule, load_row
-from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS, INPUT_COUNTS
 from ..rig.rig import Rig
 from .pid import CONTROLLER, NO_CHANNEL, update_controller
 

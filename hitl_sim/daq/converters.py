@@ -1,4 +1,4 @@
-"""The ranges and resolutions of the USB-202 and the USB-3114."""
+"""The analog converters of the USB-202 and the USB-3114."""
 
 from __future__ import annotations
 
@@ -6,9 +6,6 @@ import math
 
 from ..kernel.jit import inner
 from ..rig.limits import FULL_SCALE_VOLTS
-
-INPUT_COUNTS = 2**12
-OUTPUT_COUNTS = 2**16
 
 
 @inner

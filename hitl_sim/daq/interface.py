@@ -3,15 +3,69 @@
 from __future__ import annotations
 
 import abc
+from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+
+from ..rig.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
+from ..rig.rig import Rig
+
+ZERO_COUNT = OUTPUT_COUNTS // 2
+_VOLTS_PER_COUNT = FULL_SCALE_VOLTS / ZERO_COUNT
+
+
+@dataclass(frozen=True)
+class DaqSetup:
+    channels: tuple[int, ...]  # the outputs in use, rising
+    reads: bool = True
+    io_rate: float = 100.0
+    scan_rate: int = 1000
+    command_timeout: float = 0.1
+    output_timeout: float = 0.25
+    input_serial: str | None = None
+    output_serial: str | None = None
+    simultaneous: bool = False
+
+    @classmethod
+    def for_rig(cls, rig: Rig) -> DaqSetup:
+        settings, daq = rig.simulation, rig.daq
+        return cls(
+            channels=tuple(
+                sorted(sensor.output_channel for sensor in rig.sensors.values() if sensor.output_channel is not None)
+            ),
+            io_rate=settings.io_rate,
+            scan_rate=round(daq.scan_rate or min(max(4 * settings.io_rate, 200), 1000)),
+            command_timeout=settings.command_timeout,
+            output_timeout=settings.output_timeout,
+            input_serial=daq.input_serial,
+            output_serial=daq.output_serial,
+            simultaneous=daq.simultaneous,
+        )
 
 
 class Reading(NamedTuple):
     values: np.ndarray  # 8 analog inputs in volts, then 8 digital inputs as 0 or 1
     age: float = 0.0  # seconds since it was sampled
-    fault: str = ""  # if it is not empty, the values mean nothing
+    fault: str = ""
+    is_starting: bool = False
+
+    @property
+    def is_valid(self) -> bool:
+        return not (self.fault or self.is_starting)
+
+
+def output_counts(volts: np.ndarray) -> np.ndarray:
+    """The last guard before a driver, where a NaN becomes -10 V and a count out of range wraps around."""
+    if not np.isfinite(volts).all():
+        raise ValueError("an output is not a finite number")
+    within = np.minimum(np.maximum(volts, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS - _VOLTS_PER_COUNT)
+    return (within / _VOLTS_PER_COUNT + (ZERO_COUNT + 0.5)).astype(np.int64)
+
+
+def output_volts(count: float) -> float:
+    return (count - ZERO_COUNT) * _VOLTS_PER_COUNT
 
 
 class Daq(abc.ABC):
@@ -35,3 +89,10 @@ class Daq(abc.ABC):
     def report(self) -> dict[str, float]:
         """Figures for the diagnostics."""
         return {}
+
+    def warning(self) -> str:
+        return ""
+
+    def news(self) -> Iterator[str]:
+        """What the user should be told, once."""
+        return iter(())

@@ -1,33 +1,66 @@
-"""The DAQ with no hardware: the same channels, ranges and resolution, with the software controllers on its far side."""
+"""The DAQ with no hardware: the same channels, ranges and resolution."""
 
 from __future__ import annotations
+
+import collections
+import time
 
 import numpy as np
 
 from ..control.rack import ControllerRack
 from ..rig import limits
 from ..rig.rig import Rig
-from .converters import OUTPUT_COUNTS
-from .interface import Daq, Reading
-
-_COUNT = 2 * limits.FULL_SCALE_VOLTS / OUTPUT_COUNTS
+from .converters import quantise
+from .interface import ZERO_COUNT, Daq, Reading, output_counts
 
 
-class VirtualDaq(Daq):
+class _VirtualOutputs(Daq):
+    def __init__(self) -> None:
+        self.outputs = np.zeros(limits.ANALOG_OUTPUTS)
+
+    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+        self.outputs = (output_counts(volts) - ZERO_COUNT) * (limits.FULL_SCALE_VOLTS / ZERO_COUNT)
+
+    def close(self) -> None:
+        pass
+
+
+class VirtualDaq(_VirtualOutputs):
+    """With the rig's software controllers on its far side."""
+
     description = "virtual (no hardware)"
 
     def __init__(self, rig: Rig) -> None:
+        super().__init__()
         self.rack = ControllerRack(rig)
-        self.outputs = np.zeros(limits.ANALOG_OUTPUTS)
         ControllerRack(rig).answer(self.outputs, 0)  # loads the kernel now, and not in the first tick
 
     def write(self, volts: np.ndarray, tick: int | None = None) -> None:
-        self.outputs = np.minimum(np.floor(volts / _COUNT + 0.5) * _COUNT, limits.FULL_SCALE_VOLTS - _COUNT)
+        super().write(volts)
         if tick is not None:
             self.rack.answer(self.outputs, tick)
 
     def read(self) -> Reading:
         return Reading(self.rack.wiring.inputs)
 
-    def close(self) -> None:
-        pass
+
+class LoopbackDaq(_VirtualOutputs):
+    """With each of the first eight outputs wired to the input of the same number, for the commissioning commands."""
+
+    description = "virtual (no hardware), outputs 0-7 wired to inputs 0-7"
+
+    def __init__(self, delay: float = 0.0) -> None:
+        super().__init__()
+        self._delay = delay
+        self._on_the_wire = collections.deque([(0.0, self.outputs)])
+
+    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+        super().write(volts)
+        self._on_the_wire.append((time.perf_counter() + self._delay, self.outputs))
+
+    def read(self) -> Reading:
+        while len(self._on_the_wire) > 1 and self._on_the_wire[1][0] <= time.perf_counter():
+            self._on_the_wire.popleft()
+        arrived = self._on_the_wire[0][1][: limits.ANALOG_INPUTS]
+        analog = [quantise.py_func(volts, limits.INPUT_COUNTS) for volts in arrived]  # type: ignore[attr-defined]
+        return Reading(np.array(analog + [0.0] * limits.DIGITAL_INPUTS))

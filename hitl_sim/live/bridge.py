@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..daq.interface import Daq, Reading
+from ..daq.interface import Daq, DaqSetup, Reading
 from ..rig import limits
 from ..rig.rig import Rig
 
 INVALID_INPUTS = np.array([np.nan] * limits.ANALOG_INPUTS + [0.0] * limits.DIGITAL_INPUTS)
 
 
+def safe_volts(rig: Rig) -> np.ndarray:
+    volts = np.zeros(limits.ANALOG_OUTPUTS)
+    for sensor in rig.sensors.values():
+        if sensor.output_channel is not None:
+            volts[sensor.output_channel] = sensor.safe_voltage
+    return volts
+
+
 class Bridge:
     def __init__(self, rig: Rig, daq: Daq) -> None:
         self.daq = daq
-        self.fault = "no outputs have arrived yet"
-        self.has_written = False
+        self.fault = ""
+        self._has_written = False
         self._timeout = rig.simulation.output_timeout
         self._deadline = np.inf
-        self.configure(rig)
-
-    def configure(self, rig: Rig) -> None:
-        self.safe_volts = np.zeros(limits.ANALOG_OUTPUTS)
-        self._is_used = np.zeros(limits.ANALOG_OUTPUTS, bool)
-        for sensor in rig.sensors.values():
-            if sensor.output_channel is not None:
-                self.safe_volts[sensor.output_channel], self._is_used[sensor.output_channel] = sensor.safe_voltage, True
+        self._is_used = np.isin(np.arange(limits.ANALOG_OUTPUTS), DaqSetup.for_rig(rig).channels)
+        self.safe_volts = safe_volts(rig)
 
     def write(self, volts: np.ndarray, tick: int, now: float, *, expires: bool = True) -> None:
         """`expires` is false where the simulation's time is not the wall's, so that silence means no time has
@@ -36,11 +38,11 @@ class Bridge:
             self._go_safe(f"daq/outputs has {len(volts)} values, not {limits.ANALOG_OUTPUTS}")
             return
         volts = np.where(self._is_used, volts, 0.0)
-        if not np.isfinite(volts.sum()):
+        if not np.isfinite(volts).all():
             self._go_safe(f"output {int(np.isfinite(volts).argmin())} is not a finite number")
             return
-        self.daq.write(np.minimum(np.maximum(volts, -limits.FULL_SCALE_VOLTS), limits.FULL_SCALE_VOLTS), tick)
-        self.fault, self.has_written = "", True
+        self.daq.write(volts, tick)
+        self.fault, self._has_written = "", True
 
     def watch(self, now: float) -> None:
         if now > self._deadline:
@@ -50,8 +52,11 @@ class Bridge:
     def read(self) -> Reading:
         """The inputs, which are NaN whenever the controller cannot see the rig: it would saturate."""
         reading = self.daq.read()
-        fault = reading.fault or self.fault
-        return Reading(INVALID_INPUTS, reading.age, fault) if fault else reading
+        if reading.is_valid and self._has_written and not self.fault:
+            return reading
+        return Reading(
+            INVALID_INPUTS, reading.age, reading.fault or self.fault, reading.is_starting or not self._has_written
+        )
 
     def park(self) -> None:
         """Safe outputs, at the orderly end of a run."""

@@ -12,7 +12,7 @@ from ..errors import InputError
 from ..rig.errors import quoted, suggestion
 
 NAMESPACE = "/hitl_sim"
-BACK_ENDS = ("virtual", "none")
+BACK_ENDS = ("virtual", "mcc", "none")
 
 
 def _option(default: Any, help: str, **parsing: Any) -> Any:

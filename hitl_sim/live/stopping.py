@@ -7,6 +7,8 @@ import os
 import signal
 import threading
 import time
+from collections.abc import Iterator
+from typing import Any
 
 SUPERVISED = "HITL_SIM_SUPERVISED"
 
@@ -16,10 +18,20 @@ class Stop:
         """Until it is armed there is nothing to put away, so a request ends the process at once, even in a compile."""
         self.is_requested = False
         self.is_armed = is_armed
+        self._replaced: dict[int, Any] = {}
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
             number = getattr(signal, name, None)
             if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # nohup
-                signal.signal(number, self.request)
+                self._replaced[number] = signal.signal(number, self.request)
+
+    @contextlib.contextmanager
+    def released(self) -> Iterator[None]:
+        """Gives the signals back when the block ends."""
+        try:
+            yield
+        finally:
+            for number, handler in self._replaced.items():
+                signal.signal(number, handler)
 
     def request(self, *_: object) -> None:
         self.is_requested = True

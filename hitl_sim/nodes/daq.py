@@ -5,18 +5,27 @@ from __future__ import annotations
 import array
 import time
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import Joy
 
-from ..daq.virtual import VirtualDaq
+from ..daq.interface import Daq, DaqSetup, Reading
+from ..daq.mcc import MccDaq
 from ..errors import InputError
-from ..live.bridge import Bridge
+from ..live.bridge import INVALID_INPUTS, Bridge
 from ..live.options import RunOptions
 from ..rig.limits import ANALOG_INPUTS
+from .base import IDLE_WAIT
 from .follower import Follower
 from .messages import ERROR, NEWEST, OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
+
+if TYPE_CHECKING:
+    from ..control.rack import ControllerRack
+
+_POLLS_A_PERIOD = 4  # a real controller answers at no fixed time, and the tick should find a young sample
+_SHORTEST_POLL = 1e-3
 
 
 class DaqNode(Follower):
@@ -24,17 +33,28 @@ class DaqNode(Follower):
         super().__init__("daq", options)
         if self.options.daq == "none":
             raise InputError("with daq set to none there is no bridge to run")
-        self._daq = VirtualDaq(self.rig)
-        self.bridge = Bridge(self.rig, self._daq)
         self._inputs = Joy()
-        self._fault = ""
+        self._reading = Reading(INVALID_INPUTS, is_starting=True)
         self._stamp_ns, self._published_at = time.time_ns(), 0.0
         self._publisher = self.create_publisher(Joy, "daq/inputs", STREAM)
-        self._trace = Trace(self, self.rig, "daq", self._daq.rack.address)
         self.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
+        self.bridge = Bridge(
+            self.rig, MccDaq(DaqSetup.for_rig(self.rig)) if self.options.daq == "mcc" else self._simulated()
+        )
+        self._trace = Trace(self, self.rig, "daq", self._rack.address if self._rack else None)
+
+    def _simulated(self) -> Daq:
+        from ..daq.virtual import VirtualDaq  # only now, so that a PC that is just the bridge never loads numba
+
+        return VirtualDaq(self.rig)
+
+    @property
+    def _rack(self) -> ControllerRack | None:
+        return getattr(self.bridge.daq, "rack", None)
 
     def restart(self) -> None:
-        self.bridge.daq = self._daq = VirtualDaq(self.rig)
+        if not self.bridge.daq.is_hardware:
+            self.bridge.daq = self._simulated()
 
     def on_end(self) -> None:
         self.bridge.park()
@@ -46,36 +66,40 @@ class DaqNode(Follower):
                 np.array(message.axes, float), self.tag.tick, time.perf_counter(), expires=bool(self.tag.is_real_time)
             )
             self._publish_inputs()
-            self._trace.publish(self._daq.rack.memory.words, self.tag.tick, self._stamp_ns)
+            self._trace.publish(self._rack.memory.words if self._rack else np.empty(0), self.tag.tick, self._stamp_ns)
 
     def between_messages(self, now: float) -> float:
         self.bridge.watch(now)
-        interval = self.rig.simulation.period
-        if self.bridge.fault and now >= self._published_at + interval:
+        daq, period = self.bridge.daq, self.rig.simulation.period
+        if not (daq.is_hardware or self.bridge.fault):
+            return IDLE_WAIT
+        interval = max(period / _POLLS_A_PERIOD if daq.is_hardware else period, _SHORTEST_POLL)
+        if now >= self._published_at + interval:
             self._publish_inputs()
-        return interval
+            for line in daq.news():
+                self.get_logger().info(line)
+            self.warn_on_change("rate", daq.warning())
+        return self._published_at + interval - now
 
     def _publish_inputs(self) -> None:
-        reading = self.bridge.read()
+        previous, self._reading = self._reading, self.bridge.read()
+        values = self._reading.values
         set_stamp(self._inputs, self._stamp_ns)
-        self._inputs.header.frame_id = str(self.tag)
-        self._inputs.axes = singles(reading.values[:ANALOG_INPUTS])
-        self._inputs.buttons = array.array("i", reading.values[ANALOG_INPUTS:].astype(np.intc).tobytes())
+        self._inputs.header.frame_id = str(self.tag._replace(is_hardware=int(self.bridge.daq.is_hardware)))
+        self._inputs.axes = singles(values[:ANALOG_INPUTS])
+        self._inputs.buttons = array.array("i", values[ANALOG_INPUTS:].astype(np.intc).tobytes())
         self._publisher.publish(self._inputs)
         self._published_at = time.perf_counter()
-        if reading.fault != self._fault:
-            self._fault = reading.fault
+        if self._reading.fault != previous.fault:
             self.diagnostics.hurry()
-            if self.bridge.has_written:
-                self.warn_on_change("fault", reading.fault)
+            self.warn_on_change("fault", self._reading.fault)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
-        level = OK if not self._fault else ERROR if self.bridge.has_written else WARN
+        daq, reading = self.bridge.daq, self._reading
+        caution = daq.warning() or ("starting" if reading.is_starting else "")
+        values = {"back_end": daq.description, "input_age_ms": 1e3 * reading.age, **daq.report()}
         yield status_entry(
-            "daq: bridge",
-            level,
-            self._fault or "ok",
-            {"back_end": self.bridge.daq.description, **self.bridge.daq.report()},
+            "daq: bridge", ERROR if reading.fault else WARN if caution else OK, reading.fault or caution or "ok", values
         )
 
     def close(self) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.duration import Duration
 from sensor_msgs.msg import Joy
+from std_srvs.srv import Trigger
 
 from ..errors import InputError, RunError
 from ..live.conductor import Conductor
@@ -45,8 +46,14 @@ class PhysicsNode(BaseNode):
         self._created_at = time.perf_counter()
         self._missed_when_reported = 0
         self.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
+        self.create_service(Trigger, "resume", self._on_resume)
         if self.options.daq == "none":
             self.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
+
+    def _on_resume(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self.conductor.arbiter.resume()
+        response.success = True
+        return response
 
     def _is_ours(self, tag: Tag) -> bool:
         return tag.run == self.conductor.run_id

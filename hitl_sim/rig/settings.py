@@ -44,4 +44,6 @@ class SimulationSettings(Spec):
 class DaqSettings(Spec):
     input_serial: Text | None = None
     output_serial: Text | None = None
+    scan_rate: Annotated[float, Number("Hz", least=20, most=12_500)] | None = None
+    simultaneous: bool = False
     delay: Annotated[float, Number("s", least=0, most=1)] = 0.0

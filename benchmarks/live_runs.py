@@ -1,0 +1,30 @@
+"""Runs the real nodes, and reads their own diagnostics."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Mapping
+
+from hitl_sim.nodes.monitor import Monitor
+
+_PATIENCE = 120.0
+
+
+def live_run(*words: str, duration: float, environment: Mapping[str, str] | None = None) -> dict[str, dict[str, str]]:
+    """The last diagnostics of `hitl-sim run`, by name."""
+    namespace = f"/benchmark_{os.getpid()}_{time.monotonic_ns()}"
+    command = [sys.executable, "-m", "hitl_sim", "run", *words, "--duration", str(duration), "--namespace", namespace]
+    monitor, deadline = Monitor(namespace), time.monotonic() + duration + _PATIENCE
+    with subprocess.Popen(command, env={**os.environ, **(environment or {})}, stdout=subprocess.DEVNULL) as process:
+        try:
+            while process.poll() is None and time.monotonic() < deadline:
+                monitor.spin(0.2)
+        finally:
+            process.terminate()
+            monitor.close()
+    if process.returncode:
+        raise RuntimeError(f"{' '.join(command)} failed")
+    return monitor.entries

@@ -1,0 +1,225 @@
+"""Commission the DAQ boxes: list them, hold outputs, watch inputs, measure the delay."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import dataclasses
+import itertools
+import math
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from ..errors import InputError, RunError
+from ..live.stopping import Stop
+from ..rig import limits
+from .common import console, progress_bar, quantity, table, warn
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from ..daq.interface import Daq
+    from ..rig.rig import Rig
+
+_HISTOGRAM_BINS, _HISTOGRAM_WIDTH = 12, 50
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(metavar="ACTION", required=True)
+    parsers = {}
+    for name, action in {"list": _list, "set": _set, "watch": _watch, "latency": _latency}.items():
+        parsers[name] = sub = actions.add_parser(name, help=action.__doc__, description=action.__doc__)
+        sub.set_defaults(action=action)
+        sub.add_argument("--daq", choices=("mcc", "virtual"), default="mcc", help="the back end (default: mcc)")
+        if name != "list":
+            sub.add_argument("--rig", metavar="RIG", help="take the serials, scaling and safe voltages from this rig")
+            sub.add_argument("--input-serial", metavar="SERIAL", help="which USB-202")
+            sub.add_argument("--output-serial", metavar="SERIAL", help="which USB-3114")
+    for name in ("set", "watch"):
+        parsers[name].add_argument(
+            "--duration", type=quantity("s"), default=math.inf, metavar="TIME", help="(default: until Ctrl-C)"
+        )
+    parsers["set"].add_argument("values", nargs="+", metavar="CHANNEL=VOLTS", help="or, with --rig, SENSOR=VALUE")
+    parsers["latency"].add_argument(
+        "--output", type=int, choices=range(limits.ANALOG_OUTPUTS), default=0, metavar="CHANNEL", help="(default: 0)"
+    )
+    parsers["latency"].add_argument(
+        "--input", type=int, choices=range(limits.ANALOG_INPUTS), default=0, metavar="CHANNEL", help="(default: 0)"
+    )
+    parsers["latency"].add_argument("--count", type=int, default=200, help="how many edges (default: 200)")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    arguments.action(arguments)
+    return 0
+
+
+def _rig(arguments: argparse.Namespace) -> Rig | None:
+    from ..rig.loader import load_rig
+
+    return load_rig(arguments.rig) if arguments.rig else None
+
+
+@contextlib.contextmanager
+def _opened(
+    arguments: argparse.Namespace, rig: Rig | None, channels: list[int], *, reads: bool
+) -> Iterator[tuple[Daq, Stop]]:
+    """The back end, whose outputs are left safe however the block ends."""
+    import numpy as np
+
+    from ..daq.interface import DaqSetup
+    from ..daq.mcc import MccDaq
+    from ..daq.virtual import LoopbackDaq
+    from ..live.bridge import safe_volts
+
+    setup = DaqSetup.for_rig(rig) if rig else DaqSetup(())
+    setup = dataclasses.replace(
+        setup,
+        channels=tuple(sorted(channels)),
+        reads=reads,
+        input_serial=arguments.input_serial or setup.input_serial,
+        output_serial=arguments.output_serial or setup.output_serial,
+    )
+    stop = Stop()
+    with (
+        stop.released(),
+        contextlib.closing(
+            MccDaq(setup) if arguments.daq == "mcc" else LoopbackDaq(rig.daq.delay if rig else 0.0)
+        ) as daq,
+    ):
+        try:
+            print(f"Back end: {daq.description}", flush=True)
+            yield daq, stop
+        finally:
+            daq.write(safe_volts(rig) if rig else np.zeros(limits.ANALOG_OUTPUTS))
+
+
+def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None]:
+    end, fault = time.monotonic() + arguments.duration, ""
+    while True:
+        time.sleep(0.1)
+        if (new_fault := daq.read().fault) and new_fault != fault:
+            warn(new_fault)
+        fault = new_fault
+        for line in daq.news():
+            print(line, flush=True)
+        yield
+        if stop.is_requested or time.monotonic() >= end:
+            return
+
+
+def _list(arguments: argparse.Namespace) -> None:
+    """List the MCC devices on USB."""
+    from ..daq.driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114, load_driver
+
+    roles = {USB_202: "8 analog and 8 digital inputs", USB_3114: "16 analog outputs"}
+    rows = [("virtual USB-202", "-", roles[USB_202]), ("virtual USB-3114", "-", roles[USB_3114])]
+    if arguments.daq == "mcc":
+        driver = load_driver()
+        with driver.explained("looking for devices"):
+            rows = [
+                (device.product, device.serial, roles.get(device.product_id, "not used")) for device in driver.devices()
+            ]
+    if not rows:
+        raise RunError("no MCC device is on USB; plug in the USB-202 and the USB-3114")
+    console().print(table(["Device", "Serial", "Use"], rows))
+    if refused := [product for product, serial, _ in rows if serial == NO_PERMISSION]:
+        raise RunError(f"{' and '.join(refused)}: {PERMISSION_ADVICE}")
+
+
+def _held_volts(assignments: list[str], rig: Rig | None) -> dict[int, float]:
+    from ..rig.errors import suggestion
+    from ..rig.units import to_number
+
+    sensors = {name: sensor for name, sensor in rig.sensors.items() if sensor.output_channel is not None} if rig else {}
+    held: dict[int, float] = {}
+    for assignment in assignments:
+        name, _, value = assignment.partition("=")
+        try:
+            if sensor := sensors.get(name):
+                channel, volts = (
+                    sensor.output_channel or 0,
+                    (to_number(value, sensor.unit) - sensor.value_at_zero_volts) * sensor.volts_per_unit,
+                )
+            elif name in map(str, range(limits.ANALOG_OUTPUTS)):
+                channel, volts = int(name), to_number(value, "V")
+            else:
+                raise InputError(f"name an output from 0 to 15, or a wired sensor of --rig{suggestion(name, sensors)}")
+            if abs(volts) > limits.FULL_SCALE_VOLTS:
+                raise InputError(f"{volts:g} V is outside the range of ±10 V")
+            if held.setdefault(channel, volts) != volts:
+                raise InputError(f"output {channel} is given twice")
+        except InputError as error:
+            raise InputError(f"{assignment}: {error}") from None
+    return held
+
+
+def _set(arguments: argparse.Namespace) -> None:
+    """Hold outputs at given values, to check the controller's scaling. They go safe at the end."""
+    import numpy as np
+
+    rig = _rig(arguments)
+    held = _held_volts(arguments.values, rig)
+    with _opened(arguments, rig, list(held), reads=False) as (daq, stop):
+        daq.write(np.array([held.get(channel, 0.0) for channel in range(limits.ANALOG_OUTPUTS)]))
+        print(
+            "Holding "
+            + ", ".join(f"VOUT{channel} at {volts:.4f} V" for channel, volts in held.items())
+            + ". Ctrl-C ends it.",
+            flush=True,
+        )
+        for _ in _ticks(arguments, daq, stop):
+            pass
+
+
+def _watch(arguments: argparse.Namespace) -> None:
+    """Show the inputs live."""
+    from rich.live import Live
+
+    with (
+        _opened(arguments, _rig(arguments), [], reads=True) as (daq, stop),
+        Live(console=console(), auto_refresh=False) as live,
+    ):
+        for _ in _ticks(arguments, daq, stop):
+            reading = daq.read()
+            analog, digital = reading.values[: limits.ANALOG_INPUTS], reading.values[limits.ANALOG_INPUTS :]
+            rows = [
+                (channel, f"{volts:8.3f} V", "high" if bit == 1 else "low")
+                for channel, (volts, bit) in enumerate(zip(analog, digital, strict=True))
+            ]
+            live.update(reading.fault or table(["Channel", "Analog", "Digital"], rows), refresh=True)
+
+
+def _latency(arguments: argparse.Namespace) -> None:
+    """Measure the delay and jitter through a wire from an output to an input. Disconnect the controller first."""
+    import numpy as np
+
+    from ..daq.latency import round_trips
+
+    if not 1 <= arguments.count <= 1_000_000:
+        raise InputError("--count must be from 1 to 1000000")
+    delays: list[float] = []
+    with (
+        _opened(arguments, _rig(arguments), [arguments.output], reads=True) as (daq, stop),
+        progress_bar("Measuring", arguments.count) as show,
+    ):
+        for delay in itertools.islice(round_trips(daq, arguments.output, arguments.input), arguments.count):
+            delays.append(1e3 * delay)
+            show(len(delays))
+            if stop.is_requested:
+                break
+    _print_histogram(np.array(delays))
+
+
+def _print_histogram(delays: np.ndarray) -> None:
+    import numpy as np
+
+    p50, p99 = np.percentile(delays, [50, 99])
+    print(
+        f"{len(delays)} edges. Delay: p50 {p50:.2f} ms, p99 {p99:.2f} ms, max {delays.max():.2f} ms. "
+        f"Jitter (sigma): {delays.std():.2f} ms."
+    )
+    counts, edges = np.histogram(delays, _HISTOGRAM_BINS)
+    for count, low, high in zip(counts, edges, edges[1:], strict=False):
+        print(f"{low:8.2f} - {high:6.2f} ms {count:6d} {'#' * math.ceil(_HISTOGRAM_WIDTH * count / counts.max())}")

@@ -1,0 +1,145 @@
+"""What we need from either of MCC's libraries, and how a device is chosen."""
+
+from __future__ import annotations
+
+import abc
+import contextlib
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from ..errors import InputError, RunError
+
+USB_202, USB_3114 = 299, 164  # product ids
+PRODUCTS = {USB_202: "USB-202", USB_3114: "USB-3114"}
+NO_PERMISSION = "NO PERMISSION"  # what libuldaq gives as the serial number of a device that it may not open
+PERMISSION_ADVICE = (
+    "no permission to open it: install the udev rule 50-uldaq.rules that comes with libuldaq, "
+    "then unplug the device and plug it in again"
+)
+IN_USE_ADVICE = "it is in use: close the other hitl-sim run, DAQami or InstaCal"
+OVERRUN_ADVICE = "the input scan overran; if this recurs, lower daq.scan_rate"
+
+
+class DeviceError(RunError):
+    pass
+
+
+class Device(NamedTuple):
+    product_id: int
+    product: str
+    serial: str
+    descriptor: Any
+
+
+class InputPort(abc.ABC):
+    """A USB-202 with one continuous, hardware-paced scan of all its analog inputs."""
+
+    rate: float
+
+    @abc.abstractmethod
+    def newest(self) -> tuple[int, list[float]] | None:
+        """The newest scan in volts, with a number that differs from the last scan's. None before the first."""
+
+    @abc.abstractmethod
+    def digital(self) -> int: ...
+
+
+class OutputPort(abc.ABC):
+    """A USB-3114 at ±10 V. Setting a channel's range zeroes it, so that is left until its first write."""
+
+    @abc.abstractmethod
+    def write(self, channel: int, count: int) -> None: ...
+
+    @abc.abstractmethod
+    def write_together(self, first_channel: int, counts: Sequence[int]) -> None:
+        """Adjacent channels, which all change at one instant."""
+
+
+class Driver(abc.ABC):
+    """Opening a port registers its release with `cleanup`, step by step, so that a half-opened device is let go too."""
+
+    name: str
+
+    @abc.abstractmethod
+    def devices(self) -> list[Device]:
+        """On USB only."""
+
+    @abc.abstractmethod
+    def open_input(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> InputPort: ...
+
+    @abc.abstractmethod
+    def open_output(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> OutputPort: ...
+
+    @abc.abstractmethod
+    def explain(self, error: Exception) -> str: ...
+
+    @contextlib.contextmanager
+    def explained(self, subject: str) -> Iterator[None]:
+        try:
+            yield
+        except DeviceError:
+            raise
+        except (
+            Exception
+        ) as error:  # besides their own errors, both wrappers raise ValueError for codes they do not know
+            raise DeviceError(f"{subject}: {self.explain(error)}") from None
+
+
+def load_driver() -> Driver:
+    name = os.environ.get("HITL_SIM_MCC_LIBRARY") or ("mcculw" if sys.platform == "win32" else "uldaq")
+    if name not in ("mcculw", "uldaq"):
+        raise InputError(f"HITL_SIM_MCC_LIBRARY must be mcculw or uldaq, not '{name}'")
+    try:
+        if name == "mcculw":
+            from .mcculw_driver import McculwDriver
+
+            return McculwDriver()
+        from .uldaq_driver import UldaqDriver
+
+        return UldaqDriver()
+    except ImportError:
+        raise DeviceError(
+            f"the Python package {name} is missing: run 'pip install {name}' in this environment"
+        ) from None
+    except (OSError, NameError, AttributeError) as error:  # no native library, no Windows, or too old a library
+        remedy = {
+            "mcculw": "install InstaCal and the Universal Library on Windows, and see that cbw64.dll is on the PATH",
+            "uldaq": "build and install libuldaq 1.2.1 or later, then run ldconfig",
+        }
+        raise DeviceError(
+            f"MCC's native library did not load ({error}): {remedy[name]}; see docs/hardware.md"
+        ) from None
+
+
+def choose(devices: Sequence[Device], product_id: int, serial: str | None) -> Device:
+    product = PRODUCTS[product_id]
+    candidates = [device for device in devices if device.product_id == product_id]
+    matches = [device for device in candidates if serial is None or _plain(device.serial) == _plain(serial)]
+    if any(device.serial == NO_PERMISSION for device in matches or candidates):
+        raise DeviceError(f"{product}: {PERMISSION_ADVICE}")
+    if not matches:
+        found = ", ".join(f"{device.product} {device.serial}" for device in devices) or "no MCC device"
+        raise DeviceError(
+            f"no {product}{f' with serial {serial}' if serial else ''} is on USB (found: {found}); "
+            f"plug it in, or use --daq virtual"
+        )
+    if len(matches) > 1:
+        key = "input_serial" if product_id == USB_202 else "output_serial"
+        raise DeviceError(
+            f"there are {len(matches)} {product} ({', '.join(device.serial for device in matches)}); "
+            f"choose one with daq.{key}"
+        )
+    return matches[0]
+
+
+def _plain(serial: str) -> str:
+    """The two libraries, and the label on the box, differ in leading zeros."""
+    return serial.strip().upper().lstrip("0")
+
+
+def quietly(release: Any, *arguments: Any) -> None:
+    """A device that has gone cannot be released in order, and the later steps must still run."""
+    with contextlib.suppress(Exception):
+        release(*arguments)

@@ -1,0 +1,93 @@
+"""The USB-202 and the USB-3114, through whichever of MCC's libraries this system uses."""
+
+from __future__ import annotations
+
+import collections
+import math
+import sys
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from .driver import DeviceError, load_driver
+from .interface import Daq, DaqSetup, Reading, output_counts
+from .workers import InputWorker, OutputWorker
+
+# libuldaq clamps a calibrated count at the top only: just below zero it wraps, and -10 V would come out as +10 V.
+LOWEST_COUNT = 33  # 10 mV inside the range
+
+
+class MccDaq(Daq):
+    is_hardware = True
+
+    def __init__(self, setup: DaqSetup) -> None:
+        sys.setswitchinterval(
+            2e-4
+        )  # after each driver call, a worker would otherwise wait up to 5 ms for the interpreter
+        driver = load_driver()
+        self._setup = setup
+        self._news: collections.deque[str] = collections.deque(maxlen=20)
+        self._has_announced = False
+        self._input = InputWorker(driver, setup, self._news.append) if setup.reads else None
+        self._output = OutputWorker(driver, setup, self._news.append) if setup.channels else None
+        self._workers = [worker for worker in (self._input, self._output) if worker]
+        try:
+            for worker in self._workers:
+                worker.start()
+        except BaseException:
+            self.close()
+            raise
+        self.description = f"mcc through {driver.name}: " + ", ".join(
+            f"{worker.product} {worker.serial}" for worker in self._workers
+        )
+
+    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+        counts = output_counts(volts)
+        if self._output:
+            self._output.write(np.maximum(counts, LOWEST_COUNT).tolist())
+
+    @property
+    def _is_measured(self) -> bool:
+        return not any(math.isnan(worker.rate) for worker in self._workers)
+
+    def read(self) -> Reading:
+        reading = self._input.read() if self._input else Reading(np.zeros(ANALOG_INPUTS + DIGITAL_INPUTS))
+        fault = reading.fault or (self._output.problem() if self._output else "")
+        return reading._replace(fault=fault, is_starting=not self._is_measured)
+
+    def close(self) -> None:
+        is_written = self._output.close() if self._output else True
+        if self._input:
+            self._input.close()
+        if not is_written:
+            raise DeviceError("the safe voltages could not be written: the USB-3114 may still hold its last values")
+
+    def report(self) -> dict[str, float]:
+        figures = {}
+        if self._input:
+            figures["input_rate_hz"] = self._input.rate
+        if self._output:
+            figures |= {
+                "output_rate_hz": self._output.rate,
+                "output_updates": self._output.updates,
+                "output_lag_ms": 1e3 * self._output.lag,
+            }
+        return figures
+
+    def warning(self) -> str:
+        slow = [worker for worker in self._workers if worker.rate < 0.97 * self._setup.io_rate]
+        return "; ".join(
+            f"the {worker.product} manages only {worker.rate:.0f} updates a second, "
+            f"below io_rate ({self._setup.io_rate:g} Hz)"
+            for worker in slow
+        )
+
+    def news(self) -> Iterator[str]:
+        if self._is_measured and not self._has_announced:
+            self._has_announced = True
+            yield "measured " + ", ".join(
+                f"{worker.rate:.0f} updates a second on the {worker.product}" for worker in self._workers
+            )
+        while self._news:
+            yield self._news.popleft()

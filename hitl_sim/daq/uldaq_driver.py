@@ -1,0 +1,100 @@
+"""MCC's Universal Library for Linux."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Sequence
+from typing import Any
+
+import uldaq
+
+from ..rig.limits import ANALOG_INPUTS
+from .driver import (
+    IN_USE_ADVICE,
+    OVERRUN_ADVICE,
+    PERMISSION_ADVICE,
+    Device,
+    DeviceError,
+    Driver,
+    InputPort,
+    OutputPort,
+    quietly,
+)
+from .interface import output_volts
+
+_RANGE = uldaq.Range.BIP10VOLTS
+_BUFFER_SCANS = 1024
+
+
+def _connect(device: Device, cleanup: contextlib.ExitStack) -> Any:
+    handle = uldaq.DaqDevice(device.descriptor)
+    cleanup.callback(quietly, handle.release)
+    handle.connect()
+    cleanup.callback(quietly, handle.disconnect)
+    return handle
+
+
+class _Input(InputPort):
+    def __init__(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> None:
+        self._buffer = uldaq.create_float_buffer(ANALOG_INPUTS, _BUFFER_SCANS)
+        cleanup.callback(id, self._buffer)  # the library writes into it until it is released, and keeps no reference
+        handle = _connect(device, cleanup)
+        self._analog, self._digital = handle.get_ai_device(), handle.get_dio_device()
+        self._digital.d_config_port(uldaq.DigitalPortType.AUXPORT, uldaq.DigitalDirection.INPUT)
+        options = uldaq.ScanOption.CONTINUOUS | uldaq.ScanOption.SINGLEIO  # each scan at once, not in batches
+        mode, flags = uldaq.AiInputMode.SINGLE_ENDED, uldaq.AInScanFlag.DEFAULT
+        self.rate = self._analog.a_in_scan(
+            0, ANALOG_INPUTS - 1, mode, _RANGE, _BUFFER_SCANS, rate, options, flags, self._buffer
+        )
+        cleanup.callback(quietly, self._analog.scan_stop)
+
+    def newest(self) -> tuple[int, list[float]] | None:
+        status, transfer = self._analog.get_scan_status()
+        if status != uldaq.ScanStatus.RUNNING:
+            raise DeviceError("USB-202: the input scan has stopped")
+        index = transfer.current_index
+        return None if index < 0 else (transfer.current_scan_count, self._buffer[index : index + ANALOG_INPUTS])
+
+    def digital(self) -> int:
+        return int(self._digital.d_in(uldaq.DigitalPortType.AUXPORT))
+
+
+class _Output(OutputPort):
+    def __init__(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> None:
+        self._analog = _connect(device, cleanup).get_ao_device()
+        if simultaneous:  # as a slave it would accept the writes, and never move
+            self._analog.get_config().set_sync_mode(uldaq.AOutSyncMode.MASTER)
+
+    def write(self, channel: int, count: int) -> None:
+        self._analog.a_out(channel, _RANGE, uldaq.AOutFlag.DEFAULT, output_volts(count))
+
+    def write_together(self, first_channel: int, counts: Sequence[int]) -> None:
+        volts = [output_volts(count) for count in counts]
+        last = first_channel + len(counts) - 1
+        self._analog.a_out_list(first_channel, last, [_RANGE] * len(counts), uldaq.AOutListFlag.SIMULTANEOUS, volts)
+
+
+class UldaqDriver(Driver):
+    name = "uldaq"
+
+    def devices(self) -> list[Device]:
+        found = uldaq.get_daq_device_inventory(uldaq.InterfaceType.USB)  # ANY would search the network too
+        return [Device(entry.product_id, entry.product_name, entry.unique_id, entry) for entry in found]
+
+    def open_input(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> InputPort:
+        return _Input(device, rate, cleanup)
+
+    def open_output(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> OutputPort:
+        return _Output(device, simultaneous, cleanup)
+
+    def explain(self, error: Exception) -> str:
+        if not isinstance(error, uldaq.ULException):
+            return str(error)
+        code = uldaq.ULError
+        advice = {
+            code.USB_DEV_NO_PERMISSION: PERMISSION_ADVICE,
+            code.USB_INTERFACE_CLAIMED: IN_USE_ADVICE,
+            code.ALREADY_ACTIVE: IN_USE_ADVICE,
+            code.OVERRUN: OVERRUN_ADVICE,
+        }
+        return advice.get(error.error_code, f"{error.error_message} ({error.error_code.name})")

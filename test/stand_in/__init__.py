@@ -1,0 +1,101 @@
+"""Builds the stand-in for MCC's native libraries, and works its knobs."""
+
+import ctypes
+import functools
+import importlib.util
+import mmap
+import os
+import re
+import runpy
+import shutil
+import subprocess
+from pathlib import Path
+
+HERE = Path(__file__).parent
+IN, OUT = 0, 1
+
+
+def _fields(names, kind):
+    return [(name, kind) for name in names.split()]
+
+
+class State(ctypes.Structure):
+    _fields_ = [
+        *_fields("unplugged replugs hang_ms error open", ctypes.c_int64 * 2),
+        *_fields(
+            "second_input no_permission claimed write_us overrun scan_frozen first_count loop_back", ctypes.c_int64
+        ),
+        *_fields("digital sync_master syncs scans_started", ctypes.c_int64),
+        *_fields("bipolar writes zeroed", ctypes.c_int64 * 16),
+        ("inputs", ctypes.c_double * 8),
+        *_fields("outputs first_written", ctypes.c_double * 16),
+        ("violation", ctypes.c_char * 128),
+    ]
+
+
+def build(folder):
+    """Every symbol that the wrappers name must exist. Those with no body in mcc.c count as a violation if called."""
+    sources = [
+        path
+        for package in ("mcculw", "uldaq")
+        for path in Path(importlib.util.find_spec(package).origin).parent.glob("*.py")
+    ]
+    named = {
+        name
+        for path in sources
+        for name in re.findall(r"(?:_cbw|lib)\.((?:cb|ul)\w+)", path.read_text(errors="replace"))
+    }
+    missing = named - set(re.findall(r"\b((?:cb|ul)\w+)\(", (HERE / "mcc.c").read_text()))
+    stubs = [f'int {name}(void) {{ return violate("unexpected call: {name}"); }}' for name in sorted(missing)]
+    (folder / "stubs.c").write_text("\n".join(["int violate(const char *);", *stubs]))
+    library = folder / "libstand_in.so"
+    subprocess.run(
+        [
+            shutil.which("cc") or "gcc",
+            "-shared",
+            "-fPIC",
+            "-O1",
+            "-o",
+            library,
+            HERE / "mcc.c",
+            folder / "stubs.c",
+            "-lm",
+        ],
+        check=True,
+        timeout=120,
+    )
+    (folder / "state").write_bytes(bytes(ctypes.sizeof(State)))
+    return library
+
+
+@functools.cache
+def _hook_this_process():
+    runpy.run_path(str(HERE / "hook" / "sitecustomize.py"))
+
+
+class Devices:
+    def __init__(self, library, wrapper):
+        with (library.parent / "state").open("r+b") as file:
+            self.state = State.from_buffer(mmap.mmap(file.fileno(), 0))
+        ctypes.memset(ctypes.addressof(self.state), 0, ctypes.sizeof(State))
+        self.wrapper = wrapper
+        self.environment = {
+            "STAND_IN_LIBRARY": str(library),
+            "STAND_IN_STATE": str(library.parent / "state"),
+            "HITL_SIM_MCC_LIBRARY": wrapper,
+            "PYTHONPATH": os.pathsep.join(filter(None, [str(HERE / "hook"), os.environ.get("PYTHONPATH")])),
+        }
+        _hook_this_process()
+
+    @property
+    def violation(self):
+        return self.state.violation.decode()
+
+    def unplug(self, device):
+        self.state.unplugged[device] = 1
+        self.state.replugs[device] += 1
+        if device == OUT:  # it loses its power, and with that its settings
+            self.state.outputs[:], self.state.bipolar[:], self.state.sync_master = [0] * 16, [0] * 16, 0
+
+    def replug(self, device):
+        self.state.unplugged[device] = 0

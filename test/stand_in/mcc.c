@@ -1,0 +1,239 @@
+/* A stand-in for cbw64.dll and libuldaq.so, with one USB-202 and one USB-3114 behind it.
+ * Its state is a shared file, so that a test in another process can turn the knobs and read the wires. */
+#include <fcntl.h>
+#include <math.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { IN, OUT };
+static struct {  /* as State in __init__.py */
+    int64_t unplugged[2], replugs[2], hang_ms[2], error[2], open[2];
+    int64_t second_input, no_permission, claimed, write_us, overrun, scan_frozen, first_count, loop_back;
+    int64_t digital, sync_master, syncs, scans_started, bipolar[16], writes[16], zeroed[16];
+    double inputs[8], outputs[16], first_written[16];
+    char violation[128];
+} *s;
+
+static int64_t connected_at[2], scans;
+static int scanning, is_input_port, ignores_instacal, range_known[16], held[16], rows;
+static double *buffer, scan_rate, scan_began, held_volts[16];
+
+__attribute__((constructor)) static void attach(void) {
+    int file = open(getenv("STAND_IN_STATE"), O_RDWR);
+    s = mmap(0, sizeof *s, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    close(file);
+}
+
+int violate(const char *rule) {
+    snprintf(s->violation, sizeof s->violation, "%s", rule);
+    return 1;
+}
+#define REQUIRE(condition) if (!(condition)) return violate("broken rule: " #condition)
+
+static double now(void) {
+    struct timespec t;
+    clock_gettime(CLOCK_MONOTONIC, &t);
+    return t.tv_sec + 1e-9 * t.tv_nsec;
+}
+
+static void pause_us(int64_t microseconds) {
+    for (double end = now() + 1e-6 * microseconds, left; (left = end - now()) > 0;)
+        usleep(left > 1e-4 ? 1e6 * left - 60 : 1);
+}
+
+/* One USB transaction. A handle from before a replug stays dead. */
+static int transact(int device, int dead) {
+    int64_t hang = s->hang_ms[device], error = s->error[device];
+    if (hang) s->hang_ms[device] = 0, pause_us(1000 * hang);
+    if (error) return s->error[device] = 0, error;
+    return s->unplugged[device] || connected_at[device] != s->replugs[device] ? dead : 0;
+}
+
+static int connect_device(int device) {
+    connected_at[device] = s->replugs[device];
+    s->open[device] = 1;
+    if (device == OUT) memset(range_known, 0, sizeof range_known);
+    else is_input_port = scanning = 0;
+    return 0;
+}
+
+static int inventory(char *descriptors, size_t size) {
+    static const struct { int device, id; const char *name, *serial; } all[] = {
+        {IN, 299, "USB-202", "01F2A3B4"}, {OUT, 164, "USB-3114", "01C5D6E7"}, {IN, 299, "USB-202", "00123E5"}};
+    int count = 0;
+    for (int i = 0; i < 2 + s->second_input; i++) {
+        if (s->unplugged[all[i].device]) continue;
+        char *at = descriptors + size * count++;
+        strcpy(at, all[i].name);
+        memcpy(at + 64, (unsigned[]){all[i].id, 1}, 8);
+        strcpy(at + 136, s->no_permission ? "NO PERMISSION" : all[i].serial);
+    }
+    return count;
+}
+
+static int start_scan(int low, int high, int scan_rows, double rate, double *data) {
+    REQUIRE(low == 0 && high == 7 && 8 * rate <= 100000 && !scanning && s->open[IN]);
+    buffer = data, rows = scan_rows, scan_rate = rate, scan_began = now(), scans = 0, scanning = 1;
+    s->scans_started++;
+    return 0;
+}
+
+/* Returns the index of the newest scan. All other rows hold a value that no test uses. */
+static long advance_scan(void) {
+    int64_t due = (now() - scan_began) * scan_rate;
+    if (scanning && due > scans && !s->scan_frozen) {
+        for (int i = 0; scans && i < 8; i++) buffer[(scans - 1) % rows * 8 + i] = 7.77;
+        scans = due;
+        for (int i = 0; i < 8; i++) {
+            double count = round((s->loop_back ? s->outputs[i] : s->inputs[i]) * 204.8);
+            buffer[(scans - 1) % rows * 8 + i] = fmin(fmax(count, -2048), 2047) / 204.8;
+        }
+    }
+    return scans ? (scans - 1) % rows * 8 : -1;
+}
+
+static int has_overrun(void) { return s->overrun ? (s->overrun = scanning = 0, 1) : 0; }
+
+static void set_range(int channel) {
+    s->bipolar[channel] = range_known[channel] = 1;
+    s->outputs[channel] = 0;
+    s->zeroed[channel]++;
+}
+
+static int put(int channel, long count, int on_sync, int dead) {
+    REQUIRE(channel >= 0 && channel < 16 && s->open[OUT] && range_known[channel]);
+    int error = transact(OUT, dead);
+    if (error) return error;
+    pause_us(s->write_us);
+    /* A unit with a negative calibration offset, which wraps at the very bottom. */
+    double volts = ((count < 3 ? count - 3 + 65536 : count) - 32768) * 10.0 / 32768;
+    if (!s->writes[channel]++) s->first_written[channel] = volts;
+    if (on_sync) held[channel] = 1, held_volts[channel] = volts;
+    else s->outputs[channel] = volts;
+    return 0;
+}
+
+static int sync_outputs(void) {
+    for (int i = 0; s->sync_master && i < 16; i++)
+        if (held[i]) s->outputs[i] = held_volts[i], held[i] = 0;
+    s->syncs += s->sync_master;
+    return 0;
+}
+
+/* mcculw. Board numbers are the caller's choice. */
+typedef struct { char name[64]; unsigned id, interface; char text[64], serial[64]; uint64_t nuid; char reserved[512]; } CbDescriptor;
+static int boards[2] = {-1, -1};
+
+int cbIgnoreInstaCal(void) { ignores_instacal = 1; return 0; }
+int cbGetErrMsg(int code, char *text) { sprintf(text, "stand-in error %d", code); return 0; }
+int cbGetDaqDeviceInventory(unsigned interface, CbDescriptor *found, int *count) {
+    REQUIRE(ignores_instacal && interface == 1);
+    *count = inventory((char *)found, sizeof *found);
+    return 0;
+}
+int cbCreateDaqDevice(int board, CbDescriptor descriptor) {
+    int device = descriptor.id == 164;
+    if (board == boards[IN] || board == boards[OUT] || (s->claimed && device == OUT)) return 1026;
+    boards[device] = board;
+    return connect_device(device);
+}
+int cbReleaseDaqDevice(int board) {
+    int device = board == boards[OUT];
+    REQUIRE(board == boards[device]);
+    if (device == IN) scanning = 0;
+    boards[device] = -1, s->open[device] = 0;
+    return 0;
+}
+int cbSetConfig(int type, int board, int channel, int item, int value) {
+    REQUIRE(type == 2 && board == boards[OUT] && (item == 251 || (item == 114 && value == 1)));
+    int error = transact(OUT, 2);
+    if (!error && item == 251) s->sync_master = value == 0;
+    else if (!error) set_range(channel);
+    return error;
+}
+void *cbScaledWinBufAlloc(long points) { return calloc(points, sizeof(double)); }
+void *cbWinBufAlloc(long points) { return calloc(points, sizeof(short)); }
+int cbWinBufFree(void *handle) { REQUIRE(!(scanning && handle == buffer)); free(handle); return 0; }
+int cbAInScan(int board, int low, int high, long points, long *rate, int range, void *handle, int options) {
+    REQUIRE(board == boards[IN] && range == 1 && points % 256 == 0 && (options & 19) == 19);
+    return start_scan(low, high, points / 8, *rate, handle);
+}
+int cbGetIOStatus(int board, short *status, long *count, long *index, int function) {
+    REQUIRE(board == boards[IN] && function == 1);
+    int error = transact(IN, 2);
+    if (error || has_overrun()) return error ? error : 29;
+    *index = advance_scan(), *status = scanning;
+    *count = (int32_t)(s->first_count + scans * 8 / 32 * 32);  /* in packets, and 32 bits wide as on Windows */
+    return 0;
+}
+int cbScaledWinBufToArray(double *handle, double *values, long first, long count) {
+    REQUIRE(handle == buffer && first >= 0 && first + count <= 8 * rows);
+    memcpy(values, handle + first, count * sizeof *values);
+    return 0;
+}
+int cbStopIOBackground(int board, int function) { scanning = 0; return s->unplugged[IN] ? 1 : 0; }
+int cbDConfigPort(int board, int port, int direction) { REQUIRE(board == boards[IN] && port == 1); is_input_port = direction == 2; return 0; }
+int cbDIn(int board, int port, unsigned short *bits) { REQUIRE(board == boards[IN] && is_input_port); *bits = s->digital; return transact(IN, 2); }
+int cbVIn(void) { REQUIRE(!scanning); return 0; }
+int cbAIn(void) { return cbVIn(); }
+int cbAOut(int board, int channel, int range, unsigned short count) {
+    REQUIRE(board == boards[OUT] && range == 1);
+    return put(channel, count, 0, 2);
+}
+int cbAOutScan(int board, int low, int high, long points, long *rate, int range, unsigned short *counts, int options) {
+    REQUIRE(board == boards[OUT] && range == 1 && points == high - low + 1);
+    for (int i = low, error; i <= high; i++)
+        if ((error = put(i, counts[i - low], options & 512, 2))) return error;
+    return options & 512 ? sync_outputs() : 0;
+}
+
+/* uldaq. A handle is the device's number plus one. */
+typedef struct { char name[64]; unsigned id, interface; char text[64], serial[64], reserved[512]; } UlDescriptor;
+typedef long long Handle;
+static UlDescriptor created[2];
+
+int ulGetErrMsg(unsigned code, char *text) { return cbGetErrMsg(code, text); }
+int ulGetDaqDeviceInventory(unsigned interface, UlDescriptor *found, unsigned *count) {
+    REQUIRE(interface == 1);
+    *count = inventory((char *)found, sizeof *found);
+    return 0;
+}
+Handle ulCreateDaqDevice(UlDescriptor descriptor) { created[descriptor.id == 164] = descriptor; return 1 + (descriptor.id == 164); }
+int ulGetDaqDeviceDescriptor(Handle h, UlDescriptor *descriptor) { *descriptor = created[h - 1]; return 0; }
+int ulDevGetInfo(Handle h, unsigned item, unsigned index, long long *has) { *has = item == 2 || item == 3 || (item == 1 && h == 1); return 0; }
+int ulConnectDaqDevice(Handle h) { return s->no_permission ? 4 : s->claimed && h == 2 ? 5 : connect_device(h - 1); }
+int ulIsDaqDeviceConnected(Handle h, int *is) { *is = s->open[h - 1]; return 0; }
+int ulDisconnectDaqDevice(Handle h) { if (h == 1) scanning = 0; s->open[h - 1] = 0; return 0; }
+int ulReleaseDaqDevice(Handle h) { return ulDisconnectDaqDevice(h); }
+int ulAOSetConfig(Handle h, unsigned item, unsigned index, int value) { REQUIRE(h == 2 && item == 1); s->sync_master = value == 1; return 0; }
+int ulAInScan(Handle h, int low, int high, unsigned mode, unsigned range, int per_channel, double *rate, unsigned options, unsigned flags, double *data) {
+    REQUIRE(h == 1 && mode == 2 && range == 5 && (options & 8) && flags == 0);
+    return start_scan(low, high, per_channel, *rate, data);
+}
+int ulAInScanStatus(Handle h, unsigned *status, int64_t *transfer) {
+    int error = transact(IN, 8);
+    if (error || has_overrun()) return error ? error : 18;
+    transfer[2] = advance_scan(), *status = scanning;
+    transfer[1] = s->first_count + 8 * scans, transfer[0] = transfer[1] / 8;
+    return 0;
+}
+int ulAInScanStop(Handle h) { scanning = 0; return s->unplugged[IN] ? 7 : 0; }
+int ulDConfigPort(Handle h, unsigned port, unsigned direction) { REQUIRE(h == 1 && port == 1); is_input_port = direction == 1; return 0; }
+int ulDIn(Handle h, unsigned port, uint64_t *bits) { REQUIRE(h == 1 && is_input_port); *bits = s->digital; return transact(IN, 7); }
+int ulAIn(void) { return cbVIn(); }
+static int put_volts(Handle h, int channel, unsigned range, double volts, int on_sync) {
+    REQUIRE(h == 2 && range == 5 && volts >= -10 && volts <= 10 && channel >= 0 && channel < 16);
+    if (!range_known[channel]) set_range(channel);
+    return put(channel, fmin(round((volts + 10) * 3276.8), 65535), on_sync, 7);
+}
+int ulAOut(Handle h, int channel, unsigned range, unsigned flags, double volts) { REQUIRE(flags == 0); return put_volts(h, channel, range, volts, 0); }
+int ulAOutArray(Handle h, int low, int high, unsigned *ranges, unsigned flags, double *volts) {
+    for (int i = low, error; i <= high; i++)
+        if ((error = put_volts(h, i, ranges[i - low], volts[i - low], flags & 4))) return error;
+    return flags & 4 ? sync_outputs() : 0;
+}
