@@ -6,7 +6,7 @@ import os
 
 from hitl_sim.live.graph import ros_environment
 
-GROUPS = ["offline", "live"]
+GROUPS = ["offline", "integrators", "live"]
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
 parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)")

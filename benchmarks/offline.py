@@ -13,7 +13,7 @@ from hitl_sim.bench.offline import sample_rows
 from .measure import Row, medians, timed
 
 DURATION = 60.0
-RIGS = ["hanging_stage"]
+RIGS = ["hanging_stage", "servo_axis", "crane", "stage_hold_down"]
 
 
 def _seconds(name: str) -> float:

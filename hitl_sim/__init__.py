@@ -12,10 +12,11 @@ _HOMES = {
     "bench.offline": "Result simulate",
     "errors": "InputError RigError RunError",
     "rig.actuators": "Drive RigidActuator",
+    "rig.hydraulics": "Cylinder Friction Valve",
     "rig.loader": "load_rig",
-    "rig.mechanics": "Joint Rope Spring",
+    "rig.mechanics": "Contact Ground Joint Rod Rope Spring",
     "rig.rig": "Rig",
-    "rig.sensors": "Controller DisplacementSensor LoadCell Mains Noise",
+    "rig.sensors": "Controller DisplacementSensor LoadCell Mains Noise PressureSensor",
     "rig.settings": "DaqSettings SimulationSettings",
 }
 _HOME_OF = {name: home for home, names in _HOMES.items() for name in names.split()}

@@ -1,6 +1,7 @@
 """check and simulate, as a user calls them."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -19,7 +20,7 @@ def test_every_shipped_rig_checks_clean(cli, name):
     assert status == 0
     assert "Limited by" in printed
     assert "Headroom" in printed
-    assert "warning" not in printed.replace("warning: this rig is too heavy", "")  # that one depends on the machine
+    assert not re.search("warning: (?!this rig is too heavy|io_rate)", printed)  # the first depends on the machine
 
 
 def test_check_lists_the_wiring_and_warns_of_huge_noise(cli):
@@ -27,6 +28,15 @@ def test_check_lists_the_wiring_and_warns_of_huge_noise(cli):
     assert "USB-202 DIO2" in printed
     assert "scale 500 N/V, offset 0 N" in printed
     assert "lift_load.noise.hysteresis is 15 %" in printed
+
+
+def test_check_prints_an_engineers_first_sums(cli):
+    printed = cli("check", "servo_axis", "--set", "carriage.pos.x=0.95")[1]
+    assert re.search(r"ram +35.834 Hz +43.557 mm/s per V +35.745 mm/s per V +65.462 kN push, 44.087 kN pull", printed)
+    assert "io_rate (100 Hz) is too low for the natural frequency of 'ram'" in printed
+    assert "too low" not in cli("check", "servo_axis", "--set", "simulation.io_rate=1000")[1]
+    hook_and_sling = re.search(r"line +(\S+) N +100.5 kN +0.4 %", cli("check", "crane")[1])
+    assert float(hook_and_sling[1]) == pytest.approx((40 + 0.589 * 3) * 9.81, rel=0.01)
 
 
 def test_the_same_rig_and_seed_give_the_same_bytes(cli, tmp_path):

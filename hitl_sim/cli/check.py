@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import argparse
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from .common import add_rig_arguments, console, rig_from, table, warn, with_unit
 
 if TYPE_CHECKING:
+    from rich.console import Console
+
     from ..bench.machine import Machine
     from ..rig.rig import Rig
+
+_SAMPLES_A_CYCLE = 10
 
 add_arguments = add_rig_arguments
 
@@ -27,12 +32,11 @@ def execute(arguments: argparse.Namespace) -> int:
     out.print(table(["Element", "Kind", "At the start"], _elements(machine)))
     if wiring := list(_wiring(rig)):
         out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
+    _print_first_sums(machine, out)
     out.print(
         f"Step: {with_unit(plan.step, 's')}, {plan.steps_per_tick} in each I/O period at "
         f"{rig.simulation.io_rate:g} Hz. Limited by {plan.reason}."
     )
-    if plan.highest_frequency:
-        out.print(f"Highest mode at the start: {with_unit(plan.highest_frequency, 'Hz')}.")
     if delay := delay_in_periods(rig):
         out.print(f"The virtual DAQ delays commands by {delay} more I/O period{'s' * (delay > 1)}.")
     if (headroom := measure_headroom(machine)) is not None:
@@ -53,6 +57,53 @@ def execute(arguments: argparse.Namespace) -> int:
             )
     out.print(f"{arguments.rig} is valid.")
     return 0
+
+
+def _print_first_sums(machine: Machine, out: Console) -> None:
+    """What an engineer works out first, for each axis and rope."""
+    from ..physics.hydraulic_figures import stall_forces, unloaded_speeds
+    from ..physics.modes import axis_frequency
+    from ..rig.functions import value_at
+
+    rig, axes, ropes = machine.rig, [], []
+    for name, axis in rig.axes.items():
+        scale = abs(axis.drive.units_per_volt) if axis.drive else None
+        if not (cylinder := rig.cylinders.get(name)):
+            speed = f"{with_unit(scale, 'm/s')} per V" if scale and axis.command_unit == "m/s" else "-"
+            axes.append([name, "rigid", speed, speed, "unlimited"])
+            continue
+        frequency, supply = axis_frequency(machine.plant, name), value_at(cylinder.supply_pressure)
+        speeds = [
+            with_unit(speed * (scale or 1), "m/s") + (" per V" if scale else " wide open")
+            for speed in unloaded_speeds(cylinder, supply)
+        ]
+        push, pull = (
+            with_unit(force, "N") for force in stall_forces(cylinder, supply, cylinder.relief_pressure or math.inf)
+        )
+        axes.append([name, with_unit(frequency, "Hz"), *speeds, f"{push} push, {pull} pull"])
+        if rig.simulation.io_rate < _SAMPLES_A_CYCLE * frequency:
+            warn(
+                f"io_rate ({rig.simulation.io_rate:g} Hz) is too low for the natural frequency of '{name}' "
+                f"({frequency:.3g} Hz): "
+                f"a controller needs about {_SAMPLES_A_CYCLE * frequency:.0f} Hz to act on that resonance as "
+                f"it would on the machine"
+            )
+    for name, rope in rig.named("ropes"):
+        load, limit = machine.read(f"{name}.force"), rope.breaking_force
+        ropes.append(
+            [
+                name,
+                with_unit(load, "N"),
+                with_unit(limit, "N") if limit else "not given",
+                f"{100 * load / limit:.1f} %" if limit else "-",
+            ]
+        )
+        if limit and load > limit:
+            warn(f"'{name}' starts above its breaking force, and will break at once")
+    if axes:
+        out.print(table(["Axis", "Natural frequency", "Extends, unloaded", "Retracts, unloaded", "Stall force"], axes))
+    if ropes:
+        out.print(table(["Rope", "Load at the start", "Breaking force", "Used"], ropes))
 
 
 def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:

@@ -7,7 +7,7 @@ import numpy as np
 from ..kernel.jit import inner
 from ..kernel.memory import Record, record
 from .drives import obey
-from .joints import total_force
+from .joints import total_force, within
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
 CONTROLS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERATION}
@@ -18,11 +18,6 @@ ACTUATOR = record(
     "gap gap_steps",  # position control: how far it is from the command, and the steps left to close that
     "base tip axis control",
 )
-
-
-@inner
-def _within(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
 
 
 @inner
@@ -38,7 +33,7 @@ def aim_actuators(actuators: np.ndarray, axes: np.ndarray, world: Record) -> Non
         _obey(actuator, axes)
         actuator.opening_command = axes[actuator.axis].command
         if actuator.control == POSITION and (actuator.gap_steps == 0.0 or world.step % world.steps_per_tick == 0):
-            actuator.gap = actuator.length - _within(actuator.opening_command, actuator.min_length, actuator.max_length)
+            actuator.gap = actuator.length - within(actuator.opening_command, actuator.min_length, actuator.max_length)
             actuator.gap_steps = world.steps_per_tick
 
 
@@ -54,15 +49,15 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
         elif actuator.control == POSITION:
             actuator.gap *= 1.0 - 1.0 / actuator.gap_steps
             actuator.gap_steps -= 1.0
-            wanted = _within(command, actuator.min_length, actuator.max_length) + actuator.gap
-            speed = mean_speed = _within((wanted - actuator.length) / h, -top, top)
+            wanted = within(command, actuator.min_length, actuator.max_length) + actuator.gap
+            speed = mean_speed = within((wanted - actuator.length) / h, -top, top)
         elif actuator.control == VELOCITY:
-            speed, mean_speed = _within(command, -top, top), _within(mean_command, -top, top)
+            speed, mean_speed = within(command, -top, top), within(mean_command, -top, top)
         else:
-            speed = _within(actuator.speed + h * mean_command, -top, top)
+            speed = within(actuator.speed + h * mean_command, -top, top)
             mean_speed = 0.5 * (actuator.speed + speed)
         unlimited = actuator.length + h * mean_speed
-        length = _within(unlimited, actuator.min_length, actuator.max_length)
+        length = within(unlimited, actuator.min_length, actuator.max_length)
         if length != unlimited:
             speed = 0.0
         travel = (length - actuator.length) / h
@@ -94,7 +89,9 @@ def add_actuator_forces(actuators: np.ndarray, joints: np.ndarray, world: Record
         actuator = actuators[index]
         base, tip = joints[actuator.base], joints[actuator.tip]
         fx, fy, fz = total_force(tip, world)
-        actuator.force = fx * actuator.dx + fy * actuator.dy + fz * actuator.dz - tip.mass * actuator.acceleration
+        actuator.force = (
+            fx * actuator.dx + fy * actuator.dy + fz * actuator.dz - (tip.mass + tip.carried) * actuator.acceleration
+        )
         # The tip's own `force` stays the load that it carries; with the actuator's added it would always read zero.
         base.fx += actuator.force * actuator.dx
         base.fy += actuator.force * actuator.dy

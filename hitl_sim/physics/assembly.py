@@ -1,63 +1,42 @@
-"""Lays a rig out in the kernel's arrays, and writes its parameters there: at the start, and again when they change."""
+"""Writes a rig's parameters into the kernel's arrays: at the start, and again when they change."""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable
 
-from ..kernel.memory import FLOAT, Memory
+import numpy as np
+
 from ..kernel.schedule import Schedule
-from ..rig import limits
 from ..rig.actuators import Axis, RigidActuator
 from ..rig.functions import Varying
-from ..rig.mechanics import Joint, Link, Rope, Spring
-from ..rig.rig import SECTIONS, Rig
-from ..rig.sensors import DisplacementSensor, LoadCell, Sensor
+from ..rig.hydraulics import Cylinder
+from ..rig.mechanics import Contact, Joint, Rope, Spring
+from ..rig.rig import Rig
+from ..rig.sensors import DisplacementSensor, LoadCell, PressureSensor, Sensor
 from . import curves
-from .actuators import ACTUATOR, CONTROLS, POSITION
-from .drives import AXIS, NO_CHANNEL
-from .joints import DRIVEN, FIXED, FREE, INTEGRATORS, JOINT, MIDPOINT
-from .model import WORLD, Model
-from .observe import MEASURANDS_PER_SENSOR, NO_ADDRESS, PROBE
-from .ropes import ROPE
-from .springs import CURVE_POINT, SPRING
+from .actuators import CONTROLS, POSITION
+from .drives import NO_CHANNEL
+from .hydraulic_figures import kernel_constants
+from .joints import DRIVEN, FIXED, FREE, INTEGRATORS, MIDPOINT
+from .layout import Layout
+from .observe import NO_ADDRESS
 
 
-class Assembly:
+class Assembly(Layout):
     """A rig as placed. The forces in it are not yet worked out."""
 
-    def __init__(self, rig: Rig, steps_per_tick: int = 1) -> None:
-        self.rig = rig
-        self.index = {name: index for section in SECTIONS for index, (name, _) in enumerate(rig.named(section))}
-        self.axis_index = {name: index for index, name in enumerate(rig.axes)}
-        self._placed = {name: rig.placed_length(link) for _, name, link in rig.links()}
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
         self._tips = {actuator.between[1] for actuator in rig.actuators.values()}
-        self.memory = Memory(
-            world=(WORLD, 1),
-            joints=(JOINT, len(rig.joints)),
-            springs=(SPRING, len(rig.springs)),
-            curves=(CURVE_POINT, sum(map(curves.point_count, rig.springs.values()))),
-            ropes=(ROPE, len(rig.ropes)),
-            axes=(AXIS, len(self.axis_index)),
-            actuators=(ACTUATOR, len(rig.actuators)),
-            probes=(PROBE, len(rig.sensors)),
-            measurands=(FLOAT, MEASURANDS_PER_SENSOR * len(rig.sensors)),
-            inputs=(FLOAT, limits.ANALOG_INPUTS + limits.DIGITAL_INPUTS),
-        )
-        self.model = Model(self.memory.words, **self.memory.blocks)
-        self.schedule = Schedule(self.memory.words, rig.simulation.io_rate * steps_per_tick)
-        gx, gy, gz = rig.simulation.gravity
-        self.memory.write("world", 0, h=1 / self.schedule.rate, steps_per_tick=steps_per_tick, gx=gx, gy=gy, gz=gz)
-        self._place()
-        self.configure(rig, self.index)
+        self.schedule = Schedule(self.memory.words, rig.simulation.io_rate)
+        self.use_step(1)
 
-    def address(self, element: str, quantity: str) -> int:
-        """Where a physics signal is."""
-        if element == "rig":
-            return self.memory.address("world", 0, quantity)
-        if element in self.axis_index and quantity in (AXIS.names or ()):
-            return self.memory.address("axes", self.axis_index[element], quantity)
-        return self.memory.address(str(self.rig.section_of(element)), self.index[element], quantity)
+    def use_step(self, steps_per_tick: int) -> None:
+        self.schedule.rate = self.rig.simulation.io_rate * steps_per_tick
+        gx, gy, gz = self.rig.simulation.gravity
+        self.memory.write("world", 0, h=1 / self.schedule.rate, steps_per_tick=steps_per_tick, gx=gx, gy=gy, gz=gz)
+        self.configure(self.rig, self.index)
 
     def configure(self, rig: Rig, names: Iterable[str]) -> None:
         """Writes the parameters of these elements, and leaves their state alone."""
@@ -72,56 +51,33 @@ class Assembly:
                     self._configure_spring(name, element)
                 case Rope():
                     self._configure_rope(name, element)
+                case Contact():
+                    self.memory.write(
+                        section,
+                        self.index[name],
+                        stiffness=element.stiffness,
+                        exponent=element.exponent,
+                        damping_ratio=element.damping_ratio,
+                    )
                 case RigidActuator():
                     self._configure_actuator(name, element)
+                case Cylinder():
+                    self._configure_cylinder(name, element)
                 case Sensor():
                     self._configure_probe(name, element)
+        self._configure_whole()
+
+    def _configure_whole(self) -> None:
+        joints, ropes = self.model.joints, self.model.ropes
+        joints["carried"] = sum(np.bincount(ropes[end], ropes["node_mass"] / 2, len(joints)) for end in "ab")
         self.memory.write(
             "world",
             0,
-            has_midpoint=(self.model.joints["integrator"] == MIDPOINT).any(),
+            has_midpoint=MIDPOINT in joints["integrator"],
             has_filters=bool(self.model.probes["smoothing"].any()),
         )
-
-    def _place(self) -> None:
-        """The state at the start, and all that cannot change."""
-        rig, write = self.rig, self.memory.write
-        for name, joint in rig.joints.items():
-            write(
-                "joints",
-                self.index[name],
-                **dict(zip(("x", "y", "z", "vx", "vy", "vz"), joint.pos + joint.vel, strict=True)),
-            )
-        point = 0
-        for name, spring in rig.named("springs"):
-            write("springs", self.index[name], **self._ends(spring), first_point=point, at_point=point)
-            point += curves.point_count(spring)
-        for name, rope in rig.named("ropes"):
-            write("ropes", self.index[name], **self._ends(rope))
-        for name, actuator in rig.actuators.items():
-            base, tip = (rig.joints[end] for end in actuator.between)
-            dx, dy, dz = direction = [
-                (to - start) / self._placed[name] for start, to in zip(base.pos, tip.pos, strict=True)
-            ]
-            length = min(max(self._placed[name], actuator.min_length), actuator.max_length or math.inf)
-            speed = sum(map(math.prod, zip(direction, tip.vel, strict=True)))
-            ends = self._ends(actuator)
-            write(
-                "actuators",
-                self.index[name],
-                base=ends["a"],
-                tip=ends["b"],
-                axis=self.axis_index[name],
-                dx=dx,
-                dy=dy,
-                dz=dz,
-                length=length,
-                speed=speed,
-            )
-        self.model.axes["external"] = math.nan
-
-    def _ends(self, link: Link | DisplacementSensor) -> dict[str, int]:
-        return {"a": self.index[link.between[0]], "b": self.index[link.between[1]]}
+        if ground := self.rig.ground:
+            self.memory.write("world", 0, **{f"ground_{key}": value for key, value in ground})
 
     def _follow(self, block: str, index: int, field: str, path: str, value: Varying) -> None:
         self.schedule.assign(self.memory.address(block, index, field), path, value)
@@ -134,6 +90,7 @@ class Assembly:
             kind=FIXED if joint.fixed else DRIVEN if name in self._tips else FREE,
             integrator=INTEGRATORS[joint.integrator or self.rig.simulation.integrator],
             weighs=joint.gravity,
+            radius=joint.radius or 0.0,
             damping=joint.damping,
             momentum_damping=joint.momentum_damping,
         )
@@ -147,11 +104,11 @@ class Assembly:
 
     def _configure_spring(self, name: str, spring: Spring) -> None:
         index = self.index[name]
-        rest = self._placed[name] if spring.unstretched_length is None else spring.unstretched_length
+        rest = self.placed[name] if spring.unstretched_length is None else spring.unstretched_length
         first, count = int(self.model.springs[index]["first_point"]), curves.point_count(spring)
         if count:
             points = self.model.curves[first : first + count]
-            points["extension"], points["force"], points["energy"] = curves.tabulate(spring, rest, self._placed[name])
+            points["extension"], points["force"], points["energy"] = curves.tabulate(spring, rest, self.placed[name])
         self.memory.write(
             "springs",
             index,
@@ -163,14 +120,29 @@ class Assembly:
         )
 
     def _configure_rope(self, name: str, rope: Rope) -> None:
-        rest = rope.unstretched_length or self._placed[name]
+        rest = (rope.unstretched_length or self.placed[name]) / (rope.segments if rope.mass_per_length else 1)
+        mass = rope.mass_per_length * rest
         self.memory.write(
             "ropes",
             self.index[name],
             unstretched_length=rest,
             stiffness=rope.axial_stiffness / rest,
-            damping=rope.damping,
+            damping=rope.damping_ratio * math.sqrt(rope.axial_stiffness * rope.mass_per_length)
+            if mass
+            else rope.damping,
+            breaking_force=rope.breaking_force or math.inf,
+            sheave_loss=-math.log(rope.sheave_efficiency) if rope.via else 0.0,
+            node_mass=mass,
+            node_mobility=1 / mass if mass else 0.0,
+            is_stale=1,
         )
+
+    def _configure_cylinder(self, name: str, cylinder: Cylinder) -> None:
+        self.memory.write("cylinders", self.index[name], **kernel_constants(cylinder, 1 / self.schedule.rate))
+        self._follow(
+            "cylinders", self.index[name], "supply_pressure", f"{name}.supply_pressure", cylinder.supply_pressure
+        )
+        self._configure_axis(name, cylinder, 0.0)
 
     def _configure_actuator(self, name: str, actuator: RigidActuator) -> None:
         self.memory.write(
@@ -184,7 +156,7 @@ class Assembly:
         )
         neutral = 0.0
         if actuator.drive and CONTROLS[actuator.control] == POSITION:
-            neutral = self._placed[name] if actuator.drive.neutral_length is None else actuator.drive.neutral_length
+            neutral = self.placed[name] if actuator.drive.neutral_length is None else actuator.drive.neutral_length
         self._configure_axis(name, actuator, neutral)
 
     def _configure_axis(self, name: str, axis: Axis, neutral_command: float) -> None:
@@ -207,7 +179,9 @@ class Assembly:
         smoothing = -math.expm1(-2 * math.pi * (sensor.bandwidth or 0.0) / self.schedule.rate)
         self.memory.write("probes", index, smoothing=smoothing)
         if isinstance(sensor, DisplacementSensor):
-            self.memory.write("probes", index, address=NO_ADDRESS, **self._ends(sensor))
+            self.memory.write("probes", index, address=NO_ADDRESS, **self.ends(sensor))
+        elif isinstance(sensor, PressureSensor):
+            self.memory.write("probes", index, address=self.address(sensor.element, f"pressure_{sensor.port}"))
         elif isinstance(sensor, LoadCell):
             address = self.address(sensor.element, f"force_{sensor.end}" if sensor.end else "force")
             self.memory.write(

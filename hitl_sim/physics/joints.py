@@ -29,8 +29,10 @@ JOINT = record(
     "ex ey ez "  # midpoint: an extra for the closing kick
     "bx by bz "  # Adams-Bashforth: the previous acceleration. Midpoint: the iterated part of it
     "applied_x applied_y applied_z mass least_mass inverse_mass weighs damping momentum_damping "
-    "distance speed acceleration force",
-    "kind integrator",
+    "carried "  # the ends of ropes with mass
+    "radius contact_force grip_x grip_y "  # against the ground
+    "guide_x guide_y guide_z distance speed acceleration force",
+    "kind integrator guided",
 )
 
 
@@ -59,6 +61,17 @@ def pull_together(a: Record, b: Record, direction: Vector, tension: float) -> No
 
 
 @inner
+def within(value: float, low: float, high: float) -> float:
+    return min(max(value, low), high)
+
+
+@inner
+def damping_for(ratio: float, stiffness: float, mobility: float) -> float:
+    """The damper that gives a spring this damping ratio. `mobility` is the sum of its ends' inverse masses."""
+    return 2.0 * ratio * math.sqrt(stiffness / mobility) if mobility > 0.0 else 0.0
+
+
+@inner
 def one_way_force(elastic: float, damping: float, depth: float, rate: float, h: float) -> float:
     """The force of something that acts only while `depth` is positive, and never reverses."""
     if depth <= 0.0:
@@ -72,6 +85,9 @@ def one_way_force(elastic: float, damping: float, depth: float, rate: float, h: 
 @inner
 def respond(joint: Record, fx: float, fy: float, fz: float) -> Vector:
     """The acceleration that a force gives the joint."""
+    if joint.guided:
+        along = (fx * joint.guide_x + fy * joint.guide_y + fz * joint.guide_z) * joint.inverse_mass
+        return along * joint.guide_x, along * joint.guide_y, along * joint.guide_z
     return fx * joint.inverse_mass, fy * joint.inverse_mass, fz * joint.inverse_mass
 
 
@@ -96,7 +112,7 @@ def clear_forces(joints: np.ndarray, world: Record, looking_back: float) -> None
     for index in range(len(joints)):
         joint = joints[index]
         joint.fx = joint.fy = joint.fz = 0.0
-        mass = joint.mass + looking_back * (joint.mass0 - joint.mass)
+        mass = joint.mass + joint.carried + looking_back * (joint.mass0 - joint.mass)
         joint.inverse_mass = 1.0 / mass if joint.kind == FREE else 0.0
         if joint.mass < joint.least_mass:
             world.fault, world.culprit = TOO_LIGHT, index

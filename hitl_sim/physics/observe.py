@@ -6,6 +6,8 @@ import math
 
 from ..kernel.jit import inner
 from ..kernel.memory import record
+from .chains import chain_energy, measure_chains
+from .cylinders import cylinder_energy
 from .joints import FIXED, line
 from .model import Model
 
@@ -25,6 +27,7 @@ def observe(model: Model) -> None:
         joint.speed = math.sqrt(joint.vx**2 + joint.vy**2 + joint.vz**2)
         joint.acceleration = math.sqrt(joint.ax**2 + joint.ay**2 + joint.az**2)
         joint.force = math.sqrt(joint.fx**2 + joint.fy**2 + joint.fz**2)
+    measure_chains(model.ropes, model.nodes)
     for index in range(len(model.probes)):
         probe, at = model.probes[index], MEASURANDS_PER_SENSOR * index
         joint = joints[probe.a]
@@ -46,14 +49,19 @@ def filter_probes(model: Model) -> None:
 @inner
 def add_up_energy(model: Model) -> None:
     world = model.world[0]
-    energy = 0.0
+    energy = world.ground_energy
     for index in range(len(model.joints)):
         joint = model.joints[index]
         if joint.kind != FIXED:
-            energy += 0.5 * joint.mass * (joint.vx**2 + joint.vy**2 + joint.vz**2)
+            energy += 0.5 * (joint.mass + joint.carried) * (joint.vx**2 + joint.vy**2 + joint.vz**2)
             energy -= joint.weighs * joint.mass * (world.gx * joint.x + world.gy * joint.y + world.gz * joint.z)
     for index in range(len(model.springs)):
         energy += model.springs[index].energy
     for index in range(len(model.ropes)):
-        energy += model.ropes[index].energy
+        rope = model.ropes[index]
+        energy += chain_energy(rope, model.nodes, world) if rope.segments else rope.energy
+    for index in range(len(model.contacts)):
+        energy += model.contacts[index].energy
+    for index in range(len(model.cylinders)):
+        energy += cylinder_energy(model.cylinders[index])
     world.energy = energy

@@ -6,7 +6,8 @@ from ..errors import RunError
 from ..rig.rig import Rig
 from .assembly import Assembly
 from .joints import FREE
-from .model import SPRING_TOO_STIFF, TOO_LIGHT
+from .model import CONTACT_TOO_STIFF, ROD_FAILED, SPRING_TOO_STIFF, TOO_LIGHT
+from .settle import settle
 from .stepsize import plan_step
 
 _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the stability margin is used up
@@ -14,8 +15,11 @@ _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the
 
 class Plant(Assembly):
     def __init__(self, rig: Rig) -> None:
-        self.plan = plan_step(Assembly(rig))
-        super().__init__(rig, self.plan.steps_per_tick)
+        super().__init__(rig)
+        if rig.simulation.start == "settled":
+            settle(self)
+        self.plan = plan_step(self)
+        self.use_step(self.plan.steps_per_tick)
         joints = self.model.joints
         joints["least_mass"] = _MASS_MARGIN * self.plan.least_masses * (joints["kind"] == FREE)
         self._step, self._fault = self.model.world["step"], self.model.world["fault"]
@@ -34,9 +38,14 @@ class Plant(Assembly):
 
     def _describe(self, fault: int, culprit: int) -> str:
         shorter = f"set simulation.step below {self.plan.step / 4:.2g} s"
-        if fault == SPRING_TOO_STIFF:
-            return f"the spring '{sorted(self.rig.springs)[culprit]}' became too stiff for the step; {shorter}"
-        joint = sorted(self.rig.joints)[culprit]
+        if kind := {SPRING_TOO_STIFF: "spring", CONTACT_TOO_STIFF: "contact"}.get(fault):
+            return f"the {kind} '{self.names[kind + 's'][culprit]}' became too stiff for the step; {shorter}"
+        if fault == ROD_FAILED:
+            return (
+                f"the rod '{self.names['rods'][culprit]}' could not keep its length: its linkage is locked, "
+                f"or it turns too fast; if so, {shorter}"
+            )
+        joint = self.names["joints"][culprit]
         if fault == TOO_LIGHT:
             return (
                 f"the mass of '{joint}' fell to {self.model.joints['mass'][culprit]:g} kg, "

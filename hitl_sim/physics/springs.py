@@ -7,14 +7,13 @@ import numpy as np
 from ..kernel.jit import inner
 from ..kernel.memory import Record, record
 from .joints import line, one_way_force, parting_speed, pull_together
-from .model import SPRING_TOO_STIFF
+from .model import SPRING_TOO_STIFF, STIFFEST
 
 SPRING = record(
     "length force fx fy fz energy unstretched_length stiffness damping",
     "a b tension_only first_point last_point at_point",  # the points are equal for a linear spring
 )
 CURVE_POINT = record("extension force energy")
-STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the step is chosen for 2, and fails at 4
 
 
 @inner

@@ -15,13 +15,13 @@ from ..rig.rig import Rig
 from .assembly import Assembly
 from .couplings import Coupling, Couplings
 from .joints import ADAMS_BASHFORTH, FREE
+from .modes import highest_mode
 
 ACCURATE_PHASE = 0.2  # omega * step
 # Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4, with the first term doubled for Adams-
 # Bashforth.
 STABLE_SUM = 2.0
 _OPEN_ENDED_HORIZON = 3600.0
-_LARGEST_DENSE = 300
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class StepPlan:
     steps_per_tick: int
     step: float
     reason: str
-    highest_frequency: float  # Hz, at the start
     least_masses: np.ndarray  # for each joint, as planned for
 
 
@@ -59,13 +58,17 @@ class Envelope:
 
     def __init__(self, assemblies: Iterable[tuple[Assembly, float]]) -> None:
         self.couplings: dict[tuple[str, tuple[int, ...]], Coupling] = {}
+        self.chain_limit = math.inf, ""
         masses, inverse_masses, drags, rates = [], [], [], []
         for assembly, start in assemblies:
             joints = assembly.model.joints
             masses.append(least_masses(assembly.rig, start))
-            inverse_masses.append(np.divide(1, masses[-1], out=np.zeros(len(joints)), where=joints["kind"] == FREE))
+            inverse_masses.append(
+                np.divide(1, masses[-1] + joints["carried"], out=np.zeros(len(joints)), where=joints["kind"] == FREE)
+            )
             drags.append(joints["damping"].copy())
             rates.append(joints["momentum_damping"] * (joints["kind"] == FREE))
+            self.chain_limit = min(self.chain_limit, _chain_limit(assembly))
             for coupling in Couplings(assembly):
                 old = self.couplings.get((coupling.name, coupling.joints), coupling)
                 self.couplings[coupling.name, coupling.joints] = coupling._replace(
@@ -95,7 +98,7 @@ class Envelope:
                 rates[joint] += rate
                 worst[joint] = max(worst[joint], (math.sqrt(square) + 4 * rate, coupling.name))
         steps = longest_step(squares * np.where(self.is_two_step, 2, 1), 4 * rates)
-        return float(steps.min()), worst[int(steps.argmin())][1]
+        return min((float(steps.min()), worst[int(steps.argmin())][1]), self.chain_limit)
 
 
 def longest_step(squares: np.ndarray, rates: np.ndarray) -> np.ndarray:
@@ -104,33 +107,12 @@ def longest_step(squares: np.ndarray, rates: np.ndarray) -> np.ndarray:
         return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
-def highest_mode(assembly: Assembly) -> tuple[float, str]:
-    """The highest natural frequency at the start, in rad/s, and the element that it strains most."""
-    couplings = Couplings(assembly)
-    roots = np.divide(1, np.sqrt(couplings.masses), out=np.zeros(len(couplings.masses)), where=couplings.masses > 0)
-    names: list[str] = []
-    rows, columns, values = [], [], []
-    for coupling in couplings:
-        for joint, gradient in zip(coupling.joints, coupling.gradients, strict=True):
-            rows += [len(names)] * 3
-            columns += [3 * joint, 3 * joint + 1, 3 * joint + 2]
-            values += list(gradient * roots[joint] * math.sqrt(coupling.stiffness))
-        names.append(coupling.name)
-    if not any(values):
-        return 0.0, ""
-    # With one row an element, G G^T has the same eigenvalues as M^-1 K, and its vectors are the elements' strains.
-    shape = len(names), 3 * len(roots)
-    if len(names) <= _LARGEST_DENSE and shape[1] <= 10 * _LARGEST_DENSE:
-        dense = np.zeros(shape)
-        np.add.at(dense, (rows, columns), values)
-        eigenvalues, vectors = np.linalg.eigh(dense @ dense.T)
-    else:
-        from scipy.sparse import csr_array
-        from scipy.sparse.linalg import eigsh
-
-        sparse = csr_array((values, (rows, columns)), shape=(shape[0] + 1, shape[1]))  # eigsh needs two rows
-        eigenvalues, vectors = eigsh(sparse @ sparse.T, k=1, tol=1e-3, v0=np.random.default_rng(0).random(shape[0] + 1))
-    return math.sqrt(eigenvalues[-1]), names[int(np.abs(vectors[: len(names), -1]).argmax())]
+def _chain_limit(assembly: Assembly) -> tuple[float, str]:
+    """The longest safe step within the ropes, whose top mode has neighbouring nodes in opposition."""
+    ropes = assembly.model.ropes
+    top = 4 * ropes["node_mobility"] * (ropes["segments"] > 1)
+    steps = longest_step(top * ropes["stiffness"], 2 * top * ropes["damping"])  # their damper lags half a step
+    return min(zip(steps.tolist(), assembly.names["ropes"], strict=True), default=(math.inf, ""))
 
 
 def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = ()) -> StepPlan:
@@ -142,14 +124,14 @@ def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = (
     bound, reason = min(
         (settings.step, "simulation.step"),
         (settings.period, "the I/O period"),
-        (ACCURATE_PHASE / omega if omega else math.inf, f"the {omega / (2 * math.pi):.4g} Hz mode of '{strained}'"),
+        (ACCURATE_PHASE / omega if omega else math.inf, f"the highest mode of '{strained}'"),
         (stable, f"the stability of '{stiffest}'"),
         key=lambda candidate: candidate[0] * (1 + 1e-9 * (candidate[1] != "simulation.step")),
     )
     if not bound * limits.STEPS_PER_SECOND >= 1 - 1e-9:
         raise InputError(
             f"{reason} needs a step of {bound:.3g} s, and the shortest is {1 / limits.STEPS_PER_SECOND:g} s; "
-            "make that element softer or less damped, or its joints heavier"
+            "make that element softer or less damped, its joints heavier, or its segments fewer"
         )
     count = math.ceil(settings.period / bound * (1 - 1e-12))
-    return StepPlan(count, settings.period / count, reason, omega / (2 * math.pi), envelope.least_masses)
+    return StepPlan(count, settings.period / count, reason, envelope.least_masses)

@@ -5,10 +5,11 @@ from __future__ import annotations
 import itertools
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, model_validator
+from pydantic import BeforeValidator, Field, model_validator
 
+from . import limits
 from .errors import InputError, refuse
-from .fields import XYZ, Damping, Distance, Length, Number, OfLength, OfTime, Pair, Size, Spec
+from .fields import XYZ, Damping, Distance, Length, Number, OfLength, OfTime, Pair, Ratio, Size, Spec, Text, Whole
 from .functions import Varying, read_points
 
 Integrator = Literal["simple", "verlet", "adams-bashforth", "predictor-corrector"]
@@ -28,6 +29,7 @@ class Joint(Spec):
     damping: Damping = 0.0
     momentum_damping: Annotated[float, Number("1/s", least=0)] = 0.0
     integrator: Integrator | None = None
+    radius: Distance | None = None
 
 
 class Link(Spec):
@@ -67,8 +69,50 @@ class Spring(Link):
 
 
 class Rope(Link):
-    """Pulls, and never pushes."""
+    """Pulls, and never pushes. With mass it is a chain of segments; without, it may run over sheaves."""
 
     unstretched_length: Size | None = None
     axial_stiffness: Annotated[float, Number("N", positive=True)]
+    mass_per_length: Annotated[float, Number("kg/m", least=0)] = 0.0
+    segments: Annotated[Whole, Field(ge=1, le=limits.SEGMENTS)] = 1
+    damping_ratio: Ratio = 0.1
     damping: Damping = 0.0
+    breaking_force: Annotated[float, Number("N", positive=True)] | None = None
+    broken: bool = False
+    via: tuple[Text, ...] = ()
+    sheave_efficiency: Annotated[float, Number("", least=0.1, most=1)] = 1.0
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        return self.between[0], *self.via, self.between[1]
+
+    @model_validator(mode="after")
+    def _keys_suit_its_kind(self) -> Rope:
+        if self.mass_per_length and self.via:
+            raise refuse("via", "is only for a massless rope; join a rope with mass to its end")
+        if self.mass_per_length and self.damping:
+            raise refuse("damping", "is only for a massless rope; one with mass takes damping_ratio")
+        if not self.mass_per_length and self.damping_ratio and "damping_ratio" in self.model_fields_set:
+            raise refuse("damping_ratio", "is only for a rope with mass; a massless one takes damping, in N*s/m")
+        return self
+
+
+class Rod(Link):
+    """Rigid and massless, and as long as it is placed."""
+
+
+class Contact(Link):
+    """Pushes two joints apart where their radii overlap: stiffness times depth to the exponent."""
+
+    stiffness: Annotated[float, Number(None, positive=True)]
+    exponent: Annotated[float, Number("", least=1, most=4)] = 1.0
+    damping_ratio: Ratio = 0.0
+
+
+class Ground(Spec):
+    """A level plane."""
+
+    height: Length = 0.0
+    stiffness: Annotated[float, Number("N/m", positive=True)]
+    damping_ratio: Ratio = 0.3
+    friction: Ratio = 0.0

@@ -25,6 +25,8 @@ def _split(rig: Rig, path: str) -> tuple[str, Spec, list[str]]:
     if section is None and (name not in SETTINGS or getattr(rig, name) is None):
         if name in SECTIONS and keys:
             raise InputError(f"a path starts with the element's name; did you mean '{'.'.join(keys)}'?")
+        if name in SETTINGS:
+            raise InputError(f"this rig has no {name}")
         raise InputError(f"there is no element {quoted(name)}{suggestion(name, [*rig.element_names(), *SETTINGS])}")
     owner = getattr(rig, section)[name] if section else getattr(rig, name)
     if not keys:

@@ -14,14 +14,15 @@ from pydantic import Field, field_validator, model_validator
 from .actuators import Axis, RigidActuator
 from .errors import InputError, RigError
 from .fields import Spec, Text, Whole
-from .mechanics import Joint, Link, Rope, Spring
+from .hydraulics import Cylinder
+from .mechanics import Contact, Ground, Joint, Link, Rod, Rope, Spring
 from .sensors import AnySensor, Controller
 from .settings import DaqSettings, SimulationSettings
 
 FORMAT = 1
-LINK_SECTIONS = ("springs", "ropes", "actuators")
+LINK_SECTIONS = ("springs", "ropes", "rods", "contacts", "actuators", "cylinders")
 SECTIONS = ("joints", *LINK_SECTIONS, "sensors", "controllers")
-SETTINGS = ("simulation", "daq")
+SETTINGS = ("simulation", "daq", "ground")
 
 
 class Rig(Spec):
@@ -33,7 +34,11 @@ class Rig(Spec):
     joints: dict[Text, Joint]
     springs: dict[Text, Spring] = {}
     ropes: dict[Text, Rope] = {}
+    rods: dict[Text, Rod] = {}
+    ground: Ground | None = None
+    contacts: dict[Text, Contact] = {}
     actuators: dict[Text, RigidActuator] = {}
+    cylinders: dict[Text, Cylinder] = {}
     sensors: dict[Text, AnySensor] = {}
     controllers: dict[Text, Controller] = {}
 
@@ -78,7 +83,7 @@ class Rig(Spec):
 
     @property
     def axes(self) -> dict[str, Axis]:
-        return dict(self.named("actuators"))
+        return dict(sorted({**self.actuators, **self.cylinders}.items()))
 
     def placed_length(self, link: Link) -> float:
         points = [self.joints[name].pos for name in link.path]

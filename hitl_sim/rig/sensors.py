@@ -112,7 +112,27 @@ class DisplacementSensor(Sensor):
         return self
 
 
-AnySensor = Annotated[LoadCell | DisplacementSensor, Field(discriminator="type")]
+class PressureSensor(Sensor):
+    """Reads one chamber of a cylinder."""
+
+    unit: ClassVar[str] = "Pa"
+
+    type: Literal["pressure"] = "pressure"
+    element: Text
+    port: Literal["a", "b"]
+    full_scale_pressure: Annotated[float, Number("Pa", positive=True)]
+    full_scale_voltage: _Positive = 10.0
+
+    @property
+    def volts_per_unit(self) -> float:
+        return self.full_scale_voltage / self.full_scale_pressure
+
+    @property
+    def full_scale_volts(self) -> float:
+        return self.full_scale_voltage
+
+
+AnySensor = Annotated[LoadCell | DisplacementSensor | PressureSensor, Field(discriminator="type")]
 
 
 class Controller(Spec):

@@ -22,7 +22,7 @@ class SimulationSettings(Spec):
     trace_rate: Frequency = 50.0
     integrator: Integrator = "verlet"
     gravity: Annotated[tuple[_Acceleration, _Acceleration, _Acceleration], XYZ] = (0.0, 0.0, -9.81)
-    start: Literal["as_given"] = "as_given"
+    start: Literal["as_given", "settled"] = "as_given"
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
     command_timeout: _Interval = 0.1
     output_timeout: _Interval = 0.25

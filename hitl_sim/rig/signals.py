@@ -19,8 +19,18 @@ _FORCE_VECTOR = {"fx fy fz": "N"}
 QUANTITIES = {
     "joints": {"x y z distance": "m", "vx vy vz speed": "m/s", "ax ay az acceleration": "m/s^2", "fx fy fz force": "N"},
     "springs": {"length": "m", "force": "N", **_FORCE_VECTOR},
-    "ropes": {"length": "m", "force force_a force_b": "N"},
+    "ropes": {"length": "m", "force force_a force_b": "N", "broken": ""},
+    "rods": {"length": "m", "force": "N"},
+    "contacts": {"force": "N", "depth": "m"},
     "actuators": {"length": "m", "speed": "m/s", "force": "N"},
+    "cylinders": {
+        "length position": "m",
+        "speed": "m/s",
+        "force": "N",
+        "pressure_a pressure_b": "Pa",
+        "flow_a flow_b": "m^3/s",
+        "spool": "",
+    },
 }
 
 
@@ -55,6 +65,8 @@ def _all_signals(rig: Rig) -> Iterator[Signal]:
     for section, quantities in QUANTITIES.items():
         for name, _ in rig.named(section):
             yield from _expand(name, quantities, "physics")
+            if section == "joints" and rig.ground:
+                yield Signal(name, "contact_force", "N", "physics")
             if name in axes:
                 yield from _expand(name, {"command": axes[name].command_unit, "enabled": ""}, "physics")
                 if axes[name].drive:

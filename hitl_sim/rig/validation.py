@@ -5,24 +5,30 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from . import limits
 from .errors import InputError, Location, Problem, quoted, suggestion
 from .names import name_problem, topic_name
 from .rig import SECTIONS
-from .sensors import DisplacementSensor, LoadCell
+from .sensors import DisplacementSensor, LoadCell, PressureSensor
 from .units import conversion
 
 if TYPE_CHECKING:
     from .rig import Rig
 
 _SUSPICIOUS_NOISE = 0.05
-_LOAD_BEARING = ("joints", "springs", "ropes", "actuators")
+_LOAD_BEARING = ("joints", "springs", "ropes", "rods", "contacts", "actuators", "cylinders")
 
 
 def find_problems(rig: Rig) -> list[Problem]:
     if len(rig.element_names()) > limits.ELEMENTS:
         return [Problem((), f"a rig may have at most {limits.ELEMENTS:,} elements")]
-    rules = (_names, _links, _joints, _axes, _channels, _sensors, _controllers)
+    if sum(rope.segments for rope in rig.ropes.values()) > limits.SEGMENTS:
+        return [Problem(("ropes",), f"a rig may have at most {limits.SEGMENTS:,} segments in all")]
+    if len(rig.rods) > limits.RODS:
+        return [Problem(("rods",), f"a rig may have at most {limits.RODS:,} rods")]
+    rules = (_names, _links, _joints, _rods, _contacts, _cylinders, _axes, _channels, _sensors, _controllers)
     return [problem for rule in rules for problem in rule(rig)]
 
 
@@ -94,7 +100,7 @@ def _links(rig: Rig) -> Iterator[Problem]:
         if any(map(str.__eq__, link.path, link.path[1:])):
             yield Problem((section, name, "between"), "joins a joint to itself")
         elif _is_placed(rig, link.path) and rig.placed_length(link) < 1e-9:
-            if section == "actuators":
+            if section in ("actuators", "cylinders", "rods"):
                 yield Problem((section, name, "between"), "both joints are at one point, so it has no direction")
             elif section == "ropes" and rig.ropes[name].unstretched_length is None:
                 yield Problem(
@@ -109,6 +115,46 @@ def _joints(rig: Rig) -> Iterator[Problem]:
             yield Problem(
                 ("joints", name, "mass"), "is required, unless the joint is fixed or is a rigid actuator's tip"
             )
+
+
+def _is_free(rig: Rig, joint: str) -> bool:
+    return not rig.joints[joint].fixed and all(actuator.between[1] != joint for actuator in rig.actuators.values())
+
+
+def _rods(rig: Rig) -> Iterator[Problem]:
+    for name, rod in rig.rods.items():
+        if _is_placed(rig, rod.between) and not any(_is_free(rig, joint) for joint in rod.between):
+            yield Problem(
+                ("rods", name, "between"), "one end must be free to move: not fixed, and not a rigid actuator's tip"
+            )
+
+
+def _contacts(rig: Rig) -> Iterator[Problem]:
+    for name, contact in rig.contacts.items():
+        for joint in contact.between:
+            if joint in rig.joints and rig.joints[joint].radius is None:
+                yield Problem(("contacts", name, "between"), f"the joint '{joint}' needs a radius")
+        if contact.exponent == 1:
+            yield from wrong_dimension(("contacts", name, "stiffness"), contact.stiffness, "N/m")
+        elif getattr(contact.stiffness, "unit", ""):
+            yield Problem(("contacts", name, "stiffness"), "with an exponent, write it as a bare number, in SI")
+
+
+def _cylinders(rig: Rig) -> Iterator[Problem]:
+    guides: dict[str, tuple[str, np.ndarray]] = {}
+    for name, cylinder in rig.cylinders.items():
+        if not _is_placed(rig, cylinder.between) or not (length := rig.placed_length(cylinder)):
+            continue
+        low, high = cylinder.retracted_length, cylinder.retracted_length + cylinder.stroke
+        if not low - 1e-6 <= length <= high + 1e-6:
+            cause = f"as placed it is {length:g} m long, outside its travel from {low:g} m to {high:g} m"
+            yield Problem(("cylinders", name, "retracted_length"), cause)
+        if cylinder.guided:
+            base, tip = cylinder.between
+            direction = np.subtract(rig.joints[tip].pos, rig.joints[base].pos) / length
+            other, line = guides.setdefault(tip, (name, direction))
+            if np.linalg.norm(np.cross(line, direction)) > 1e-6:
+                yield Problem(("cylinders", name, "guided"), f"'{other}' already guides '{tip}', along another line")
 
 
 def _axes(rig: Rig) -> Iterator[Problem]:
@@ -161,6 +207,8 @@ def _sensors(rig: Rig) -> Iterator[Problem]:
         if isinstance(sensor, DisplacementSensor):
             for joint in sensor.between:
                 yield from missing(("sensors", name, "between"), joint, rig.joints, "joint")
+        elif isinstance(sensor, PressureSensor):
+            yield from missing(("sensors", name, "element"), sensor.element, rig.cylinders, "cylinder")
         elif isinstance(sensor, LoadCell):
             yield from missing(("sensors", name, "element"), sensor.element, load_bearing, "load-bearing element")
             if sensor.end and sensor.element in load_bearing and sensor.element not in rig.ropes:
