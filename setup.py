@@ -4,7 +4,7 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "hitl_sim"
-NODES = ["physics", "sensors", "daq"]
+NODES = ["physics", "sensors", "daq", "visualizer", "viewer"]
 MESSAGES = ["sensor-msgs", "visualization-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs"]
 
 commands = ["hitl-sim = hitl_sim.cli.main:main"]
@@ -39,9 +39,10 @@ setup(
     extras_require={
         # Only for machines with no ROS installation: these would shadow a real one.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
+        "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
         "mcculw": ["mcculw>=1.0"],
         "uldaq": ["uldaq>=1.2.3"],
-        "test": ["hypothesis", "mcculw", "mypy", "psutil", "pytest", "pytest-timeout", "ruff", "uldaq"],
+        "test": ["hypothesis", "mcculw", "mypy", "playwright", "psutil", "pytest", "pytest-timeout", "ruff", "uldaq"],
     },
     entry_points={"console_scripts": commands},
     zip_safe=False,

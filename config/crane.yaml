@@ -59,3 +59,8 @@ controllers:
     target: 3.1 - 0.54*(cos(pi*clip((t % 24 - 13)/8, 0, 1)) - cos(pi*clip((t % 24 - 1)/8, 0, 1)))
     kp: 150
     velocity_feedforward: 18
+
+sliders:
+  load.mass: [200 kg, 4 t]
+  load.force.x: [-2 kN, 2 kN]
+  loop.kp: [0, 600]

@@ -85,3 +85,17 @@ controllers:
   south_loop: {<<: *loop, axis: south, feedback: south_load}
   west_loop: {<<: *loop, axis: west, feedback: west_load}
   north_loop: {<<: *loop, axis: north, feedback: north_load}
+
+sliders:
+  stage.force.x: [-500 kN, 500 kN]
+  east_loop.target: [0, 2.8 MN]
+
+plots:
+  - {title: Rope tension, tab: Physics, signals: [east_rope.force, south_rope.force, west_rope.force, north_rope.force]}
+  - {title: Sway, tab: Physics, window: 60 s, signals: [stage.x, stage.y]}
+  - {title: Actuator length, tab: Physics, signals: [east.length, south.length, west.length, north.length]}
+  - {title: East load cell, tab: Sensors, style: steps, signals: [east_load.noisy_voltage, east_load.true_voltage]}
+  - title: East loop
+    tab: Controller
+    signals: [{signal: east_load.reading, label: Measured}, {signal: east_loop.target, label: Target, color: red}]
+  - {title: Command, tab: Controller, style: steps, signals: [east.input_voltage, west.input_voltage]}

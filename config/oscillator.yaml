@@ -9,3 +9,9 @@ joints:
 
 springs:
   coil: {between: [mass, anchor], unstretched_length: 13 m, stiffness: 100 N/m}
+
+# Knobs to turn while it runs: in the browser page, or with `ros2 param set`.
+sliders:
+  coil.stiffness: [20, 500]
+  mass.damping: [0, 10]
+  mass.force.x: [-200 N, 200 N]

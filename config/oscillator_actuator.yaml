@@ -32,3 +32,7 @@ controllers:
     feedback: ram_length
     target: {table: [[1, 5], [3, 6], [8, 6], [12, 4], [16, 4], [18, 5]]}    # [seconds, metres]
     ki: 10          # these volts command a position, so the integral does the work
+
+sliders:
+  ram_loop.target: [2 m, 8 m]     # moving this replaces the table
+  mass.damping: [0, 20]

@@ -41,3 +41,8 @@ controllers:
     target: 0.85 + 0.1*(cos(pi*clip((t % 10 - 6)/2, 0, 1)) - cos(pi*clip((t % 10 - 1)/2, 0, 1)))
     kp: 400
     velocity_feedforward: 26      # between the 23 V s/m that extending needs and the 28 of retracting
+
+sliders:
+  loop.kp: [0, 3000]
+  loop.velocity_feedforward: [0, 50]
+  carriage.force.x: [-30 kN, 30 kN]

@@ -105,3 +105,7 @@ controllers:
   south_loop: {<<: *loop, axis: south, feedback: south_load}
   west_loop: {<<: *loop, axis: west, feedback: west_load}
   north_loop: {<<: *loop, axis: north, feedback: north_load}
+
+sliders:
+  stage.force.x: [-500 kN, 500 kN]
+  east_loop.kp: [-100 V/MN, 0]

@@ -46,3 +46,7 @@ controllers:
     target: 4 + cos(0.4*t)
     kp: 5                         # volts for each metre of error
     velocity_feedforward: 0.5     # volts for each m/s: the inverse of the drive's scale
+
+sliders:
+  mass.damping: [0, 20]
+  lift_loop.kp: [0, 40]

@@ -12,6 +12,7 @@ _HOMES = {
     "bench.offline": "Result simulate",
     "errors": "InputError RigError RunError",
     "rig.actuators": "Drive RigidActuator",
+    "rig.display": "Plot PlotCurve View",
     "rig.hydraulics": "Cylinder Friction Valve",
     "rig.loader": "load_rig",
     "rig.mechanics": "Contact Ground Joint Rod Rope Spring",

@@ -1,11 +1,8 @@
 import os
-import sys
-from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
-
-sys.path.insert(0, str(Path(__file__).parent))
+from support import need_tool
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
@@ -57,6 +54,21 @@ def devices(request, stand_in_library, monkeypatch):
         monkeypatch.setenv(name, value)
     yield stand_in
     assert stand_in.violation == ""
+
+
+@pytest.fixture
+def browser():
+    """Headless Chromium, which draws in software and asks nothing of the network."""
+    path = need_tool("chromium")
+    flags = (
+        "--use-angle=swiftshader --enable-unsafe-swiftshader --disable-background-networking --disable-component-update"
+    )
+    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(
+            executable_path=path, args=[*flags.split(), "--disable-sync", "--disable-quic", "--no-first-run"]
+        )
+        yield chromium
+        chromium.close()
 
 
 @pytest.fixture

@@ -1,11 +1,14 @@
 """Helpers for tests that need no ROS."""
 
 import csv
+import os
+import shutil
 import textwrap
 import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 
 from hitl_sim import Rig
 from hitl_sim.rig.loader import parse_rig
@@ -51,3 +54,10 @@ def until(condition, patience=30):
         assert time.monotonic() < deadline, "gave up waiting"
         time.sleep(0.001)
     return result
+
+
+def need_tool(name):
+    if path := shutil.which(name):
+        return path
+    assert not os.environ.get("HITL_SIM_TESTS_NEED_TOOLS"), f"{name} is not installed"
+    pytest.skip(f"{name} is not installed")

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
 from ..control.rack import ControllerRack
 from ..physics.drives import DRIVE, NO_CHANNEL
 from ..physics.plant import Plant
+from ..rig.changes import change_live, element_of
 from ..rig.rig import Rig
 from ..rig.signals import Signal, find_signal, signals_of
 from ..sensors.bank import SensorBank
@@ -56,6 +58,21 @@ class Machine:
     def read(self, name: str) -> float:
         bank, address = self.place(find_signal(self.signals, name))
         return float(self._harness.banks[bank][address])
+
+    def change(self, changes: Mapping[str, Any], *, is_planned: bool = False) -> dict[str, Any]:
+        """Sets parameters from this step on, and returns them as plain SI data.
+
+        `is_planned`: a slider or an event has announced them, so the step already allows for them.
+        """
+        rig, data = change_live(self.rig, changes)
+        names = set(map(element_of, data))
+        if not is_planned and names - {*rig.sensors, *rig.controllers}:
+            self.plant.insist_on_stability(rig)
+        self.plant.change(rig, data)
+        self.sensors.configure(rig, names)
+        self.rack.configure(rig, names)
+        self._is_stale = True
+        return data
 
     def run_to(self, until: int, recording: Recording = _NOTHING) -> None:
         """Steps on to step `until`, and fills in the recording's rows on the way."""

@@ -72,6 +72,11 @@ class Arbiter:
         self._hear(axis, DIRECT, command, now)
         return True
 
+    def keep_latches(self, previous: Arbiter) -> None:
+        """A reset of the rig does not excuse a fault of the hardware."""
+        for name, axis in self.axes.items():
+            axis.is_latched = previous.axes[name].is_latched
+
     def resume(self) -> None:
         for axis in self._driven:
             axis.is_latched = False

@@ -10,6 +10,8 @@ from typing import NamedTuple
 
 from .options import RunOptions
 
+_LOOP = ("physics", "sensors", "daq")
+
 
 class Process(NamedTuple):
     name: str
@@ -19,10 +21,15 @@ class Process(NamedTuple):
 
 def processes(options: RunOptions) -> list[Process]:
     options = dataclasses.replace(options, run_id=secrets.token_hex(4))
-    names = ["physics", "sensors", *(["daq"] if options.daq != "none" else [])]
+    wanted = {"physics": True, "sensors": True, "daq": options.daq != "none", "visualizer": True}
+    wanted |= {"viewer": options.view, "rviz": options.rviz, "plotjuggler": options.plotjuggler}
     # -P would keep the caller's folder off the path too, but needs Python 3.11.
     start = "import sys; sys.path[:] = filter(None, sys.path); from hitl_sim.nodes.main import main; sys.exit(main())"
-    return [Process(name, [sys.executable, "-c", start, name, *options.as_arguments()]) for name in names]
+    return [
+        Process(name, [sys.executable, "-c", start, name, *options.as_arguments()], name in _LOOP)
+        for name in wanted
+        if wanted[name]
+    ]
 
 
 def ros_environment() -> dict[str, str]:

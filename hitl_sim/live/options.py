@@ -26,6 +26,11 @@ class RunOptions:
     duration: str = ""
     daq: str = _option("virtual", "the back end (default: virtual); with none, no bridge runs", choices=BACK_ENDS)
     namespace: str = _option(NAMESPACE, f"the ROS namespace (default: {NAMESPACE})", metavar="NAME")
+    paused: bool = _option(False, "start paused")
+    view: bool = _option(False, "serve the browser page")
+    view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
+    rviz: bool = _option(False, "start RViz")
+    plotjuggler: bool = _option(False, "start PlotJuggler")
     run_id: str = _option("", argparse.SUPPRESS)  # ties the processes of one launch together
 
     def __post_init__(self) -> None:
@@ -37,6 +42,8 @@ class RunOptions:
             raise InputError(
                 f"{quoted(self.namespace)} is not a ROS namespace; use letters, digits and underscores, as in /rig_a"
             )
+        if not 0 <= self.view_port < 64_000:
+            raise InputError(f"view_port must be from 0 to 63999, not {self.view_port}")
         object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))
 
     @classmethod

@@ -61,12 +61,12 @@ class BaseNode(Node):
         return IDLE_WAIT
 
     def run(self, stop: Stop) -> None:
-        pump = Pump(self)
+        self.pump = Pump(self)
         while not (stop.is_requested or self.is_done):
             now = time.perf_counter()
             wait = self.between_messages(now)
             self.diagnostics.publish_if_due(now)
-            pump.spin(min(wait, IDLE_WAIT))
+            self.pump.spin(min(wait, IDLE_WAIT))
 
     def close(self) -> None:
         """Called on every way out."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import array
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -14,12 +14,12 @@ from sensor_msgs.msg import Joy
 from ..daq.interface import Daq, DaqSetup, Reading
 from ..daq.mcc import MccDaq
 from ..errors import InputError
-from ..live.bridge import INVALID_INPUTS, Bridge
+from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
 from ..live.options import RunOptions
 from ..rig.limits import ANALOG_INPUTS
 from .base import IDLE_WAIT
 from .follower import Follower
-from .messages import ERROR, NEWEST, OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
+from .messages import ERROR, OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
 
 if TYPE_CHECKING:
     from ..control.rack import ControllerRack
@@ -37,7 +37,7 @@ class DaqNode(Follower):
         self._reading = Reading(INVALID_INPUTS, is_starting=True)
         self._stamp_ns, self._published_at = time.time_ns(), 0.0
         self._publisher = self.create_publisher(Joy, "daq/inputs", STREAM)
-        self.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
+        self.follow(Joy, "daq/outputs", self._on_outputs)
         self.bridge = Bridge(
             self.rig, MccDaq(DaqSetup.for_rig(self.rig)) if self.options.daq == "mcc" else self._simulated()
         )
@@ -55,18 +55,23 @@ class DaqNode(Follower):
     def restart(self) -> None:
         if not self.bridge.daq.is_hardware:
             self.bridge.daq = self._simulated()
+        self.reconfigure(())
+
+    def reconfigure(self, names: Collection[str]) -> None:
+        self.bridge.safe_volts = safe_volts(self.rig)
+        if self._rack:
+            self._rack.configure(self.rig, names)
 
     def on_end(self) -> None:
         self.bridge.park()
 
     def _on_outputs(self, message: Joy) -> None:
-        if self.accept(message):
-            self._stamp_ns = stamp_of(message)
-            self.bridge.write(
-                np.array(message.axes, float), self.tag.tick, time.perf_counter(), expires=bool(self.tag.is_real_time)
-            )
-            self._publish_inputs()
-            self._trace.publish(self._rack.memory.words if self._rack else np.empty(0), self.tag.tick, self._stamp_ns)
+        self._stamp_ns = stamp_of(message)
+        self.bridge.write(
+            np.array(message.axes, float), self.tag.tick, time.perf_counter(), expires=bool(self.tag.is_real_time)
+        )
+        self._publish_inputs()
+        self._trace.publish(self._rack.memory.words if self._rack else np.empty(0), self.tag.tick, self._stamp_ns)
 
     def between_messages(self, now: float) -> float:
         self.bridge.watch(now)

@@ -1,8 +1,11 @@
-"""A node that acts on the physics node's ticks."""
+"""A node that acts on the physics node's ticks, and takes over its resets and live changes."""
 
 from __future__ import annotations
 
+import functools
 import time
+from collections.abc import Callable, Collection
+from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
@@ -11,9 +14,11 @@ from ..errors import RunError
 from ..live.options import RunOptions
 from ..live.states import ENDED, FAILED
 from ..live.tag import Tag, read_tag
+from ..rig.changes import element_of
+from ..rig.paths import apply_changes
 from .base import BaseNode
-from .messages import LATCHED, stamp_of
-from .status import read_status
+from .messages import LATCHED, NEWEST, stamp_of
+from .status import Status, read_status
 
 _ABANDONED_AFTER = 1.0  # seconds of silence, after which a node that was started alone joins another run
 
@@ -21,43 +26,72 @@ _ABANDONED_AFTER = 1.0  # seconds of silence, after which a node that was starte
 class Follower(BaseNode):
     def __init__(self, name: str, options: RunOptions) -> None:
         super().__init__(name, options)
-        self.rig = self.load_rig()
+        self.rig = self._original = self.load_rig()
         self.tag = Tag(self.options.run_id, self.rig.fingerprint(), tick=-1)
+        self._concerns = {*self.rig.sensors, *self.rig.controllers}
+        self._statuses: dict[str, Status] = {}
+        self._held: Callable[[], None] | None = None
         self._heard_at = -_ABANDONED_AFTER
         self._has_ended = False
         self.create_subscription(DiagnosticArray, "status", self._on_status, LATCHED)
 
     def restart(self) -> None:
-        """Forgets all state, for a new run."""
+        """Forgets all state, for a new run or a reset."""
+
+    def reconfigure(self, names: Collection[str]) -> None:
+        """These sensors or controllers have changed in `self.rig`."""
 
     def on_end(self) -> None:
         """The physics node has said that the run is over."""
 
-    def accept(self, message: Any) -> bool:
-        """Whether a tick's message is for us. If so, `self.tag` describes it."""
+    def follow(self, kind: type, topic: str, callback: Callable[[Any], None]) -> Any:
+        """Calls back with each tick's message of our own run, once `self.tag` and `self.rig` are those of that tick."""
+        return self.create_subscription(kind, topic, functools.partial(self._on_tick, callback), NEWEST)
+
+    def _on_tick(self, callback: Callable[[Any], None], message: Any) -> None:
         now, tag = time.perf_counter(), read_tag(message.header.frame_id)
         if tag is None:  # from someone who plays the part of one of our nodes
             tag = self.tag._replace(tick=self.tag.tick + 1, is_real_time=1, sampled_ns=0)
-        is_new_run = tag.run != self.tag.run
-        if is_new_run and (self.options.run_id or now - self._heard_at < _ABANDONED_AFTER):
-            return False
+        if tag.run != self.tag.run and (self.options.run_id or now - self._heard_at < _ABANDONED_AFTER):
+            return
+        if tag.run == self.tag.run and (self._has_ended or tag.resets < self.tag.resets):
+            return
         if tag.rig != self.tag.rig:
             raise RunError(
                 f"this node has loaded a different rig ({self.tag.rig}) from the physics node ({tag.rig}); "
                 "give every node the same file and the same --set values"
             )
-        if is_new_run:
+        status = self._statuses.get(tag.run)
+        if tag.revision > (status.changes.revision if status else 0):  # the tick has overtaken the news of its changes
+            self._held = functools.partial(self._on_tick, callback, message)
+            return
+        self._held, self._heard_at, self.diagnostics.stamp_ns = None, now, stamp_of(message)
+        self.catch_up(tag, status)
+        callback(message)
+
+    def catch_up(self, tag: Tag, status: Status | None) -> None:
+        applied = self.tag.revision
+        if (tag.run, tag.resets) != (self.tag.run, self.tag.resets):
+            self.rig, applied = self._original, 0
             self.restart()
-        elif self._has_ended:
-            return False
-        self.tag, self._heard_at, self.diagnostics.stamp_ns = tag, now, stamp_of(message)
-        return True
+        self.tag = tag
+        if (
+            status
+            and tag.revision > applied
+            and (changes := status.changes.between(applied, tag.revision, self._concerns))
+        ):
+            self.rig = apply_changes(self.rig, changes, Path(), cross_check=False)
+            self.reconfigure(set(map(element_of, changes)))
 
     def _on_status(self, message: DiagnosticArray) -> None:
-        status = read_status(message)
-        if status is None or status.run_id != self.tag.run:
+        if (status := read_status(message)) is None:
             return
-        if status.state in ENDED:
+        self._statuses = {run: known for run, known in self._statuses.items() if run == self.tag.run} | {
+            status.run_id: status
+        }
+        if self._held:
+            self._held()
+        if status.run_id == self.tag.run and status.state in ENDED:
             self._has_ended = True
             self.on_end()
             self.is_done = not self.options.run_id  # otherwise the launcher stops us

@@ -11,7 +11,15 @@ from pathlib import Path
 
 from ..live.stopping import SUPERVISED, Stop
 
-NODES = {"physics": "PhysicsNode", "sensors": "SensorsNode", "daq": "DaqNode"}
+NODES = {
+    "physics": "PhysicsNode",
+    "sensors": "SensorsNode",
+    "daq": "DaqNode",
+    "visualizer": "VisualizerNode",
+    "viewer": "ViewerNode",
+}
+PROGRAMS = ("rviz", "plotjuggler")
+_BYSTANDERS = ("visualizer", "viewer", *PROGRAMS)
 
 
 def main() -> int:
@@ -22,9 +30,12 @@ def main() -> int:
     name = Path(sys.argv[0]).stem
     if name not in NODES:
         name = words.pop(0) if words else ""
-    if name not in NODES:
+    if name not in (*NODES, *PROGRAMS):
         print(f"name a node first: {', '.join(NODES)}", file=sys.stderr)
         return 2
+
+    if name in _BYSTANDERS and sys.platform != "win32":
+        os.nice(10)  # drawing must never take the processor from the loop
 
     from ..cli.common import report_errors
 
@@ -55,6 +66,10 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
     with contextlib.ExitStack() as cleanup:
         cleanup.callback(rclpy.try_shutdown)
         options = RunOptions.from_arguments(parser.parse_args(remove_ros_args([name, *words])[1:]))
+        if name in PROGRAMS:
+            from ..view.desktop import show
+
+            return show(name, options, stop)
         node = getattr(importlib.import_module(f"{__package__}.{name}"), NODES[name])(options)
         stop.is_armed = True
         cleanup.callback(node.destroy_node)

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
@@ -16,7 +17,7 @@ from ..errors import InputError, RunError
 from ..live.conductor import Conductor
 from ..live.options import RunOptions
 from ..live.pacer import Pacer
-from ..live.states import ENDED, FAILED, RUNNING, STOPPED, WAITING
+from ..live.states import ENDED, FAILED, PAUSED, RUNNING, STOPPED, WAITING
 from ..live.stopping import Stop
 from ..live.tag import Tag, read_tag
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
@@ -24,6 +25,7 @@ from .base import IDLE_WAIT, BaseNode
 from .messages import ERROR, LATCHED, NEWEST, OK, WARN, padded, status_entry
 from .physics_topics import PhysicsTopics
 from .pump import Pump
+from .sliders import SliderParameters
 from .status import Status
 
 _SPIN = 1e-3  # the last stretch before a deadline is spun, because a sleep can wake late
@@ -42,18 +44,62 @@ class PhysicsNode(BaseNode):
         self._topics = PhysicsTopics(self, self.conductor)
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
         self._is_answered = False
+        self._starts_paused = self.options.paused
+        self._announced_revision = 0
         self._published_at = -math.inf
         self._created_at = time.perf_counter()
         self._missed_when_reported = 0
         self.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
-        self.create_service(Trigger, "resume", self._on_resume)
+        for name, action in {
+            "pause": self._pause,
+            "resume": self._resume,
+            "step": self._step,
+            "reset": self._reset,
+        }.items():
+            self.create_service(Trigger, name, functools.partial(self._serve, action))
+        self._sliders = SliderParameters(self, self.conductor)
         if self.options.daq == "none":
             self.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
 
-    def _on_resume(self, request: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self.conductor.arbiter.resume()
-        response.success = True
+    def _serve(
+        self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response
+    ) -> Trigger.Response:
+        try:
+            action()
+            response.success, response.message = (
+                True,
+                f"{self.conductor.state} at t = {self.conductor.machine.plant.time:g} s",
+            )
+        except InputError as error:
+            response.message = str(error)
         return response
+
+    def _pause(self) -> None:
+        self._starts_paused = True
+        if self.conductor.state == RUNNING:
+            self._enter(PAUSED)
+
+    def _resume(self) -> None:
+        self._starts_paused = False
+        self.conductor.arbiter.resume()
+        if self.conductor.state == PAUSED:
+            self._enter(RUNNING)
+
+    def _step(self) -> None:
+        if self.conductor.state != PAUSED:
+            raise InputError(f"step works only while paused, and the run is {self.conductor.state}")
+        self._tick(time.perf_counter())
+
+    def _reset(self) -> None:
+        self.conductor.reset()
+        self._is_answered = False
+        self._publish(self.conductor.tag())
+        self.pacer.start(time.perf_counter())
+
+    def _enter(self, state: str) -> None:
+        self.conductor.state = state
+        self.pacer.start(time.perf_counter())
+        self._publish_status()
 
     def _is_ours(self, tag: Tag) -> bool:
         return tag.run == self.conductor.run_id
@@ -67,7 +113,7 @@ class PhysicsNode(BaseNode):
 
     def _on_inputs(self, message: Joy) -> None:
         tag = read_tag(message.header.frame_id)
-        if tag and not self._is_ours(tag):
+        if tag and not (self._is_ours(tag) and (tag.is_hardware or tag.resets == self.conductor.resets)):
             return
         values = np.array(padded(message.axes, ANALOG_INPUTS, math.nan) + padded(message.buttons, DIGITAL_INPUTS, 0))
         self.conductor.arbiter.hear_inputs(values, time.perf_counter(), is_hardware=bool(tag and tag.is_hardware))
@@ -95,9 +141,7 @@ class PhysicsNode(BaseNode):
             self._publish(self.conductor.tag())
         pump.spin(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
         if self.conductor.state == WAITING and self._is_answered:
-            self.conductor.state = RUNNING
-            self.pacer.start(time.perf_counter())
-            self._publish_status()
+            self._enter(PAUSED if self._starts_paused else RUNNING)
         elif self.conductor.state == WAITING and now > self._created_at + _SAY_WAITING_AFTER:
             others = "sensors node" if self.options.daq == "none" else "sensors and daq nodes"
             self.warn_on_change("waiting", f"waiting for the {others} in {self.get_namespace()}")
@@ -112,29 +156,44 @@ class PhysicsNode(BaseNode):
         )
         remaining = due - time.perf_counter()
         pump.spin(min(remaining - _SPIN, IDLE_WAIT) if self._is_answered else min(remaining, _SPIN))
-        if remaining > 0:
-            return
         began = time.perf_counter()
-        has_changed = self.conductor.advance(began)
+        if (
+            remaining <= 0 and self.conductor.state == RUNNING and began >= self.pacer.deadline
+        ):  # a service may have come between
+            self._tick(began)
+            self.pacer.count(began, time.perf_counter())
+
+    def _tick(self, now: float) -> None:
+        has_changed = self.conductor.advance(now)
         self._is_answered = False
         self._publish(self.conductor.tag())
-        self.pacer.count(began, time.perf_counter())
         if has_changed:
             self.diagnostics.hurry()
             for name, axis in self.conductor.arbiter.axes.items():
                 self.warn_on_change(f"axis {name}", axis.fault and f"'{name}' is disabled: {axis.fault}")
 
     def _publish(self, tag: Tag) -> None:
+        if tag.revision != self._announced_revision:
+            self._sliders.mirror()
+            self._publish_status()
         self._topics.publish_measurands(tag)
         self._published_at = time.perf_counter()
-        self._topics.publish_state()
+        self._topics.publish_state(self._published_at)
         self.diagnostics.stamp_ns = self.conductor.stamp_ns
 
     def _publish_status(self, message: str = "") -> None:
         run = self.conductor
         status = Status(
-            run.run_id, run.fingerprint, run.state, message or run.state, self.options.daq, run.resets, run.origin_ns
+            run.run_id,
+            run.fingerprint,
+            run.state,
+            message or run.state,
+            self.options.daq,
+            run.resets,
+            run.origin_ns,
+            run.changes,
         )
+        self._announced_revision = run.changes.revision
         self._status.publish(status.as_message(run.stamp_ns))
         self.diagnostics.hurry()
 

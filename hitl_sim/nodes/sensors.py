@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -13,7 +13,7 @@ from ..physics.observe import MEASURANDS_PER_SENSOR
 from ..rig.limits import FULL_SCALE_VOLTS
 from ..sensors.bank import SensorBank
 from .follower import Follower
-from .messages import NEWEST, OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
+from .messages import OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
 
 
 class SensorsNode(Follower):
@@ -25,13 +25,16 @@ class SensorsNode(Follower):
         self._outputs = Joy()
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
         self._trace = Trace(self, self.rig, "sensors", self.bank.address)
-        self.create_subscription(JointState, "measurands", self._on_measurands, NEWEST)
+        self.follow(JointState, "measurands", self._on_measurands)
 
     def restart(self) -> None:
         self.bank = SensorBank(self.rig)
 
+    def reconfigure(self, names: Collection[str]) -> None:
+        self.bank.configure(self.rig, names)
+
     def _on_measurands(self, message: JointState) -> None:
-        if self.accept(message) and len(message.position) == self._width:
+        if len(message.position) == self._width:
             self.bank.sample(np.array(message.position), self.tag.tick)
             self.publish(stamp_of(message))
 

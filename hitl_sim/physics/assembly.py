@@ -77,7 +77,7 @@ class Assembly(Layout):
             has_filters=bool(self.model.probes["smoothing"].any()),
         )
         if ground := self.rig.ground:
-            self.memory.write("world", 0, **{f"ground_{key}": value for key, value in ground})
+            self.memory.write("world", 0, **{f"ground_{key}": value for key, value in ground if key != "view"})
 
     def _follow(self, block: str, index: int, field: str, path: str, value: Varying) -> None:
         self.schedule.assign(self.memory.address(block, index, field), path, value)

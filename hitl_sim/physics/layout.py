@@ -91,6 +91,12 @@ class Layout:
             return self.memory.address("axes", self.axis_index[element], quantity)
         return self.memory.address(str(self.rig.section_of(element)), self.index[element], quantity)
 
+    def node_addresses(self, rope: str, node: int) -> list[int]:
+        """Of x, y and z of one of a rope's nodes, and of the tension beyond it."""
+        at = int(self.model.ropes["first_node"][self.index[rope]]) + node
+        rows = (*range(chains.POSITION, chains.POSITION + 3), chains.TENSION)
+        return [self.memory.address("nodes", row * self.model.nodes.shape[1] + at) for row in rows]
+
     def ends(self, link: Link | DisplacementSensor) -> dict[str, int]:
         return {"a": self.index[link.between[0]], "b": self.index[link.between[1]]}
 

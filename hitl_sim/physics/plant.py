@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
-from ..errors import RunError
+import contextlib
+from collections.abc import Collection, Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..errors import InputError, RunError
+from ..rig.changes import element_of, extremes
+from ..rig.paths import apply_changes, value_of
 from ..rig.rig import Rig
 from .assembly import Assembly
 from .joints import FREE
 from .model import CONTACT_TOO_STIFF, ROD_FAILED, SPRING_TOO_STIFF, TOO_LIGHT
 from .settle import settle
-from .stepsize import plan_step
+from .stepsize import Envelope, plan_step
 
 _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the stability margin is used up
 
@@ -18,11 +26,52 @@ class Plant(Assembly):
         super().__init__(rig)
         if rig.simulation.start == "settled":
             settle(self)
-        self.plan = plan_step(self)
+        self.plan = plan_step(self, self._variants())
         self.use_step(self.plan.steps_per_tick)
-        joints = self.model.joints
-        joints["least_mass"] = _MASS_MARGIN * self.plan.least_masses * (joints["kind"] == FREE)
+        self._least_masses = self.plan.least_masses
+        self._guard_masses()
         self._step, self._fault = self.model.world["step"], self.model.world["fault"]
+
+    def _variants(self) -> Iterator[tuple[Assembly, float]]:
+        trial = None
+        for changes, start in extremes(self.rig):
+            trial = trial or Assembly(self.rig)
+            with contextlib.suppress(
+                InputError
+            ):  # two sliders may exclude each other's ends; such a change is refused live
+                trial.configure(apply_changes(self.rig, changes, Path(), cross_check=False), trial.index)
+                yield trial, start
+
+    def _guard_masses(self) -> None:
+        joints = self.model.joints
+        joints["least_mass"] = _MASS_MARGIN * self._least_masses * (joints["kind"] == FREE)
+
+    def insist_on_stability(self, rig: Rig) -> None:
+        """For a change that the step was not chosen for."""
+        envelope = Envelope([(Assembly(rig), self.time)])
+        stable, culprit = envelope.stable_step()
+        if stable < self.plan.step * (1 - 1e-9):
+            raise InputError(
+                f"'{culprit}' would need a step of {stable:.3g} s, and this run has {self.plan.step:.3g} s; "
+                "give the rig a slider or an event that reaches this value, and the step will allow for it"
+            )
+        self._least_masses = np.minimum(self._least_masses, envelope.least_masses)
+
+    def change(self, rig: Rig, paths: Collection[str]) -> None:
+        """Takes over a changed rig. A key that gives a state at the start sets that state now."""
+        self.configure(rig, set(map(element_of, paths)))
+        for path in paths:
+            name, key, *part = path.split(".")
+            section, value = str(rig.section_of(name)), value_of(rig, path)
+            if key in ("pos", "vel") and not (key == "vel" and rig.joints[name].fixed):
+                components = zip(part, [value], strict=True) if part else zip("xyz", value, strict=True)
+                self.memory.write(
+                    section, self.index[name], **{"v" * (key == "vel") + axis: new for axis, new in components}
+                )
+                self.model.ropes["is_stale"] = 1
+            elif key in ("broken", "pressure_a", "pressure_b") and value is not None:
+                self.memory.write(section, self.index[name], **{key: value})
+        self._guard_masses()
 
     @property
     def step_count(self) -> int:

@@ -8,8 +8,9 @@ from typing import Annotated, Any, Literal
 from pydantic import BeforeValidator, Field, model_validator
 
 from . import limits
+from .display import Drawn
 from .errors import InputError, refuse
-from .fields import XYZ, Damping, Distance, Length, Number, OfLength, OfTime, Pair, Ratio, Size, Spec, Text, Whole
+from .fields import XYZ, Damping, Distance, Length, Number, OfLength, OfTime, Pair, Ratio, Size, Text, Whole
 from .functions import Varying, read_points
 
 Integrator = Literal["simple", "verlet", "adams-bashforth", "predictor-corrector"]
@@ -17,7 +18,7 @@ _Speed = Annotated[float, Number("m/s")]
 _Force = Annotated[Varying, OfTime("N")]
 
 
-class Joint(Spec):
+class Joint(Drawn):
     """A point mass, or a fixed point."""
 
     pos: Annotated[tuple[Length, Length, Length], XYZ]
@@ -32,7 +33,7 @@ class Joint(Spec):
     radius: Distance | None = None
 
 
-class Link(Spec):
+class Link(Drawn):
     """Anything that joins two joints."""
 
     between: Pair
@@ -109,7 +110,7 @@ class Contact(Link):
     damping_ratio: Ratio = 0.0
 
 
-class Ground(Spec):
+class Ground(Drawn):
     """A level plane."""
 
     height: Length = 0.0

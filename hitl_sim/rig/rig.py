@@ -7,13 +7,14 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
 from .actuators import Axis, RigidActuator
+from .display import Plot
 from .errors import InputError, RigError
-from .fields import Spec, Text, Whole
+from .fields import Spec, Text, Whole, listing
 from .hydraulics import Cylinder
 from .mechanics import Contact, Ground, Joint, Link, Rod, Rope, Spring
 from .sensors import AnySensor, Controller
@@ -41,6 +42,8 @@ class Rig(Spec):
     cylinders: dict[Text, Cylinder] = {}
     sensors: dict[Text, AnySensor] = {}
     controllers: dict[Text, Controller] = {}
+    sliders: dict[Text, Annotated[tuple[Any, Any], listing(2, "[lowest, highest]")]] = {}
+    plots: list[Plot] = []
 
     @model_validator(mode="before")
     @classmethod
@@ -60,9 +63,10 @@ class Rig(Spec):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Rig:
+        from .references import find_reference_problems
         from .validation import find_problems
 
-        if problems := find_problems(self):
+        if problems := find_problems(self) or find_reference_problems(self):
             raise RigError(problems)
         return self
 

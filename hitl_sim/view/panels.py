@@ -9,7 +9,6 @@ from ..rig.rig import Rig
 from ..rig.signals import Signal, signals_of
 
 PALETTE = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#7f7f7f", "#8c564b")
-WINDOW = 20.0
 _MOST_CURVES = 12
 _TITLES = {
     "m": "Length",
@@ -35,12 +34,23 @@ class Panel:
     tab: str
     curves: tuple[Curve, ...]
     is_stepped: bool = False
-    window: float = WINDOW
+    window: float = 20.0
+
+    @property
+    def unit(self) -> str:
+        units = {curve.signal.unit for curve in self.curves}
+        return units.pop() if len(units) == 1 else ""
 
     @property
     def heading(self) -> str:
-        units = {curve.signal.unit for curve in self.curves}
-        return f"{self.title} ({units.pop()})" if len(units) == 1 and "" not in units else self.title
+        return f"{self.title} ({self.unit})" if self.unit else self.title
+
+
+def by_tab(panels: Iterable[Panel]) -> dict[str, list[Panel]]:
+    tabs: dict[str, list[Panel]] = {}
+    for panel in panels:
+        tabs.setdefault(panel.tab, []).append(panel)
+    return tabs
 
 
 def _by_unit(title: str, tab: str, signals: Iterable[Signal], most: int | None = _MOST_CURVES) -> list[Panel]:
@@ -66,9 +76,22 @@ def panels_for(rig: Rig, names: Sequence[str]) -> list[Panel]:
     return _by_unit("", "Signals", [signals[name] for name in names], None)
 
 
-def panels_of(rig: Rig) -> list[Panel]:
-    signals = signals_of(rig)
+def panels_of(rig: Rig, *, with_controllers: bool = True) -> list[Panel]:
+    """The rig's own plots, or else a good default. The software controllers run only behind the virtual DAQ."""
+    signals = {name: signal for name, signal in signals_of(rig).items() if with_controllers or signal.source != "daq"}
+    panels = []
+    for plot in rig.plots:
+        curves = tuple(
+            Curve(signals[curve.signal], curve.label or curve.signal, curve.color or PALETTE[index % len(PALETTE)])
+            for index, curve in enumerate(plot.signals)
+            if curve.signal in signals
+        )
+        if curves:
+            panels.append(Panel(plot.title or curves[0].label, plot.tab, curves, plot.style == "steps", plot.window))
+    return panels or _default_panels(rig, signals)
 
+
+def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
     def having(elements: Iterable[str], *quantities: str) -> list[Signal]:
         names = (f"{element}.{quantity}" for element in sorted(elements) for quantity in quantities)
         return [signals[name] for name in names if name in signals]

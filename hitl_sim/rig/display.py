@@ -1,0 +1,64 @@
+"""How a rig is drawn and plotted."""
+
+from __future__ import annotations
+
+import re
+from typing import Annotated, Any, Literal
+
+from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
+
+from .errors import InputError, quoted, suggestion
+from .fields import Number, Size, Spec, Text
+from .units import to_number
+
+
+def _color(value: Any) -> str:
+    if isinstance(value, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", value):
+        return value.lower()
+    from matplotlib import colors  # slow to import, so only when a rig names a colour
+
+    try:
+        return colors.to_hex(value.lower() if isinstance(value, str) else [to_number(part, "") for part in value])  # type: ignore[arg-type]
+    except (ValueError, TypeError):
+        hint = suggestion(value, colors.CSS4_COLORS) or '; write a name, "#rrggbb" in quotes, or [r, g, b] from 0 to 1'
+        raise InputError(f"{quoted(value)} is not a colour{hint}") from None
+
+
+def _printable(text: str) -> str:
+    if not text.isprintable() or len(text) > 200:
+        raise InputError("must be one line of at most 200 characters")
+    return text
+
+
+Color = Annotated[str, BeforeValidator(_color), WithJsonSchema({"type": ["string", "array"]})]
+Caption = Annotated[Text, AfterValidator(_printable)]
+
+
+class View(Spec):
+    color: Color | None = None
+    radius: Size | None = None
+    thickness: Size | None = None
+    visible: bool = True
+
+
+class Drawn(Spec):
+    view: View = Field(default_factory=View)
+
+
+class PlotCurve(Spec):
+    signal: Text
+    label: Caption | None = None
+    color: Color | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_just_a_name(cls, value: Any) -> Any:
+        return {"signal": value} if isinstance(value, str) else value
+
+
+class Plot(Spec):
+    title: Caption = ""
+    tab: Caption = "Plots"
+    window: Annotated[float, Number("s", positive=True, most=3600)] = 20.0
+    style: Literal["lines", "steps"] = "lines"
+    signals: Annotated[list[PlotCurve], Field(min_length=1)]

@@ -1,0 +1,60 @@
+"""All that a picture of the rig needs at one instant, as a flat array that the physics node can send."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ..rig.mechanics import Rope
+from ..rig.rig import Rig
+
+if TYPE_CHECKING:
+    from ..physics.layout import Layout
+
+_MOST_SEGMENTS = 100  # drawn of one rope
+_JOINT_FIELDS = ("x", "y", "z", "applied_x", "applied_y", "applied_z")
+_ROPE_FIELDS = ("force", "force_a", "force_b", "broken")
+
+
+def drawn_nodes(rope: Rope) -> np.ndarray:
+    if not rope.mass_per_length:
+        return np.empty(0, int)
+    return np.linspace(0, rope.segments, min(rope.segments, _MOST_SEGMENTS) + 1).round().astype(int)
+
+
+def pose_addresses(layout: Layout) -> np.ndarray:
+    rig = layout.rig
+    addresses = [layout.address(name, field) for name in sorted(rig.joints) for field in _JOINT_FIELDS]
+    addresses += [layout.address(name, "force") for name in rig.axes]
+    for name, rope in rig.named("ropes"):
+        addresses += [layout.address(name, field) for field in _ROPE_FIELDS]
+        addresses += [address for node in drawn_nodes(rope) for address in layout.node_addresses(name, node)]
+    return np.array(addresses, np.int64)
+
+
+class RopePose(NamedTuple):
+    force: float
+    force_a: float
+    force_b: float
+    is_broken: bool
+    points: np.ndarray
+    tensions: np.ndarray  # of each piece between two points
+
+
+class Pose:
+    def __init__(self, rig: Rig, values: np.ndarray) -> None:
+        at = len(_JOINT_FIELDS) * len(rig.joints)
+        joints = values[:at].reshape(-1, len(_JOINT_FIELDS))
+        self.places = dict(zip(sorted(rig.joints), joints[:, :3], strict=True))
+        self.applied = dict(zip(sorted(rig.joints), joints[:, 3:], strict=True))
+        self.tensions = dict(zip(rig.axes, values[at:].tolist(), strict=False))
+        self.ropes: dict[str, RopePose] = {}
+        at += len(self.tensions)
+        for name, rope in rig.named("ropes"):
+            force, force_a, force_b, broken = values[at : at + len(_ROPE_FIELDS)]
+            end = at + len(_ROPE_FIELDS) + 4 * len(drawn_nodes(rope))
+            nodes, at = values[at + len(_ROPE_FIELDS) : end].reshape(-1, 4), end
+            points = nodes[:, :3] if len(nodes) else np.array([self.places[joint] for joint in rope.path])
+            tensions = nodes[:-1, 3] if len(nodes) else np.linspace(force_a, force_b, len(points) - 1)
+            self.ropes[name] = RopePose(force, force_a, force_b, bool(broken), points, tensions)
