@@ -4,7 +4,7 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "hitl_sim"
-NODES = ["physics", "sensors", "daq", "visualizer", "viewer"]
+NODES = ["physics", "sensors", "daq", "visualizer", "viewer", "recorder"]
 MESSAGES = ["sensor-msgs", "visualization-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs"]
 
 commands = ["hitl-sim = hitl_sim.cli.main:main"]
@@ -22,10 +22,11 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "rviz")),
+        *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "rviz", "examples")),
     ],
     install_requires=[
         "matplotlib>=3.6",
+        "mcap>=1.2",
         "numba>=0.60",
         "numpy>=1.26",
         "openpyxl>=3.1",
@@ -33,6 +34,7 @@ setup(
         "platformdirs>=3",
         "pydantic>=2.7,<3",
         "rich>=13",
+        "rosbags>=0.11.9,<0.12",  # record/writer.py reaches into it
         "ruamel.yaml>=0.17.21",
         "scipy>=1.11",
     ],
@@ -42,7 +44,18 @@ setup(
         "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
         "mcculw": ["mcculw>=1.0"],
         "uldaq": ["uldaq>=1.2.3"],
-        "test": ["hypothesis", "mcculw", "mypy", "playwright", "psutil", "pytest", "pytest-timeout", "ruff", "uldaq"],
+        "test": [
+            "hypothesis",
+            "mcap-ros2-support",
+            "mcculw",
+            "mypy",
+            "playwright",
+            "psutil",
+            "pytest",
+            "pytest-timeout",
+            "ruff",
+            "uldaq",
+        ],
     },
     entry_points={"console_scripts": commands},
     zip_safe=False,

@@ -59,3 +59,14 @@ def refuse_overwriting(outputs: Iterable[Path | None], *inputs: str | Path) -> N
         if path.resolve() in taken:
             raise InputError(f"cannot write {path}: this command already reads or writes that file")
         taken.add(path.resolve())
+
+
+def refuse_existing(folder: Path) -> None:
+    """Makes sure, before a run starts, that a new folder can be made."""
+    if os.path.lexists(folder):
+        raise InputError(f"cannot record to {folder}: it exists already, and a recording never overwrites")
+    try:
+        folder.mkdir(parents=True)
+        folder.rmdir()
+    except OSError as error:
+        raise InputError(f"cannot record to {folder}: {error.strerror}") from None

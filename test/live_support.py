@@ -75,7 +75,7 @@ class LiveTest:
     def __init__(self, folder):
         self.folder = folder
         self.namespace = f"/test_{os.getpid()}_{next(_numbers)}"
-        self._started = []
+        self._started, self._collections = [], []
         self._context = rclpy.Context()
         rclpy.init(context=self._context, signal_handler_options=SignalHandlerOptions.NO)
         self.node = rclpy.create_node("tester", namespace=self.namespace, context=self._context)
@@ -101,8 +101,9 @@ class LiveTest:
         (self.folder / name).write_text(text, encoding="utf-8")
         return self.folder / name
 
-    def collect(self, topic, kind, qos=1000):
+    def collect(self, topic, kind, qos=5000):
         messages = []
+        self._collections.append(messages)
         self.node.create_subscription(kind, topic, messages.append, qos)
         return messages
 
@@ -117,6 +118,12 @@ class LiveTest:
             )
             self._executor.spin_once(timeout_sec=0.01)
         return result
+
+    def drain(self):
+        """Takes in what is still queued."""
+        count = None
+        while count != (count := sum(map(len, self._collections))):
+            self.wait(0.1)
 
     def wait(self, duration):
         end = time.monotonic() + duration

@@ -84,6 +84,7 @@ def test_the_step_allows_for_the_whole_range_of_every_slider():
 def test_markers_and_every_curve_of_the_layout_are_published(live, cli, tmp_path):
     traces = {f"{live.namespace}/traces/{source}": live.trace(source) for source in ("physics", "sensors", "daq")}
     live.run("crane")
+    live.until_state("running")
     live.until(lambda: all(trace.messages for trace in traces.values()) and "visualizer" in live.node.get_node_names())
     cli("export", "crane", "--plotjuggler", "a.xml", "--namespace", live.namespace)
     published = {f"{topic}/{name}/position" for topic, trace in traces.items() for name in trace.messages[0].name}

@@ -30,6 +30,13 @@ class Recording(NamedTuple):
     places: np.ndarray  # [column, (bank, address)]
     rows: np.ndarray  # [step, column]
 
+    def after(self, step: int) -> Recording:
+        done = int(np.searchsorted(self.steps, step, "right"))
+        return Recording(self.steps[done:], self.places, self.rows[done:])
+
+
+NOTHING = Recording(np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty((0, 0)))
+
 
 @kernel
 def run_steps(

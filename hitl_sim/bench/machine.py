@@ -14,11 +14,10 @@ from ..rig.changes import change_live, element_of
 from ..rig.rig import Rig
 from ..rig.signals import Signal, find_signal, signals_of
 from ..sensors.bank import SensorBank
-from .loop import Harness, Recording, run_steps
+from .loop import NOTHING, Harness, Recording, run_steps
 
 _BANKS = ("physics", "sensors", "daq")
 _LONGEST_CALL = 20_000  # steps; it bounds the memory of the functions of time, and the wait for Ctrl-C
-_NOTHING = Recording(np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty((0, 0)))
 
 
 class Machine:
@@ -74,7 +73,7 @@ class Machine:
         self._is_stale = True
         return data
 
-    def run_to(self, until: int, recording: Recording = _NOTHING) -> None:
+    def run_to(self, until: int, recording: Recording = NOTHING) -> None:
         """Steps on to step `until`, and fills in the recording's rows on the way."""
         while True:
             first = self.plant.step_count
@@ -85,8 +84,7 @@ class Machine:
 
     def _call(self, first: int, last: int, recording: Recording) -> None:
         if len(recording.steps):
-            done = int(np.searchsorted(recording.steps, first))
-            recording = Recording(recording.steps[done:], recording.places, recording.rows[done:])
+            recording = recording.after(first - 1)
         count = self.steps_per_tick
         ticks = self.rack.schedule.covering(first // count, last // count) if self.closed_loop else self._no_ticks
         steps = self.plant.schedule.covering(first, last)

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 
 import numpy as np
 
 from ..errors import InputError
+from ..record.replay import load_replay
 from ..rig import limits
 from ..rig.rig import Rig
 from .loop import Recording
 from .machine import Machine
+from .replaying import ReplayedMachine
 
 _CHUNK_VALUES = 200_000
 _CHUNK_STEPS = 200_000
@@ -21,6 +24,14 @@ def duration_of(rig: Rig) -> float:
     if rig.simulation.duration is None:
         raise InputError("an offline run needs a duration: give --duration, or simulation.duration in the rig")
     return rig.simulation.duration
+
+
+def machine_for(rig: Rig, replay: str | Path | None = None) -> Machine:
+    """Under its own controllers, or under the commands of a past run."""
+    if replay is not None:
+        return ReplayedMachine(rig, load_replay(Path(replay), rig))
+    duration_of(rig)
+    return Machine(rig, closed_loop=True)
 
 
 def sample_rows(machine: Machine, names: Sequence[str], sample_rate: float | None = None) -> Iterator[np.ndarray]:
@@ -82,10 +93,9 @@ def simulate(
     duration: float | str | None = None,
     sample_rate: float | None = None,
     signals: Sequence[str] | None = None,
+    replay: str | Path | None = None,
 ) -> Result:
-    """Runs the rig offline, with the virtual DAQ and its controllers in the loop."""
-    machine = Machine(
-        rig if duration is None else rig.with_changes({"simulation.duration": duration}), closed_loop=True
-    )
+    """Runs the rig offline, with the virtual DAQ and its controllers in the loop, or with the commands in `replay`."""
+    machine = machine_for(rig if duration is None else rig.with_changes({"simulation.duration": duration}), replay)
     names = list(machine.signals if signals is None else signals)
     return Result(names, np.concatenate(list(sample_rows(machine, names, sample_rate))))

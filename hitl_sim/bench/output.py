@@ -8,16 +8,23 @@ from typing import IO
 
 import numpy as np
 
-from ..rig.signals import Signal
+from ..rig.signals import SWITCHES
 
 _PLOT_BINS = 4000
 
 
+def as_cell(text: str) -> str:
+    """Text that a spreadsheet will not take for a formula."""
+    return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
+
+
 class CsvWriter:
-    def __init__(self, file: IO[str], signals: Sequence[Signal]) -> None:
+    def __init__(self, file: IO[str], names: Sequence[str]) -> None:
         self._file = file
-        self._row = ",".join(["%r", *("%.0f" if signal.is_switch else "%r" for signal in signals)]) + "\n"
-        csv.writer(file, lineterminator="\n").writerow(["time", *(signal.name for signal in signals)])
+        self._row = (
+            ",".join(["%r", *("%.0f" if name.rpartition(".")[2] in SWITCHES else "%r" for name in names)]) + "\n"
+        )
+        csv.writer(file, lineterminator="\n").writerow(["time", *map(as_cell, names)])
 
     def write(self, table: np.ndarray) -> None:
         # Adding zero turns -0.0 into 0.0.

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
-import dataclasses
 import itertools
 import math
 import time
@@ -15,6 +13,7 @@ from ..errors import InputError, RunError
 from ..live.stopping import Stop
 from ..rig import limits
 from .common import console, progress_bar, quantity, table, warn
+from .devices import add_device_arguments, opened, optional_rig
 
 if TYPE_CHECKING:
     import numpy as np
@@ -31,11 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     for name, action in {"list": _list, "set": _set, "watch": _watch, "latency": _latency}.items():
         parsers[name] = sub = actions.add_parser(name, help=action.__doc__, description=action.__doc__)
         sub.set_defaults(action=action)
-        sub.add_argument("--daq", choices=("mcc", "virtual"), default="mcc", help="the back end (default: mcc)")
-        if name != "list":
-            sub.add_argument("--rig", metavar="RIG", help="take the serials, scaling and safe voltages from this rig")
-            sub.add_argument("--input-serial", metavar="SERIAL", help="which USB-202")
-            sub.add_argument("--output-serial", metavar="SERIAL", help="which USB-3114")
+        add_device_arguments(sub, with_choice=name != "list")
     for name in ("set", "watch"):
         parsers[name].add_argument(
             "--duration", type=quantity("s"), default=math.inf, metavar="TIME", help="(default: until Ctrl-C)"
@@ -53,46 +48,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     arguments.action(arguments)
     return 0
-
-
-def _rig(arguments: argparse.Namespace) -> Rig | None:
-    from ..rig.loader import load_rig
-
-    return load_rig(arguments.rig) if arguments.rig else None
-
-
-@contextlib.contextmanager
-def _opened(
-    arguments: argparse.Namespace, rig: Rig | None, channels: list[int], *, reads: bool
-) -> Iterator[tuple[Daq, Stop]]:
-    """The back end, whose outputs are left safe however the block ends."""
-    import numpy as np
-
-    from ..daq.interface import DaqSetup
-    from ..daq.mcc import MccDaq
-    from ..daq.virtual import LoopbackDaq
-    from ..live.bridge import safe_volts
-
-    setup = DaqSetup.for_rig(rig) if rig else DaqSetup(())
-    setup = dataclasses.replace(
-        setup,
-        channels=tuple(sorted(channels)),
-        reads=reads,
-        input_serial=arguments.input_serial or setup.input_serial,
-        output_serial=arguments.output_serial or setup.output_serial,
-    )
-    stop = Stop()
-    with (
-        stop.released(),
-        contextlib.closing(
-            MccDaq(setup) if arguments.daq == "mcc" else LoopbackDaq(rig.daq.delay if rig else 0.0)
-        ) as daq,
-    ):
-        try:
-            print(f"Back end: {daq.description}", flush=True)
-            yield daq, stop
-        finally:
-            daq.write(safe_volts(rig) if rig else np.zeros(limits.ANALOG_OUTPUTS))
 
 
 def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None]:
@@ -159,9 +114,9 @@ def _set(arguments: argparse.Namespace) -> None:
     """Hold outputs at given values, to check the controller's scaling. They go safe at the end."""
     import numpy as np
 
-    rig = _rig(arguments)
+    rig = optional_rig(arguments)
     held = _held_volts(arguments.values, rig)
-    with _opened(arguments, rig, list(held), reads=False) as (daq, stop):
+    with opened(arguments, rig, list(held), reads=False) as (daq, stop):
         daq.write(np.array([held.get(channel, 0.0) for channel in range(limits.ANALOG_OUTPUTS)]))
         print(
             "Holding "
@@ -178,7 +133,7 @@ def _watch(arguments: argparse.Namespace) -> None:
     from rich.live import Live
 
     with (
-        _opened(arguments, _rig(arguments), [], reads=True) as (daq, stop),
+        opened(arguments, optional_rig(arguments), [], reads=True) as (daq, stop),
         Live(console=console(), auto_refresh=False) as live,
     ):
         for _ in _ticks(arguments, daq, stop):
@@ -201,7 +156,7 @@ def _latency(arguments: argparse.Namespace) -> None:
         raise InputError("--count must be from 1 to 1000000")
     delays: list[float] = []
     with (
-        _opened(arguments, _rig(arguments), [arguments.output], reads=True) as (daq, stop),
+        opened(arguments, optional_rig(arguments), [arguments.output], reads=True) as (daq, stop),
         progress_bar("Measuring", arguments.count) as show,
     ):
         for delay in itertools.islice(round_trips(daq, arguments.output, arguments.input), arguments.count):

@@ -12,6 +12,8 @@ from .common import add_rig_arguments, rig_from
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
+    parser.add_argument("--csv", type=Path, metavar="FILE", help="the signals of a bag, which is given in place of RIG")
+    parser.add_argument("--urdf", type=Path, metavar="FILE", help="the axes, with their ros2_control block")
     parser.add_argument("--rviz", type=Path, metavar="FILE", help="an RViz configuration, framed on the rig")
     parser.add_argument("--plotjuggler", type=Path, metavar="FILE", help="a PlotJuggler layout with the rig's plots")
     parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help=f"of the run (default: {NAMESPACE})")
@@ -22,10 +24,14 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..view.panels import panels_of
     from ..view.plotjuggler import plotjuggler_layout
     from ..view.rviz import rviz_config
+    from ..view.urdf import urdf
 
+    if arguments.csv:
+        return _export_bag(arguments)
     namespace = RunOptions(namespace=arguments.namespace).namespace
     rig = rig_from(arguments)
     makers = {
+        "urdf": lambda: urdf(rig, namespace),
         "rviz": lambda: rviz_config(rig, namespace),
         "plotjuggler": lambda: plotjuggler_layout(panels_of(rig), namespace),
     }
@@ -36,4 +42,21 @@ def execute(arguments: argparse.Namespace) -> int:
     for kind, path in wanted.items():
         write_text(path, makers[kind]())
         print(f"Wrote {path}.")
+    return 0
+
+
+def _export_bag(arguments: argparse.Namespace) -> int:
+    from ..bench.output import CsvWriter
+    from ..files import refuse_overwriting, replacing
+    from ..record.reader import trace_table
+
+    if arguments.urdf or arguments.rviz or arguments.plotjuggler:
+        raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
+    refuse_overwriting([arguments.csv], arguments.rig, *Path(arguments.rig).glob("*.mcap"))
+    names, pieces = trace_table(Path(arguments.rig))
+    with replacing(arguments.csv) as file:
+        writer = CsvWriter(file, names)
+        for rows in pieces:
+            writer.write(rows)
+    print(f"Wrote {arguments.csv}.")
     return 0

@@ -10,7 +10,7 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from . import check, daq, export, run, simulate
+from . import check, daq, export, play, run, simulate
 from .common import report_errors
 
 
@@ -20,7 +20,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"hitl-sim {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (check, simulate, run, daq, export):
+    for module in (check, simulate, run, play, daq, export):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )

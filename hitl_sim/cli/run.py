@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import time
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..live.graph import processes, ros_environment
@@ -33,15 +34,20 @@ def execute(arguments: argparse.Namespace) -> int:
     require_ros()
     os.environ.update(ros_environment())
     stop = Stop()
+    if options.replay:
+        from ..record.replay import load_replay
+
+        load_replay(Path(options.replay), rig)  # one message for a bad file, not one from each node
+    graph = processes(options)
     out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
-    supervisor = Supervisor(processes(options))
+    supervisor = Supervisor(graph)
     try:
         ended = _watch(rig, options, supervisor, stop, out)
     finally:
         is_clean = supervisor.stop()
         for line in supervisor.lines():
             out.print(line, soft_wrap=True)
-    if ended is None or ended == ("physics", 0):
+    if ended is None or (ended[1] == 0 and (ended[0] == "physics" or options.only)):
         return 0 if is_clean else 1
     console(stderr=True).print(f"error: {describe_exit(*ended)}, so the whole run has stopped", soft_wrap=True)
     return 2 if ended[1] == 2 else 1

@@ -14,28 +14,28 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write the signals here")
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw them here")
+    parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
     parser.add_argument("--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: io_rate)")
     parser.add_argument("--signals", metavar="A,B", help="only these signals (default: all)")
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..bench.machine import Machine
-    from ..bench.offline import duration_of, sample_rows
+    from ..bench.offline import duration_of, machine_for, sample_rows
     from ..bench.output import CsvWriter, Outline
     from ..files import refuse_overwriting, replacing
     from ..rig.signals import find_signal
     from ..view.panels import panels_for, panels_of
 
     rig = rig_from(arguments)
-    duration = duration_of(rig)
     if not (arguments.out or arguments.plot):
         raise InputError("say where the results go: --out FILE.csv, --plot FILE.png, or both")
-    refuse_overwriting([arguments.out, arguments.plot], arguments.rig)
-    machine = Machine(rig, closed_loop=True)
+    refuse_overwriting([arguments.out, arguments.plot], arguments.rig, arguments.replay or "")
+    machine = machine_for(rig, arguments.replay)
+    duration = duration_of(machine.rig)
     chosen = [name.strip() for name in (arguments.signals or "").split(",") if name.strip() not in ("", "time")]
     signals = [find_signal(machine.signals, name) for name in dict.fromkeys(chosen or machine.signals)]
     names = [signal.name for signal in signals]
-    panels = panels_for(rig, names) if chosen else panels_of(rig)
+    panels = panels_for(rig, names) if chosen else panels_of(rig, with_controllers=not arguments.replay)
     plotted = list({curve.signal.name for panel in panels for curve in panel.curves}) if arguments.plot else []
     columns = [0, *(names.index(name) + 1 for name in plotted)]
     outline = Outline(plotted, duration)
@@ -46,7 +46,7 @@ def execute(arguments: argparse.Namespace) -> int:
             kind = image_format(arguments.plot)
             picture = stack.enter_context(replacing(arguments.plot, "wb"))
         with contextlib.ExitStack() as running:
-            writer = CsvWriter(running.enter_context(replacing(arguments.out)), signals) if arguments.out else None
+            writer = CsvWriter(running.enter_context(replacing(arguments.out)), names) if arguments.out else None
             show = running.enter_context(progress_bar("Simulating", duration))
             for rows in sample_rows(machine, names, arguments.sample_rate):
                 if writer:

@@ -6,8 +6,10 @@ import dataclasses
 import os
 import secrets
 import sys
+from pathlib import Path
 from typing import NamedTuple
 
+from ..files import refuse_existing
 from .options import RunOptions
 
 _LOOP = ("physics", "sensors", "daq")
@@ -20,15 +22,25 @@ class Process(NamedTuple):
 
 
 def processes(options: RunOptions) -> list[Process]:
-    options = dataclasses.replace(options, run_id=secrets.token_hex(4))
-    wanted = {"physics": True, "sensors": True, "daq": options.daq != "none", "visualizer": True}
-    wanted |= {"viewer": options.view, "rviz": options.rviz, "plotjuggler": options.plotjuggler}
+    if options.only:
+        names = options.only.split(",")
+    else:
+        options = dataclasses.replace(options, run_id=secrets.token_hex(4))
+        names = ["physics", "sensors", *["daq"] * (options.daq != "none"), "visualizer"]
+    extras = {
+        "recorder": options.record,
+        "viewer": options.view,
+        "rviz": options.rviz,
+        "plotjuggler": options.plotjuggler,
+    }
+    names = list(dict.fromkeys([*names, *(name for name, wanted in extras.items() if wanted)]))
+    if options.record:
+        refuse_existing(Path(options.record))
+    vital = set(names).intersection(_LOOP) or names[:1]
     # -P would keep the caller's folder off the path too, but needs Python 3.11.
     start = "import sys; sys.path[:] = filter(None, sys.path); from hitl_sim.nodes.main import main; sys.exit(main())"
     return [
-        Process(name, [sys.executable, "-c", start, name, *options.as_arguments()], name in _LOOP)
-        for name in wanted
-        if wanted[name]
+        Process(name, [sys.executable, "-c", start, name, *options.as_arguments()], name in vital) for name in names
     ]
 
 

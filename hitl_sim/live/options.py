@@ -12,7 +12,8 @@ from ..errors import InputError
 from ..rig.errors import quoted, suggestion
 
 NAMESPACE = "/hitl_sim"
-BACK_ENDS = ("virtual", "mcc", "none")
+BACK_ENDS = ("virtual", "mcc", "replay", "none")
+NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 
 
 def _option(default: Any, help: str, **parsing: Any) -> Any:
@@ -26,6 +27,13 @@ class RunOptions:
     duration: str = ""
     daq: str = _option("virtual", "the back end (default: virtual); with none, no bridge runs", choices=BACK_ENDS)
     namespace: str = _option(NAMESPACE, f"the ROS namespace (default: {NAMESPACE})", metavar="NAME")
+    replay: str = _option("", "the bag, CSV or xlsx that --daq replay takes its commands from", metavar="FILE")
+    record: str = _option("", "record a bag into this new folder", metavar="DIR")
+    time: str = _option("real", "how time advances (default: real)", choices=("real", "fast", "lockstep"))
+    speed: float = _option(1.0, "scales real time: 0.5 is slow motion", metavar="FACTOR")
+    use_sim_time: bool = _option(False, "publish /clock")
+    only: str = _option("", "start just these nodes, such as daq or physics,sensors", metavar="NODES")
+    remap: str = _option("", "ROS remappings for every node: FROM:=TO, separated by commas", metavar="RULES")
     paused: bool = _option(False, "start paused")
     view: bool = _option(False, "serve the browser page")
     view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
@@ -42,9 +50,24 @@ class RunOptions:
             raise InputError(
                 f"{quoted(self.namespace)} is not a ROS namespace; use letters, digits and underscores, as in /rig_a"
             )
+        if not 1e-3 <= self.speed <= 1e3 or (self.speed != 1 and self.time != "real"):
+            raise InputError("speed scales real time, by a factor from 0.001 to 1000")
+        if self.daq == "mcc" and not self.is_real_time:
+            raise InputError("a real controller lives in real time: --daq mcc allows no other --time or --speed")
+        if (self.daq == "replay") != bool(self.replay):
+            raise InputError("--daq replay and --replay FILE go together")
+        for node in self.only.split(",") if self.only else ():
+            if node not in NODES:
+                raise InputError(f"only: there is no node {quoted(node)}{suggestion(node, NODES)}")
+        if self.remap and not re.fullmatch(r"([\w/~]+:=[\w/~]+(,|$))+", self.remap):
+            raise InputError(f"remap needs rules like joint_states:=/robot/joint_states, not {quoted(self.remap)}")
         if not 0 <= self.view_port < 64_000:
             raise InputError(f"view_port must be from 0 to 63999, not {self.view_port}")
         object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))
+
+    @property
+    def is_real_time(self) -> bool:
+        return self.time == "real" and self.speed == 1
 
     @classmethod
     def from_arguments(cls, arguments: argparse.Namespace) -> RunOptions:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 _PREFIX = "hitl_sim"
 
@@ -30,3 +30,8 @@ def read_tag(text: str) -> Tag | None:
         return Tag(words[1], words[2], *map(int, words[3 : len(Tag._fields) + 1]))
     except ValueError:
         return None
+
+
+def stamp_of(message: Any) -> int:
+    """In nanoseconds, of a live message or of one from a bag."""
+    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import dataclasses
 import time
 from collections.abc import Iterable
+from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
@@ -23,7 +24,11 @@ IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
 
 class BaseNode(Node):
     def __init__(self, name: str, options: RunOptions) -> None:
-        super().__init__(name, namespace=options.namespace)
+        rules = [word for rule in options.remap.split(",") if rule for word in ("--remap", rule)]
+        try:
+            super().__init__(name, namespace=options.namespace, cli_args=["--ros-args", *rules])
+        except RuntimeError as error:
+            raise InputError(f"ROS could not make the node: {error}") from None
         self.options = self._with_parameters(options)
         self.is_done = False
         self.diagnostics = Diagnostics(self, self.diagnose)
@@ -31,8 +36,11 @@ class BaseNode(Node):
 
     def _with_parameters(self, options: RunOptions) -> RunOptions:
         """Each option is also a read-only ROS parameter, which wins if both are given."""
-        values = {}
+        values: dict[str, Any] = {}
         for name, value in dataclasses.asdict(options).items():
+            if name == "use_sim_time":  # every ROS node has this one already
+                values[name] = value or bool(self.get_parameter(name).value)
+                continue
             default = ";".join(value) if isinstance(value, tuple) else value
             given = self.declare_parameter(
                 name, default, ParameterDescriptor(read_only=True, dynamic_typing=True)

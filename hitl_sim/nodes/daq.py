@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import time
 from collections.abc import Collection, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -13,13 +14,16 @@ from sensor_msgs.msg import Joy
 
 from ..daq.interface import Daq, DaqSetup, Reading
 from ..daq.mcc import MccDaq
-from ..errors import InputError
+from ..daq.replay import ReplayDaq
+from ..errors import InputError, RunError
 from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
 from ..live.options import RunOptions
+from ..live.tag import stamp_of
+from ..record.replay import load_replay
 from ..rig.limits import ANALOG_INPUTS
 from .base import IDLE_WAIT
 from .follower import Follower
-from .messages import ERROR, OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
+from .messages import ERROR, OK, STREAM, WARN, Trace, set_stamp, singles, status_entry
 
 if TYPE_CHECKING:
     from ..control.rack import ControllerRack
@@ -33,6 +37,7 @@ class DaqNode(Follower):
         super().__init__("daq", options)
         if self.options.daq == "none":
             raise InputError("with daq set to none there is no bridge to run")
+        self._replay = load_replay(Path(self.options.replay), self.rig) if self.options.replay else None
         self._inputs = Joy()
         self._reading = Reading(INVALID_INPUTS, is_starting=True)
         self._stamp_ns, self._published_at = time.time_ns(), 0.0
@@ -44,6 +49,8 @@ class DaqNode(Follower):
         self._trace = Trace(self, self.rig, "daq", self._rack.address if self._rack else None)
 
     def _simulated(self) -> Daq:
+        if self._replay:
+            return ReplayDaq(self._replay, self.options.replay)
         from ..daq.virtual import VirtualDaq  # only now, so that a PC that is just the bridge never loads numba
 
         return VirtualDaq(self.rig)
@@ -66,6 +73,8 @@ class DaqNode(Follower):
         self.bridge.park()
 
     def _on_outputs(self, message: Joy) -> None:
+        if self.bridge.daq.is_hardware and not self.tag.is_real_time:
+            raise RunError("the physics node is not running in real time, and real hardware allows nothing else")
         self._stamp_ns = stamp_of(message)
         self.bridge.write(
             np.array(message.axes, float), self.tag.tick, time.perf_counter(), expires=bool(self.tag.is_real_time)

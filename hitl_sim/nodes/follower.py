@@ -13,11 +13,11 @@ from diagnostic_msgs.msg import DiagnosticArray
 from ..errors import RunError
 from ..live.options import RunOptions
 from ..live.states import ENDED, FAILED
-from ..live.tag import Tag, read_tag
+from ..live.tag import Tag, read_tag, stamp_of
 from ..rig.changes import element_of
 from ..rig.paths import apply_changes
 from .base import BaseNode
-from .messages import LATCHED, NEWEST, stamp_of
+from .messages import LATCHED, NEWEST
 from .status import Status, read_status
 
 _ABANDONED_AFTER = 1.0  # seconds of silence, after which a node that was started alone joins another run

@@ -11,20 +11,14 @@ from pathlib import Path
 
 from ..live.stopping import SUPERVISED, Stop
 
-NODES = {
-    "physics": "PhysicsNode",
-    "sensors": "SensorsNode",
-    "daq": "DaqNode",
-    "visualizer": "VisualizerNode",
-    "viewer": "ViewerNode",
-}
+NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 PROGRAMS = ("rviz", "plotjuggler")
-_BYSTANDERS = ("visualizer", "viewer", *PROGRAMS)
+_BYSTANDERS = ("visualizer", "viewer", "recorder", *PROGRAMS)
 
 
 def main() -> int:
     stop = Stop(is_armed=False)
-    if os.environ.get(SUPERVISED) or any(word.startswith("--run-id") for word in sys.argv):
+    if os.environ.get(SUPERVISED) or any(word.startswith(("--run-id", "--only")) for word in sys.argv):
         stop.follow_launcher()
     words = sys.argv[1:]
     name = Path(sys.argv[0]).stem
@@ -35,7 +29,7 @@ def main() -> int:
         return 2
 
     if name in _BYSTANDERS and sys.platform != "win32":
-        os.nice(10)  # drawing must never take the processor from the loop
+        os.nice(10)  # these must never take the processor from the loop
 
     from ..cli.common import report_errors
 
@@ -70,7 +64,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
             from ..view.desktop import show
 
             return show(name, options, stop)
-        node = getattr(importlib.import_module(f"{__package__}.{name}"), NODES[name])(options)
+        node = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")(options)
         stop.is_armed = True
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)

@@ -23,6 +23,7 @@ from ..rig.signals import Source, signals_of
 # Every subscriber accepts a reliable publisher, and one that keeps only the last few messages never blocks.
 STREAM = QoSProfile(depth=100)
 NEWEST = QoSProfile(depth=1, reliability=ReliabilityPolicy.BEST_EFFORT)
+NEWEST_RELIABLE = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _DIAGNOSTIC_INTERVAL = 0.5
@@ -31,10 +32,6 @@ _URGENT_INTERVAL = 0.02
 
 def set_stamp(message: Any, stamp_ns: int) -> None:
     message.header.stamp.sec, message.header.stamp.nanosec = divmod(stamp_ns, 10**9)
-
-
-def stamp_of(message: Any) -> int:
-    return int(message.header.stamp.sec * 10**9 + message.header.stamp.nanosec)
 
 
 def doubles(values: np.ndarray) -> array.array[float]:
@@ -94,14 +91,14 @@ class Trace:
         self._message = JointState(name=[signal.name for signal in signals])
         self._publisher = node.create_publisher(JointState, f"traces/{source}", STREAM)
         self._share = rig.simulation.trace_rate / rig.simulation.io_rate
-        self._slot = self._tick = -1
+        self._tick = -1
 
     def publish(self, words: np.ndarray, tick: int, stamp_ns: int) -> None:
-        slot = int(tick * self._share + 1e-9)
+        # Every node picks the same ticks. A repeated tick means a pause, in which values can still change.
         is_due = (
-            slot != self._slot or tick == self._tick
-        )  # a repeated tick means a pause, in which values can still change
-        self._slot, self._tick = slot, tick
+            math.floor(tick * self._share + 1e-9) != math.floor((tick - 1) * self._share + 1e-9) or tick == self._tick
+        )
+        self._tick = tick
         if is_due and self._publisher.get_subscription_count():
             set_stamp(self._message, stamp_ns)
             self._message.position = doubles(words[self._addresses])

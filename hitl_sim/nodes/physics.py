@@ -2,16 +2,12 @@
 
 from __future__ import annotations
 
-import functools
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.duration import Duration
-from sensor_msgs.msg import Joy
-from std_srvs.srv import Trigger
 
 from ..errors import InputError, RunError
 from ..live.conductor import Conductor
@@ -19,167 +15,122 @@ from ..live.options import RunOptions
 from ..live.pacer import Pacer
 from ..live.states import ENDED, FAILED, PAUSED, RUNNING, STOPPED, WAITING
 from ..live.stopping import Stop
-from ..live.tag import Tag, read_tag
-from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .base import IDLE_WAIT, BaseNode
-from .messages import ERROR, LATCHED, NEWEST, OK, WARN, padded, status_entry
+from .messages import ERROR, LATCHED, OK, WARN, status_entry
+from .physics_commands import PhysicsCommands
+from .physics_services import PhysicsServices
 from .physics_topics import PhysicsTopics
 from .pump import Pump
 from .sliders import SliderParameters
-from .status import Status
+from .status import Status, read_status
 
 _SPIN = 1e-3  # the last stretch before a deadline is spun, because a sleep can wake late
 _SAY_WAITING_AFTER = 5.0
+_WAIT_FOR_RECORDER = 20.0
 
 
 class PhysicsNode(BaseNode):
     def __init__(self, options: RunOptions) -> None:
         super().__init__("physics", options)
-        rig = self.load_rig()
-        self.conductor = Conductor(rig, self.options)
-        self.pacer = Pacer(rig.simulation.period)
+        rig, options = self.load_rig(), self.options
+        self.conductor = Conductor(rig, options)
+        settings = rig.simulation
+        self.pacer = Pacer(settings.period / options.speed if options.time == "real" else 0.0)
         self._repeat_interval = min(
-            max(rig.simulation.period, 0.01), rig.simulation.command_timeout / 2, rig.simulation.output_timeout / 2
+            max(settings.period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
         )
-        self._topics = PhysicsTopics(self, self.conductor)
+        self._is_impatient = options.time == "real" and options.daq != "replay"  # it ticks with or without an answer
+        self._published_at, self._ticked_at = -math.inf, time.perf_counter()
+        self._started_ns = time.time_ns()
+        self._announced_revision = self._missed_when_reported = 0
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
-        self._is_answered = False
-        self._starts_paused = self.options.paused
-        self._announced_revision = 0
-        self._published_at = -math.inf
-        self._created_at = time.perf_counter()
-        self._missed_when_reported = 0
-        self.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
-        for name, action in {
-            "pause": self._pause,
-            "resume": self._resume,
-            "step": self._step,
-            "reset": self._reset,
-        }.items():
-            self.create_service(Trigger, name, functools.partial(self._serve, action))
+        self.create_subscription(DiagnosticArray, "status", self._on_status, LATCHED)
+        self._topics = PhysicsTopics(self, self.conductor)
+        self._commands = PhysicsCommands(self, self.conductor)
+        self._services_offered = PhysicsServices(self)
         self._sliders = SliderParameters(self, self.conductor)
-        if self.options.daq == "none":
-            self.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
-
-    def _serve(
-        self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response
-    ) -> Trigger.Response:
-        try:
-            action()
-            response.success, response.message = (
-                True,
-                f"{self.conductor.state} at t = {self.conductor.machine.plant.time:g} s",
-            )
-        except InputError as error:
-            response.message = str(error)
-        return response
-
-    def _pause(self) -> None:
-        self._starts_paused = True
-        if self.conductor.state == RUNNING:
-            self._enter(PAUSED)
-
-    def _resume(self) -> None:
-        self._starts_paused = False
-        self.conductor.arbiter.resume()
-        if self.conductor.state == PAUSED:
-            self._enter(RUNNING)
-
-    def _step(self) -> None:
-        if self.conductor.state != PAUSED:
-            raise InputError(f"step works only while paused, and the run is {self.conductor.state}")
-        self._tick(time.perf_counter())
-
-    def _reset(self) -> None:
-        self.conductor.reset()
-        self._is_answered = False
-        self._publish(self.conductor.tag())
-        self.pacer.start(time.perf_counter())
-
-    def _enter(self, state: str) -> None:
-        self.conductor.state = state
-        self.pacer.start(time.perf_counter())
-        self._publish_status()
-
-    def _is_ours(self, tag: Tag) -> bool:
-        return tag.run == self.conductor.run_id
-
-    def _note_answer(self, tag: Tag) -> None:
-        self._is_answered |= (tag.resets, tag.tick) == (self.conductor.resets, self.conductor.tick)
-
-    def _on_outputs(self, message: Joy) -> None:
-        if (tag := read_tag(message.header.frame_id)) and self._is_ours(tag):
-            self._note_answer(tag)
-
-    def _on_inputs(self, message: Joy) -> None:
-        tag = read_tag(message.header.frame_id)
-        if tag and not (self._is_ours(tag) and (tag.is_hardware or tag.resets == self.conductor.resets)):
-            return
-        values = np.array(padded(message.axes, ANALOG_INPUTS, math.nan) + padded(message.buttons, DIGITAL_INPUTS, 0))
-        self.conductor.arbiter.hear_inputs(values, time.perf_counter(), is_hardware=bool(tag and tag.is_hardware))
-        if self.options.daq != "none" and (self.conductor.state != WAITING or not math.isnan(values[0])):
-            self._note_answer(tag or self.conductor.tag())
 
     def run(self, stop: Stop) -> None:
-        pump = Pump(self)
+        self.pump = Pump(self)
         self._publish_status()
         try:
             while not stop.is_requested and self.conductor.state not in ENDED:
-                if self.conductor.state == RUNNING:
-                    self._run_towards_tick(pump)
+                if self.conductor.state == RUNNING and (self._is_impatient or self.conductor.answers.are_complete):
+                    self._run_towards_tick()
                 else:
-                    self._stand_still(pump)
+                    self._stand_still()
                 self.diagnostics.publish_if_due(time.perf_counter())
         except (RunError, InputError) as error:
             self._end(FAILED, str(error))
             raise RunError(str(error)) from error
         self._end(STOPPED if stop.is_requested else self.conductor.state)
 
-    def _stand_still(self, pump: Pump) -> None:
-        now = time.perf_counter()
+    def _stand_still(self) -> None:
+        """Repeats the state, so that nodes that join late get it, and the outputs stay fresh."""
+        run, now = self.conductor, time.perf_counter()
         if now >= self._published_at + self._repeat_interval:
-            self._publish(self.conductor.tag())
-        pump.spin(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
-        if self.conductor.state == WAITING and self._is_answered:
-            self._enter(PAUSED if self._starts_paused else RUNNING)
-        elif self.conductor.state == WAITING and now > self._created_at + _SAY_WAITING_AFTER:
-            others = "sensors node" if self.options.daq == "none" else "sensors and daq nodes"
-            self.warn_on_change("waiting", f"waiting for the {others} in {self.get_namespace()}")
+            if run.answers.tolerate_repeats or not run.answers.from_nodes:
+                self.publish()
+            self._published_at = now
+        self.pump.spin(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
+        waited, lacks_recorder = now - self._ticked_at, self.options.record and not self._topics.is_recorded
+        if run.state == WAITING and run.answers.from_nodes and (not lacks_recorder or waited > _WAIT_FOR_RECORDER):
+            self.warn_on_change(
+                "recorder", "the recorder has not answered; starting without it" if lacks_recorder else ""
+            )
+            self.enter(PAUSED if self._services_offered.wants_pause else RUNNING)
+        elif run.state != PAUSED and waited > _SAY_WAITING_AFTER and not run.answers.are_complete:
+            nodes = "the sensors node" if self.options.daq == "none" else "the sensors and daq nodes"
+            self.warn_on_change(
+                "waiting",
+                f"waiting for {'a controller' if run.answers.from_nodes else nodes} in {self.get_namespace()}",
+            )
 
-    def _run_towards_tick(self, pump: Pump) -> None:
+    def _run_towards_tick(self) -> None:
         # A loop that catches up still gives the last tick half a period for its answer, so that the delay stays one
         # period.
-        due = (
-            self.pacer.deadline
-            if self._is_answered
-            else max(self.pacer.deadline, self._published_at + self.pacer.period / 2)
-        )
+        run, pacer = self.conductor, self.pacer
+        due = pacer.deadline if run.answers.from_nodes else max(pacer.deadline, self._ticked_at + pacer.period / 2)
         remaining = due - time.perf_counter()
-        pump.spin(min(remaining - _SPIN, IDLE_WAIT) if self._is_answered else min(remaining, _SPIN))
+        self.pump.spin(min(remaining - _SPIN, IDLE_WAIT) if run.answers.from_nodes else min(remaining, _SPIN))
         began = time.perf_counter()
+        # A service may have paused or reset the run in that spin.
         if (
-            remaining <= 0 and self.conductor.state == RUNNING and began >= self.pacer.deadline
-        ):  # a service may have come between
-            self._tick(began)
-            self.pacer.count(began, time.perf_counter())
+            remaining <= 0
+            and run.state == RUNNING
+            and began >= pacer.deadline
+            and (self._is_impatient or run.answers.are_complete)
+        ):
+            self.tick()
+            pacer.count(began, time.perf_counter())
 
-    def _tick(self, now: float) -> None:
-        has_changed = self.conductor.advance(now)
-        self._is_answered = False
-        self._publish(self.conductor.tag())
+    def tick(self) -> None:
+        has_changed = self.conductor.advance(time.perf_counter())
+        self.publish()
+        self._ticked_at = self._published_at
+        self._topics.publish_applied()
         if has_changed:
             self.diagnostics.hurry()
             for name, axis in self.conductor.arbiter.axes.items():
                 self.warn_on_change(f"axis {name}", axis.fault and f"'{name}' is disabled: {axis.fault}")
 
-    def _publish(self, tag: Tag) -> None:
-        if tag.revision != self._announced_revision:
+    def publish(self) -> None:
+        run = self.conductor
+        if run.changes.revision != self._announced_revision:
             self._sliders.mirror()
             self._publish_status()
-        self._topics.publish_measurands(tag)
+        self._topics.publish_measurands(run.tag())
         self._published_at = time.perf_counter()
         self._topics.publish_state(self._published_at)
-        self.diagnostics.stamp_ns = self.conductor.stamp_ns
+        if run.state != WAITING:  # so that the recorder hears of those made at the start
+            self._topics.publish_changes()
+        self.diagnostics.stamp_ns = run.stamp_ns
+
+    def enter(self, state: str) -> None:
+        self.conductor.state = state
+        self._ticked_at = time.perf_counter()
+        self.pacer.start(self._ticked_at)
+        self._publish_status()
 
     def _publish_status(self, message: str = "") -> None:
         run = self.conductor
@@ -192,10 +143,22 @@ class PhysicsNode(BaseNode):
             run.resets,
             run.origin_ns,
             run.changes,
+            self._started_ns,
         )
         self._announced_revision = run.changes.revision
         self._status.publish(status.as_message(run.stamp_ns))
         self.diagnostics.hurry()
+
+    def _on_status(self, message: DiagnosticArray) -> None:
+        """Of two runs in one namespace, the later one gives way."""
+        other, run = read_status(message), self.conductor
+        if other is None or other.run_id == run.run_id or other.state in ENDED:
+            return
+        if (other.state == WAITING, other.started_ns) < (run.state == WAITING, self._started_ns):
+            raise RunError(
+                f"another run is already using the namespace {self.get_namespace()}; stop it, "
+                f"or give this one --namespace"
+            )
 
     def _end(self, state: str, message: str = "") -> None:
         self.conductor.state = state

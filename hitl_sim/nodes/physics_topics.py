@@ -1,53 +1,93 @@
-"""What the physics node publishes about the rig at each tick."""
+"""What the physics node publishes about the rig. All but the measurands go out only if someone listens."""
 
 from __future__ import annotations
+
+import json
 
 import numpy as np
 from rclpy.node import Node
 from rclpy.publisher import Publisher
+from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 
 from ..live.conductor import Conductor
 from ..live.tag import Tag
+from ..record.replay import INPUT_NAMES
 from ..view.pose import pose_addresses
-from .messages import STREAM, Trace, doubles, set_stamp
+from .elements import joint_topics
+from .messages import NEWEST_RELIABLE, STREAM, Trace, doubles, set_stamp
 
 _POSE_INTERVAL = 1 / 30
+_CLOCK_INTERVAL = 0.009  # a faster clock costs every node that follows it a third of a core
 
 
 class PhysicsTopics:
     def __init__(self, node: Node, conductor: Conductor) -> None:
-        self._conductor = conductor
-        plant = conductor.machine.plant
-        self._measurands = JointState()
-        self._measurands_publisher = node.create_publisher(JointState, "measurands", STREAM)
-        self._joint_states = JointState(name=list(plant.rig.axes))
-        self._joint_states_publisher = node.create_publisher(JointState, "joint_states", STREAM)
-        self._axis_addresses = np.array(
-            [[plant.address(name, quantity) for name in plant.rig.axes] for quantity in ("length", "speed", "force")],
-            np.int64,
+        self._run = conductor
+        plant, axes = conductor.machine.plant, list(conductor.machine.rig.axes)
+        applied = [f"{name}.{part}" for part in ("source", "command") for name in axes]
+        self._measurands, self._poses, self._joint_states, self._applied = (
+            (node.create_publisher(JointState, topic, STREAM), JointState(name=names))
+            for topic, names in (
+                ("measurands", []),
+                ("poses", []),
+                ("joint_states", axes),
+                ("applied", INPUT_NAMES + applied),
+            )
         )
-        self._poses, self._pose_addresses, self._posed_at = JointState(), pose_addresses(plant), 0.0
-        self._poses_publisher = node.create_publisher(JointState, "poses", STREAM)
+        self._changes = node.create_publisher(String, "changes", STREAM)
+        self._clock = (
+            node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if conductor.options.use_sim_time else None
+        )
+        self._axis_addresses = np.array(
+            [[plant.address(name, quantity) for name in axes] for quantity in ("length", "speed", "force")], np.int64
+        )
+        self._pose_addresses = pose_addresses(plant)
+        self._posed_at = self._clocked_at = 0.0
         self._trace = Trace(node, plant.rig, "physics", plant.address)
+        self._joints = joint_topics(node, plant.rig)
 
-    def _send(self, publisher: Publisher, message: JointState, tag: Tag, values: np.ndarray) -> None:
-        set_stamp(message, self._conductor.stamp_ns)
-        message.header.frame_id, message.position = str(tag), doubles(values)
+    @property
+    def is_recorded(self) -> bool:
+        return bool(self._applied[0].get_subscription_count())
+
+    def _send(self, topic: tuple[Publisher, JointState], frame: str, values: np.ndarray) -> None:
+        publisher, message = topic
+        set_stamp(message, self._run.stamp_ns)
+        message.header.frame_id, message.position = frame, doubles(values)
         publisher.publish(message)
 
     def publish_measurands(self, tag: Tag) -> None:
-        self._send(self._measurands_publisher, self._measurands, tag, self._conductor.machine.plant.model.measurands)
+        self._send(self._measurands, str(tag), self._run.machine.plant.model.measurands)
+
+    def publish_applied(self) -> None:
+        """What acted in the period that has just been stepped."""
+        if self.is_recorded:
+            model = self._run.machine.plant.model
+            commands = np.where(model.axes["blocked"], np.nan, model.axes["external"])
+            self._send(
+                self._applied, str(self._run.tag()), np.concatenate([model.inputs, model.axes["source"], commands])
+            )
+
+    def publish_changes(self) -> None:
+        while self._run.news:
+            self._changes.publish(String(data=json.dumps(self._run.news.popleft())))
 
     def publish_state(self, now: float) -> None:
-        words, stamp_ns = self._conductor.machine.plant.memory.words, self._conductor.stamp_ns
-        if self._joint_states_publisher.get_subscription_count():
+        run = self._run
+        plant, stamp_ns = run.machine.plant, run.stamp_ns
+        words = plant.memory.words
+        if self._clock and (now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep"):
+            self._clocked_at, clock = now, Clock()
+            clock.clock.sec, clock.clock.nanosec = divmod(stamp_ns, 10**9)
+            self._clock.publish(clock)
+        if self._joint_states[0].get_subscription_count():
             lengths, speeds, tensions = words[self._axis_addresses]
-            message = self._joint_states
-            set_stamp(message, stamp_ns)
-            message.position, message.velocity, message.effort = doubles(lengths), doubles(speeds), doubles(-tensions)
-            self._joint_states_publisher.publish(message)
-        if now >= self._posed_at + _POSE_INTERVAL and self._poses_publisher.get_subscription_count():
+            self._joint_states[1].velocity, self._joint_states[1].effort = doubles(speeds), doubles(-tensions)
+            self._send(self._joint_states, "", lengths)
+        if now >= self._posed_at + _POSE_INTERVAL and self._poses[0].get_subscription_count():
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
-            self._send(self._poses_publisher, self._poses, self._conductor.tag(), words[self._pose_addresses])
-        self._trace.publish(words, self._conductor.tick, stamp_ns)
+            self._send(self._poses, str(run.tag()), words[self._pose_addresses])
+        self._joints.publish(plant.model.joints, stamp_ns, now)
+        self._trace.publish(words, run.tick, stamp_ns)

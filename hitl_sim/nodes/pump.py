@@ -18,8 +18,11 @@ class Pump:
             len(self._subscriptions), 0, 0, 0, len(self._services), 0, nodes[0].context.handle
         )
 
-    def spin(self, timeout: float) -> None:
-        """Waits until something arrives, for `timeout` seconds at most, and handles all that has."""
+    def spin(self, timeout: float) -> bool:
+        """Waits until something arrives, for `timeout` seconds at most, and handles it. Returns whether anything did.
+
+        The callback of a raw subscription also gets the message's information.
+        """
         wait_set = self._wait_set
         wait_set.clear_entities()
         for subscription in self._subscriptions:
@@ -32,10 +35,12 @@ class Pump:
                 if subscription.handle.pointer in ready and (
                     taken := subscription.handle.take_message(subscription.msg_type, subscription.raw)
                 ):
-                    subscription.callback(taken[0])
+                    subscription.callback(*taken[: 2 if subscription.raw else 1])
+        has_arrived = bool(ready)
         if ready := wait_set.get_ready_entities("service"):
             for service in self._services:
                 if service.handle.pointer in ready:
                     request, header = service.handle.service_take_request(service.srv_type.Request)
                     if header is not None:
                         service.send_response(service.callback(request, service.srv_type.Response()), header)
+        return has_arrived or bool(ready)

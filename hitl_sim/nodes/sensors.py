@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from collections.abc import Collection, Iterator
 
 import numpy as np
@@ -9,11 +10,13 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState, Joy
 
 from ..live.options import RunOptions
+from ..live.tag import stamp_of
 from ..physics.observe import MEASURANDS_PER_SENSOR
 from ..rig.limits import FULL_SCALE_VOLTS
 from ..sensors.bank import SensorBank
+from .elements import sensor_topics
 from .follower import Follower
-from .messages import OK, STREAM, WARN, Trace, set_stamp, singles, stamp_of, status_entry
+from .messages import OK, STREAM, WARN, Trace, set_stamp, singles, status_entry
 
 
 class SensorsNode(Follower):
@@ -25,6 +28,7 @@ class SensorsNode(Follower):
         self._outputs = Joy()
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
         self._trace = Trace(self, self.rig, "sensors", self.bank.address)
+        self._readings = sensor_topics(self, self.rig)
         self.follow(JointState, "measurands", self._on_measurands)
 
     def restart(self) -> None:
@@ -43,6 +47,7 @@ class SensorsNode(Follower):
         self._outputs.header.frame_id = str(self.tag)
         self._outputs.axes = singles(self.bank.outputs)
         self._publisher.publish(self._outputs)
+        self._readings.publish(self.bank.sensors, stamp_ns, time.perf_counter())
         self._trace.publish(self.bank.memory.words, self.tag.tick, stamp_ns)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:

@@ -24,9 +24,13 @@ class Status:
     resets: int = 0
     origin_ns: int = 0  # the stamp of simulated time zero
     changes: ChangeLog = field(default_factory=ChangeLog)
+    started_ns: int = 0
 
     def as_message(self, stamp_ns: int) -> DiagnosticArray:
-        run = {key: getattr(self, key) for key in ("run_id", "rig_hash", "state", "daq", "resets", "origin_ns")}
+        run = {
+            key: getattr(self, key)
+            for key in ("run_id", "rig_hash", "state", "daq", "resets", "origin_ns", "started_ns")
+        }
         changes = self.changes.entries.items()
         entries = [
             status_entry(
@@ -62,6 +66,7 @@ def read_status(message: DiagnosticArray) -> Status | None:
             int(run["resets"]),
             int(run["origin_ns"]),
             log,
+            int(run["started_ns"]),
         )
     except (KeyError, ValueError, TypeError):
         return None

@@ -20,12 +20,13 @@ from visualization_msgs.msg import Marker, MarkerArray
 from ..errors import RunError
 from ..live.options import RunOptions
 from ..live.stopping import Stop
+from ..live.tag import stamp_of
 from ..rig.changes import sliders_of
 from ..view.panels import panels_of
 from ..view.proportions import Proportions
 from .base import BaseNode
 from .markers import as_shape
-from .messages import ERROR, LATCHED, NEWEST, STREAM, stamp_of, values_of
+from .messages import ERROR, LATCHED, NEWEST, STREAM, values_of
 from .status import Status, read_status
 
 _PLOT_INTERVAL = 0.2

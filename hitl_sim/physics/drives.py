@@ -10,7 +10,7 @@ from ..kernel.jit import inner
 from ..kernel.memory import Record, record
 from ..rig.limits import ANALOG_INPUTS
 
-SCRIPT, DIRECT, DRIVE = 0, 1, 2
+SCRIPT, DIRECT, DRIVE = 0, 1, 2  # bags store these numbers
 NO_CHANNEL = -1
 
 AXIS = record(

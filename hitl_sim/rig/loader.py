@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import runpy
 import sys
 import traceback
@@ -10,13 +11,14 @@ from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
+from ruamel.yaml import YAML
 
 from . import limits
 from .document import Document
 from .errors import InputError, Problem, RigError, quoted, suggestion
 from .fields import explain
 from .paths import apply_changes
-from .rig import Rig
+from .rig import FORMAT, Rig
 from .text import read_text
 
 
@@ -113,3 +115,15 @@ def load_with_options(source: str, assignments: Iterable[str], duration: str) ->
     if duration:
         changes["simulation.duration"] = duration
     return load_rig(source, changes)
+
+
+def as_yaml(rig: Rig) -> str:
+    """A rig file in SI that stands alone: tables from other files are written into it."""
+    data = rig.as_data()
+    if "<Python function" in repr(data):
+        raise InputError("a rig with Python functions cannot be written as a file")
+    text, writer = io.StringIO(), YAML(typ="safe", pure=True)
+    writer.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    writer.width = 120
+    writer.dump({"format": FORMAT, **data}, text)
+    return text.getvalue()

@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 
 Source = Literal["physics", "sensors", "daq"]
 
-_SWITCHES = {"enabled", "digital_input", "broken"}
-_HELD = _SWITCHES | {"input_voltage", "reading", "noisy_voltage", "output_voltage"}
+SWITCHES = {"enabled", "digital_input", "broken"}
+_HELD = SWITCHES | {"input_voltage", "reading", "noisy_voltage", "output_voltage"}
 _FORCE_VECTOR = {"fx fy fz": "N"}
 QUANTITIES = {
     "joints": {"x y z distance": "m", "vx vy vz speed": "m/s", "ax ay az acceleration": "m/s^2", "fx fy fz force": "N"},
@@ -43,10 +43,6 @@ class Signal(NamedTuple):
     @property
     def name(self) -> str:
         return f"{self.element}.{self.quantity}"
-
-    @property
-    def is_switch(self) -> bool:
-        return self.quantity in _SWITCHES
 
     @property
     def is_held(self) -> bool:

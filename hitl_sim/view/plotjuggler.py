@@ -17,7 +17,8 @@ def _topic(namespace: str, signal: Signal) -> str:
     return f"{namespace.rstrip('/')}/traces/{signal.source}"
 
 
-def plotjuggler_layout(panels: Sequence[Panel], namespace: str) -> str:
+def plotjuggler_layout(panels: Sequence[Panel], namespace: str, bag_file: str | None = None) -> str:
+    """For streaming, or for opening `bag_file`, which lies beside the layout."""
     root = Element("root")
     tabs = SubElement(root, "tabbed_widget", {"name": "Main Window", "parent": "main_window"})  # no other name will do
     for title, group in by_tab(panels).items():
@@ -51,7 +52,28 @@ def plotjuggler_layout(panels: Sequence[Panel], namespace: str) -> str:
     SubElement(tabs, "currentTabIndex", index="0")
     SubElement(root, "use_relative_time_offset", enabled="1")
     topics = ";".join(sorted({_topic(namespace, curve.signal) for panel in panels for curve in panel.curves}))
-    SubElement(root, "streaming_buffer_size", value=str(buffer_seconds(panels)))
+    if bag_file:
+        source = SubElement(SubElement(root, "previouslyLoaded_Datafiles"), "fileInfo", filename=bag_file, prefix="")
+        reading = {
+            "use_timestamp": "1",
+            "use_mcap_log_time": "0",
+            "clamp_large_arrays": "1",
+            "max_array_size": _LONGEST_ARRAY,
+        }
+        SubElement(SubElement(source, "plugin", ID="DataLoad MCAP"), "parameters", reading, selected_topics=topics)
+    else:
+        _add_streamer(root, topics, buffer_seconds(panels))
+    indent(root, " ")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
+
+
+def buffer_seconds(panels: Sequence[Panel]) -> int:
+    """PlotJuggler has one window for all plots."""
+    return math.ceil(max((panel.window for panel in panels), default=10))
+
+
+def _add_streamer(root: Element, topics: str, seconds: int) -> None:
+    SubElement(root, "streaming_buffer_size", value=str(seconds))
     plugin = SubElement(SubElement(root, "Plugins"), "plugin", ID=_STREAMER)
     settings = {
         "use_header_stamp": "true",
@@ -63,10 +85,3 @@ def plotjuggler_layout(panels: Sequence[Panel], namespace: str) -> str:
         SubElement(plugin, key, value=value)
     SubElement(root, "previouslyLoaded_Datafiles")
     SubElement(root, "previouslyLoaded_Streamer", name=_STREAMER)  # or curves that have no data yet are dropped
-    indent(root, " ")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n'
-
-
-def buffer_seconds(panels: Sequence[Panel]) -> int:
-    """PlotJuggler has one window for all plots."""
-    return math.ceil(max((panel.window for panel in panels), default=10))

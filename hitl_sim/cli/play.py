@@ -1,0 +1,48 @@
+"""Send recorded sensor volts to the DAQ, with no physics, to show a controller the same signals again."""
+
+from __future__ import annotations
+
+import argparse
+import time
+from pathlib import Path
+
+from ..errors import RunError
+from .common import progress_bar, warn
+from .devices import add_device_arguments, opened, optional_rig
+
+_LONGEST_SLEEP = 0.05
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", type=Path, metavar="FILE", help="a bag, or a CSV or xlsx table")
+    add_device_arguments(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    import numpy as np
+
+    from ..record.playback import load_playback
+
+    rig = optional_rig(arguments)
+    times, volts, channels, safe_volts = load_playback(arguments.file, rig)
+    with (
+        opened(arguments, rig, channels, reads=False, safe=safe_volts) as (daq, stop),
+        progress_bar("Playing", times[-1]) as show,
+    ):
+        daq.write(volts[0])
+        while (reading := daq.read()).is_starting and not (reading.fault or stop.is_requested):
+            time.sleep(0.01)
+        began, row, skipped = time.perf_counter(), 0, 0
+        while row < len(times) - 1 and not stop.is_requested:
+            if fault := daq.read().fault:
+                raise RunError(fault)
+            time.sleep(min(max(began + times[row + 1] - time.perf_counter(), 0), _LONGEST_SLEEP))
+            if (due := int(np.searchsorted(times, time.perf_counter() - began, "right")) - 1) > row:
+                skipped, row = skipped + due - row - 1, due
+                daq.write(volts[row])
+                show(times[row])
+        time.sleep(min(np.diff(times).max(initial=0), _LONGEST_SLEEP))  # the last row has its time too
+        if daq.is_hardware and (rate := daq.report().get("output_rate_hz", np.inf)) * times[-1] < len(times) - 1:
+            warn(f"the USB-3114 takes {rate:.0f} updates a second, fewer than the file has")
+    print(f"Played {times[row]:g} s on {len(channels)} outputs; {skipped} of {len(times)} rows were skipped as late.")
+    return 0

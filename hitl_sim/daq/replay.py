@@ -1,0 +1,23 @@
+"""The back end that answers each tick with the command volts of a past run."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..record.replay import Replay
+from .interface import Daq, Reading
+
+
+class ReplayDaq(Daq):
+    def __init__(self, replay: Replay, source: str) -> None:
+        self.description = f"replay of {source}"
+        self._replay, self._tick = replay, 0
+
+    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+        self._tick = self._tick if tick is None else tick
+
+    def read(self) -> Reading:
+        return Reading(self._replay.inputs[self._replay.row(self._tick)])
+
+    def close(self) -> None:
+        pass

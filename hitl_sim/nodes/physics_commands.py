@@ -1,0 +1,89 @@
+"""What the physics node listens to: the bridge, the sensors' answers, and other people's controllers."""
+
+from __future__ import annotations
+
+import functools
+import math
+import time
+
+import numpy as np
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import Float64
+
+from ..errors import InputError, RunError
+from ..live.conductor import Conductor
+from ..live.joint_commands import interpret
+from ..live.states import WAITING
+from ..live.tag import Tag, read_tag, stamp_of
+from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..rig.names import topic_name
+from .base import BaseNode
+from .messages import NEWEST, padded
+
+
+class PhysicsCommands:
+    def __init__(self, node: BaseNode, conductor: Conductor) -> None:
+        self._node, self._run, self._daq = node, conductor, conductor.options.daq
+        node.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
+        if self._daq == "none":
+            node.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
+        node.create_subscription(JointState, "joint_commands", self._on_joint_commands, NEWEST)
+        for name in conductor.machine.rig.axes:
+            node.create_subscription(
+                Float64, f"axes/{topic_name(name)}/command", functools.partial(self._on_command, name), NEWEST
+            )
+
+    def _note_answer(self, tag: Tag) -> None:
+        run = self._run
+        run.answers.from_nodes |= (tag.run, tag.resets, tag.tick) == (run.run_id, run.resets, run.tick)
+
+    def _on_outputs(self, message: Joy) -> None:
+        if tag := read_tag(message.header.frame_id):
+            self._note_answer(tag)
+
+    def _on_inputs(self, message: Joy) -> None:
+        values = np.array(padded(message.axes, ANALOG_INPUTS, math.nan) + padded(message.buttons, DIGITAL_INPUTS, 0))
+        if tag := read_tag(message.header.frame_id):
+            self.hear_bridge(values, tag)
+        elif self._daq != "none":
+            self._node.warn_on_change(
+                "daq/inputs", "daq/inputs from anyone but the bridge is ignored; to play the DAQ, run with --daq none"
+            )
+        elif self._run.answers.hear_controller(stamp_of(message), ["daq/inputs"]):
+            self._run.arbiter.hear_inputs(values, time.perf_counter())
+
+    def hear_bridge(self, values: np.ndarray, tag: Tag) -> None:
+        run = self._run
+        if tag.run != run.run_id or not (tag.is_hardware or tag.resets == run.resets):
+            return
+        if self._daq == "mcc" and not tag.is_hardware:
+            raise RunError(
+                "this run is for real hardware, but the bridge that answered has none; start it with --daq mcc"
+            )
+        run.arbiter.hear_inputs(values, time.perf_counter(), is_hardware=bool(tag.is_hardware))
+        if run.state != WAITING or not math.isnan(values[0]) or self._daq == "replay":
+            self._note_answer(tag)
+
+    def _on_joint_commands(self, message: JointState) -> None:
+        try:
+            commands, warnings = interpret(
+                self._run.machine.plant, message.name, message.position, message.velocity, message.effort
+            )
+        except InputError as error:
+            self._node.warn_on_change("joint_commands", f"joint_commands is refused: {error}")
+            return
+        if warnings:
+            self._node.warn_on_change("joint_commands", f"joint_commands: {'; '.join(warnings)}")
+        self._obey(stamp_of(message), commands)
+
+    def _on_command(self, name: str, message: Float64) -> None:
+        self._obey(0, {name: message.data})
+
+    def _obey(self, stamp_ns: int, commands: dict[str, float]) -> None:
+        if self._run.answers.hear_controller(stamp_ns, commands):
+            for name, command in commands.items():
+                if not self._run.arbiter.hear_command(name, command, time.perf_counter()):
+                    self._node.warn_on_change(
+                        f"owner {name}",
+                        f"'{name}' listens to the DAQ alone while a bridge runs; use --daq none to command it over ROS",
+                    )

@@ -1,0 +1,115 @@
+"""The `recorder` node: the run's topics into a bag, as they came, with a count of what was lost."""
+
+from __future__ import annotations
+
+import functools
+import struct
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import JointState, Joy
+from std_msgs.msg import String
+
+from ..errors import InputError
+from ..live.options import RunOptions
+from ..live.states import ENDED
+from ..live.stopping import Stop
+from ..record.writer import BagWriter
+from .base import IDLE_WAIT, BaseNode
+from .messages import OK, WARN, status_entry
+from .pump import Pump
+from .status import read_status
+
+_DEEP = QoSProfile(depth=2000)
+_FROM_ANYONE = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
+_TOPICS = {
+    "status": (DiagnosticArray, QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)),
+    "changes": (String, _DEEP),
+    "joint_commands": (JointState, _FROM_ANYONE),
+    "/diagnostics": (DiagnosticArray, _FROM_ANYONE),
+    **dict.fromkeys(("daq/inputs", "daq/outputs"), (Joy, _DEEP)),
+    **dict.fromkeys(("joint_states", "traces/physics", "traces/sensors", "traces/daq", "applied"), (JointState, _DEEP)),
+}
+_FLUSH_INTERVAL = 1.0
+_LAST_WORDS = 0.3  # how long to listen on at the end
+
+
+class RecorderNode(BaseNode):
+    def __init__(self, options: RunOptions) -> None:
+        super().__init__("recorder", options)
+        if not self.options.record:
+            raise InputError("say where to record: --record DIR")
+        self._rig = self.load_rig()
+        self._names = {topic: self.resolve_topic_name(topic) for topic in (*_TOPICS, "rig")}
+        kinds = {
+            topic: f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
+            for topic, (kind, _) in {**_TOPICS, "rig": (String, _DEEP)}.items()
+        }
+        self._bag = BagWriter(Path(self.options.record), {self._names[topic]: kind for topic, kind in kinds.items()})
+        self._written = self._dropped = self._stamp_ns = 0
+        self._sequences: dict[str, int] = {}
+        self._flushed_at = 0.0
+        # The physics node starts when `applied` has a subscriber, so that one waits until the rest are flowing.
+        self._awaited = {
+            "status",
+            "traces/physics",
+            "traces/sensors",
+            "daq/outputs",
+            *(("daq/inputs", "traces/daq") if self.options.daq != "none" else ()),
+        }
+        for topic in _TOPICS.keys() - {"applied"}:
+            self._listen(topic)
+
+    def _listen(self, topic: str) -> None:
+        kind, quality = _TOPICS[topic]
+        self.create_subscription(kind, topic, functools.partial(self._on_message, topic), quality, raw=True)
+
+    def _on_message(self, topic: str, data: bytes, information: dict[str, Any]) -> None:
+        if topic in ("status", "traces/physics", "applied"):
+            seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
+            is_first, self._stamp_ns = not self._stamp_ns, max(self._stamp_ns, seconds * 10**9 + nanoseconds)
+            if is_first:
+                self._bag.describe_run(self._names["rig"], self._stamp_ns, self._rig, self.options)
+        if not self._stamp_ns:
+            return
+        self._bag.write(self._names[topic], self._stamp_ns, data)  # the bag's clock is the simulation's
+        self._written += 1
+        if _TOPICS[topic][1] is not _FROM_ANYONE and (number := information.get("publication_sequence_number")):
+            self._dropped += max(number - self._sequences.get(topic, number) - 1, 0)
+            self._sequences[topic] = number
+        if (
+            topic == "status"
+            and not self.options.run_id
+            and (status := read_status(deserialize_message(data, DiagnosticArray)))
+        ):
+            self.is_done = status.state in ENDED
+        if topic in self._awaited:
+            self._awaited.remove(topic)
+            if not self._awaited:
+                self._listen("applied")
+                self.pump = Pump(self)
+
+    def between_messages(self, now: float) -> float:
+        if now > self._flushed_at + _FLUSH_INTERVAL:
+            self._flushed_at = now
+            self._bag.flush()
+        return IDLE_WAIT
+
+    def run(self, stop: Stop) -> None:
+        super().run(stop)
+        latest = time.monotonic() + 10 * _LAST_WORDS
+        while self.pump.spin(_LAST_WORDS) and time.monotonic() < latest:
+            pass
+
+    def diagnose(self) -> Iterator[DiagnosticStatus]:
+        values = {"messages": self._written, "dropped_messages": self._dropped}
+        yield status_entry("recorder: bag", WARN if self._dropped else OK, f"{self._dropped} messages dropped", values)
+
+    def close(self) -> None:
+        self._bag.close(self._dropped)
+        self.get_logger().info(f"{self._bag.folder}: {self._written} messages, {self._dropped} dropped")

@@ -1,0 +1,124 @@
+"""The commands of a past run, tick by tick, from a bag or a table."""
+
+from __future__ import annotations
+
+import json
+import logging
+import math
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..errors import InputError
+from ..live.tag import read_tag
+from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..rig.rig import Rig
+from ..rig.tables import DataTable, read_table
+from .reader import description_of, is_bag, messages
+
+INPUT_NAMES = [f"analog_{channel}" for channel in range(ANALOG_INPUTS)] + [
+    f"digital_{channel}" for channel in range(DIGITAL_INPUTS)
+]
+_MOST_TICKS = 20_000_000
+
+
+@dataclass
+class Replay:
+    """Row k of each array acts in the period that follows tick k."""
+
+    inputs: np.ndarray
+    sources: dict[str, np.ndarray] = field(default_factory=dict)
+    commands: dict[str, np.ndarray] = field(default_factory=dict)  # NaN where the axis was disabled
+    changes: dict[int, list[dict[str, Any]]] = field(default_factory=dict)  # by the tick that they follow
+
+    def row(self, tick: int) -> int:
+        return min(tick, len(self.inputs) - 1)
+
+    def bounded(self, rig: Rig) -> Rig:
+        """The rig, ending no later than the recording."""
+        recorded = len(self.inputs) / rig.simulation.io_rate
+        return rig.with_changes({"simulation.duration": min(rig.simulation.duration or math.inf, recorded)})
+
+
+def load_replay(path: Path, rig: Rig) -> Replay:
+    return _from_bag(path, rig) if is_bag(path) else _from_table(read_table(path), rig)
+
+
+def _warn(text: str) -> None:
+    logging.getLogger("hitl_sim").warning(f"warning: {text}")
+
+
+def _from_bag(path: Path, rig: Rig) -> Replay:
+    rate = (
+        description_of(path)
+        .get("rig", {"simulation": {"io_rate": rig.simulation.io_rate}})
+        .get("simulation", {})
+        .get("io_rate", 100.0)
+    )
+    if rate != rig.simulation.io_rate:
+        raise InputError(
+            f"{path} was recorded at an io_rate of {rate:g} Hz, and this rig has {rig.simulation.io_rate:g} Hz"
+        )
+    rows: dict[int, np.ndarray] = {}
+    changes: dict[int, list[dict[str, Any]]] = {}
+    names: list[str] = []
+    has_resets = False
+    for topic, message in messages(path, ["applied", "changes"]):
+        if topic == "changes":
+            change = json.loads(message.data)
+            if change["resets"] == 0 and change["cause"] != "event":  # the rig raises its own events again
+                changes.setdefault(change["tick"], []).append(change["set"])
+        elif (tag := read_tag(message.header.frame_id)) and tag.resets == 0:
+            rows[tag.tick - 1], names = message.position, list(message.name)
+        else:
+            has_resets = True
+    if not rows:
+        raise InputError(f"{path}: the bag has no commands: it needs the topic `applied`, which --record writes")
+    if has_resets:
+        _warn(f"{path} has a reset; replaying up to it")
+    ticks = np.array(sorted(rows))
+    if missing := ticks[-1] + 1 - len(ticks):
+        _warn(f"{path} lacks {missing} ticks; holding the commands before them")
+    table = np.array([rows[tick] for tick in ticks])[
+        np.maximum(np.searchsorted(ticks, np.arange(ticks[-1] + 1), "right") - 1, 0)
+    ]
+    columns = dict(zip(names, table.T, strict=True))
+    axes = [name for name in rig.axes if f"{name}.source" in columns]
+    sources, commands = ({name: columns[f"{name}.{part}"] for name in axes} for part in ("source", "command"))
+    return Replay(table[:, : len(INPUT_NAMES)], sources, commands, changes)
+
+
+def _from_table(table: DataTable, rig: Rig) -> Replay:
+    times, rate = table.column("time", "s"), rig.simulation.io_rate
+    count = math.ceil(times[-1] * rate - 1e-6)
+    if not 0 < count <= _MOST_TICKS:
+        raise InputError(
+            f"{table.path}: its times must run from 0 to at most {_MOST_TICKS / rate:g} s, but end at {times[-1]:g} s"
+        )
+    starts = np.arange(count) / rate
+    # Our own signal is the value of the period that ends at its row. A channel's column holds from its row on.
+    ending = np.minimum(np.searchsorted(times, starts + (1 - 1e-6) / rate), len(times) - 1)
+    holding = np.maximum(np.searchsorted(times, starts + 1e-6 / rate) - 1, 0)
+    inputs = np.zeros((count, len(INPUT_NAMES)))
+    inputs[:, ANALOG_INPUTS:] = 1
+    driven = {name: axis.drive for name, axis in rig.axes.items() if axis.drive}
+    if not driven:
+        raise InputError("no axis of this rig has a drive, so there are no command volts to replay")
+    for name, drive in driven.items():
+        wires = [("input_voltage", drive.analog_input_channel, "V")]
+        if drive.digital_input_channel is not None:
+            wires.append(("digital_input", ANALOG_INPUTS + drive.digital_input_channel, ""))
+        for quantity, index, unit in wires:
+            if table.has(f"{name}.{quantity}"):
+                inputs[:, index] = table.column(f"{name}.{quantity}", unit, allow_nan=True)[ending]
+            elif table.has(INPUT_NAMES[index]):
+                inputs[:, index] = table.column(INPUT_NAMES[index], unit, allow_nan=True)[holding]
+            elif unit:
+                raise InputError(
+                    f"{table.path}: '{name}' needs a column named {name}.{quantity} or {INPUT_NAMES[index]}"
+                )
+    inputs[:, :ANALOG_INPUTS] = np.clip(inputs[:, :ANALOG_INPUTS], -10, 10)
+    inputs[:, ANALOG_INPUTS:] = inputs[:, ANALOG_INPUTS:] > 0.5
+    return Replay(inputs)

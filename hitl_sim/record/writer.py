@@ -1,0 +1,100 @@
+"""Writes a standard rosbag2 in MCAP, so that what was written survives a kill."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer, WriterError
+from rosbags.typesys import Stores, get_typestore
+
+from .. import __version__
+from ..errors import InputError, RunError
+from ..files import write_text
+from ..live.options import RunOptions
+from ..rig import limits
+from ..rig.loader import as_yaml, find_rig
+from ..rig.rig import Rig
+from ..rig.text import read_text
+from ..view.panels import panels_of
+from ..view.plotjuggler import plotjuggler_layout
+from .reader import FORMAT
+
+_STRING = "std_msgs/msg/String"
+
+
+class BagWriter:
+    def __init__(self, folder: Path, topics: Mapping[str, str]) -> None:
+        """`topics` gives each topic's full name, and its type."""
+        self.folder = folder
+        self._types = get_typestore(Stores.ROS2_JAZZY)
+        try:
+            self._writer = Writer(folder, version=8, storage_plugin=StoragePlugin.MCAP)
+            self._writer.set_compression(CompressionMode.STORAGE, CompressionFormat.ZSTD)
+            self._writer.open()
+        except WriterError as error:
+            raise InputError(f"cannot record to {error}") from None
+        except OSError as error:
+            raise InputError(f"cannot record to {folder}: {error.strerror}") from None
+        self._storage: Any = self._writer.storage
+        self._connections = {
+            topic: self._writer.add_connection(topic, kind, typestore=self._types) for topic, kind in topics.items()
+        }
+
+    def describe_run(self, topic: str, stamp_ns: int, rig: Rig, options: RunOptions) -> None:
+        """The rig and its overrides go into the bag, and beside it go a rig file to rerun and a layout to view."""
+        source = find_rig(options.rig)[0]
+        description = {
+            "format": FORMAT,
+            "version": __version__,
+            "source": options.rig,
+            "overrides": list(options.set),
+            "daq": options.daq,
+            "text": read_text(source, limits.FILE_BYTES),
+            "rig": rig.as_data(),
+        }
+        self.write(
+            topic,
+            stamp_ns,
+            bytes(self._types.serialize_cdr(self._types.types[_STRING](json.dumps(description)), _STRING)),
+        )
+        with contextlib.suppress(InputError):  # a rig with Python functions has no file form
+            write_text(self.folder / "rig.yaml", as_yaml(rig))
+        panels = panels_of(rig, with_controllers=options.daq == "virtual")
+        write_text(
+            self.folder / "plotjuggler.xml",
+            plotjuggler_layout(panels, topic.rpartition("/")[0], self._storage.path.name),
+        )
+
+    def write(self, topic: str, stamp_ns: int, data: bytes) -> None:
+        try:
+            self._writer.write(self._connections[topic], stamp_ns, data)
+        except OSError as error:
+            raise self._give_up(error) from None
+
+    def flush(self) -> None:
+        """rosbags holds back a megabyte at a time, and has no call for this; setup.py pins it."""
+        try:
+            if self._storage.chunk.msgs:
+                self._storage.close_chunk()
+                self._storage.bio.flush()
+        except OSError as error:
+            raise self._give_up(error) from None
+
+    def close(self, dropped: int) -> None:
+        if self._writer.storage is None:
+            return
+        try:
+            self._writer.set_custom_data("dropped_messages", str(dropped))
+            self._writer.close()
+        except OSError as error:
+            raise self._give_up(error) from None
+
+    def _give_up(self, error: OSError) -> RunError:
+        self._writer.storage = None
+        with contextlib.suppress(OSError):
+            self._storage.bio.close()
+        return RunError(f"cannot go on writing {self.folder}: {error.strerror}. What was written so far can be read")
