@@ -25,6 +25,7 @@ setup(
         *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "rviz", "examples")),
     ],
     install_requires=[
+        "cloudpickle>=2",
         "matplotlib>=3.6",
         "mcap>=1.2",
         "numba>=0.60",
@@ -42,6 +43,7 @@ setup(
         # Only for machines with no ROS installation: these would shadow a real one.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
         "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
+        "dask": ["dask[distributed]"],
         "mcculw": ["mcculw>=1.0"],
         "uldaq": ["uldaq>=1.2.3"],
         "test": [

@@ -10,6 +10,11 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "bench.offline": "Result simulate",
+    "bench.optimizing": "Optimum fit optimize",
+    "bench.outcome": "Outcome Verdict",
+    "bench.stepping": "Simulation",
+    "bench.sweeping": "sweep",
+    "bench.testing": "judge",
     "errors": "InputError RigError RunError",
     "rig.actuators": "Drive RigidActuator",
     "rig.display": "Plot PlotCurve View",
@@ -17,6 +22,7 @@ _HOMES = {
     "rig.loader": "load_rig",
     "rig.mechanics": "Contact Ground Joint Rod Rope Spring",
     "rig.rig": "Rig",
+    "rig.scenario": "Check Event",
     "rig.sensors": "Controller DisplacementSensor LoadCell Mains Noise PressureSensor",
     "rig.settings": "DaqSettings SimulationSettings",
 }

@@ -8,29 +8,57 @@ from typing import Any
 import numpy as np
 
 from ..control.rack import ControllerRack
+from ..errors import InputError, RunError
 from ..physics.drives import DRIVE, NO_CHANNEL
 from ..physics.plant import Plant
 from ..rig.changes import change_live, element_of
 from ..rig.rig import Rig
+from ..rig.scenario import Event
 from ..rig.signals import Signal, find_signal, signals_of
 from ..sensors.bank import SensorBank
+from . import loop
 from .loop import NOTHING, Harness, Recording, run_steps
+from .script import Fired, Script
 
 _BANKS = ("physics", "sensors", "daq")
 _LONGEST_CALL = 20_000  # steps; it bounds the memory of the functions of time, and the wait for Ctrl-C
 
 
 class Machine:
-    def __init__(self, rig: Rig, *, closed_loop: bool) -> None:
-        """With `closed_loop` the rig's controllers drive it; otherwise the caller writes `plant.model.inputs`."""
-        self.closed_loop = closed_loop
-        self.signals = signals_of(rig)
+    def __init__(self, rig: Rig, *, closed_loop: bool, shadows_controllers: bool = False) -> None:
+        """With `closed_loop` the rig's controllers drive it; otherwise the caller writes `plant.model.inputs`.
+
+        `shadows_controllers`: they run in another process, and run here too if an event or a check needs their signals.
+        """
+        self.all_signals = signals_of(rig)
         self.plant, self.sensors, self.rack = Plant(rig), SensorBank(rig), ControllerRack(rig)
         self.steps_per_tick = self.plant.plan.steps_per_tick
+        self.fired: list[Fired] = []
         self._parts = self.plant, self.sensors, self.rack
-        banks = self.plant.memory.words, self.sensors.memory.words, self.rack.memory.words
-        self._harness = Harness(self.sensors.sensors, self.sensors.outputs, self.rack.wiring, banks)
+        self.banks = self.plant.memory.words, self.sensors.memory.words, self.rack.memory.words
+        self.script = Script(self.plant, self._locate)
+        self.runs_controllers = closed_loop or (
+            shadows_controllers and any(self.all_signals[name].source == "daq" for name in self.script.signals)
+        )
+        self.signals = {
+            name: signal for name, signal in self.all_signals.items() if self.runs_controllers or signal.source != "daq"
+        }
+        if not self.runs_controllers:
+            self.script.triggers["is_armed"] &= self.script.triggers["bank"] != _BANKS.index("daq")
+        self._harness = Harness(
+            self.sensors.sensors,
+            self.sensors.outputs,
+            self.rack.wiring,
+            self.banks,
+            self.script.watches,
+            self.script.triggers,
+        )
         self._no_ticks = self.rack.schedule.covering(0, 0)
+        self._flags = (
+            loop.IS_CLOSED * closed_loop
+            | loop.RUNS_CONTROLLERS * self.runs_controllers
+            | loop.WATCHES_ENERGY * ("rig.energy" in self.script.signals)
+        )
         self._is_stale = True
         if closed_loop:
             self.listen_to_drives()
@@ -51,12 +79,17 @@ class Machine:
         bank = _BANKS.index(signal.source)
         return bank, self._parts[bank].address(signal.element, signal.quantity)
 
+    def _locate(self, name: str) -> dict[str, int]:
+        bank, address = self.place(self.all_signals[name])
+        # A drive's inputs are held too, but the physics holds them.
+        return {"bank": bank, "address": address, "is_held": int(bank > 0 and self.all_signals[name].is_held)}
+
     def places(self, names: Sequence[str]) -> np.ndarray:
         return np.array([self.place(find_signal(self.signals, name)) for name in names], np.int64).reshape(-1, 2)
 
     def read(self, name: str) -> float:
         bank, address = self.place(find_signal(self.signals, name))
-        return float(self._harness.banks[bank][address])
+        return float(self.banks[bank][address])
 
     def change(self, changes: Mapping[str, Any], *, is_planned: bool = False) -> dict[str, Any]:
         """Sets parameters from this step on, and returns them as plain SI data.
@@ -74,20 +107,35 @@ class Machine:
         return data
 
     def run_to(self, until: int, recording: Recording = NOTHING) -> None:
-        """Steps on to step `until`, and fills in the recording's rows on the way."""
+        """Steps on to step `until`, raising the rig's events and filling in the recording's rows on the way."""
         while True:
             first = self.plant.step_count
-            last = min(until, first + _LONGEST_CALL)
-            self._call(first, last, recording)
-            if last == until:
+            for event in self.script.due(first):
+                self._fire(event)
+            last = min(until, first + _LONGEST_CALL, self.script.next_step)
+            is_due = last == self.script.next_step
+            if self._call(first, last, recording, is_due):
+                for event in self.script.tripped():
+                    self._fire(event)
+            elif last == until and not is_due:
                 return
 
-    def _call(self, first: int, last: int, recording: Recording) -> None:
+    def _fire(self, event: Event) -> None:
+        cause = f"when {event.when}" if event.when else "timed event"
+        try:
+            self.fired.append(Fired(self.plant.time, cause, self.change(event.set, is_planned=True)))
+        except InputError as error:  # each is valid alone, but earlier changes may have ruled it out
+            raise RunError(f"at t = {self.plant.time:g} s, an event could not be applied: {error}") from None
+
+    def _call(self, first: int, last: int, recording: Recording, is_due: bool) -> bool:
         if len(recording.steps):
             recording = recording.after(first - 1)
         count = self.steps_per_tick
-        ticks = self.rack.schedule.covering(first // count, last // count) if self.closed_loop else self._no_ticks
-        steps = self.plant.schedule.covering(first, last)
-        run_steps(self.plant.model, self._harness, steps, ticks, recording, last, self.closed_loop, self._is_stale)
+        ticks = self.rack.schedule.covering(first // count, last // count) if self.runs_controllers else self._no_ticks
+        flags = self._flags | loop.IS_STALE * self._is_stale | loop.EVENT_IS_DUE * is_due
+        has_tripped = run_steps(
+            self.plant.model, self._harness, self.plant.schedule.covering(first, last), ticks, recording, last, flags
+        )
         self._is_stale = False
         self.plant.raise_any_fault()
+        return has_tripped

@@ -22,7 +22,7 @@ _CHUNK_STEPS = 200_000
 
 def duration_of(rig: Rig) -> float:
     if rig.simulation.duration is None:
-        raise InputError("an offline run needs a duration: give --duration, or simulation.duration in the rig")
+        raise InputError("this needs a duration: give --duration, or simulation.duration in the rig")
     return rig.simulation.duration
 
 

@@ -26,7 +26,6 @@ class ReplayedMachine(Machine):
         super().__init__(replay.bounded(rig), closed_loop=False)
         if not replay.sources:
             self.listen_to_drives()
-        self.signals = {name: signal for name, signal in self.signals.items() if signal.source != "daq"}
         self._replay, self._fed = replay, -1
 
     def run_to(self, until: int, recording: Recording = NOTHING) -> None:

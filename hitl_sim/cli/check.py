@@ -7,7 +7,8 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from .common import add_rig_arguments, console, rig_from, table, warn, with_unit
+from ..rig.units import with_unit
+from .common import add_rig_arguments, console, rig_from, table, warn
 
 if TYPE_CHECKING:
     from rich.console import Console

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
     from ..rig.rig import Rig
 
-_PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"))
-
 
 def add_rig_arguments(parser: argparse.ArgumentParser, **positional: Any) -> None:
     parser.add_argument(
@@ -115,14 +113,3 @@ def progress_bar(description: str, total: float) -> Iterator[Callable[[float], N
     with Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
         task = progress.add_task(description, total=total)
         yield lambda completed: progress.update(task, completed=completed)
-
-
-def with_unit(value: float, unit: str) -> str:
-    """Such as '2.031 MN'."""
-    if unit == "Pa":
-        return f"{value / 1e5:.4g} bar"
-    scales = _PREFIXES[3:] if unit in ("s", "m", "m/s") else _PREFIXES[:4] if unit in ("N", "Hz", "J", "N/m") else ()
-    factor, prefix = next(
-        ((factor, prefix) for factor, prefix in scales if abs(value) >= factor * (1 - 1e-9)), (1.0, "")
-    )
-    return f"{value / factor + 0.0:.5g} {prefix}{unit}".strip()

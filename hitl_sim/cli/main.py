@@ -10,7 +10,8 @@ import sys
 from collections.abc import Sequence
 
 from .. import __version__
-from . import check, daq, export, play, run, simulate
+from . import check, daq, export, optimize, play, run, simulate, sweep, test
+from . import set as set_command
 from .common import report_errors
 
 
@@ -20,7 +21,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"hitl-sim {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (check, simulate, run, play, daq, export):
+    for module in (check, simulate, run, set_command, test, sweep, optimize, play, daq, export):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )

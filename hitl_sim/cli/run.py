@@ -30,17 +30,26 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = RunOptions.from_arguments(arguments)
-    rig, out = rig_from(arguments), console()
+    return run_live(rig_from(arguments), options)[0]
+
+
+def run_live(rig: Rig, options: RunOptions) -> tuple[int, bool]:
+    """Returns the exit status, and whether the user stopped the run."""
+    out = console()
     require_ros()
     os.environ.update(ros_environment())
-    stop = Stop()
     if options.replay:
         from ..record.replay import load_replay
 
         load_replay(Path(options.replay), rig)  # one message for a bad file, not one from each node
     graph = processes(options)
     out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
-    supervisor = Supervisor(graph)
+    stop = Stop()
+    with stop.released():
+        return _supervise(rig, options, Supervisor(graph), stop, out), stop.is_requested
+
+
+def _supervise(rig: Rig, options: RunOptions, supervisor: Supervisor, stop: Stop, out: Console) -> int:
     try:
         ended = _watch(rig, options, supervisor, stop, out)
     finally:

@@ -7,7 +7,8 @@ from rich.text import Text
 
 from ..live.options import RunOptions
 from ..rig.rig import Rig
-from .common import table, with_unit
+from ..rig.units import with_unit
+from .common import table
 
 Entry = dict[str, str]
 

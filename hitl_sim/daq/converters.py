@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 
 from ..kernel.jit import inner
-from ..rig.limits import FULL_SCALE_VOLTS
+from ..rig.limits import FULL_SCALE_VOLTS, INPUT_COUNTS
 
 
 @inner
@@ -16,3 +16,8 @@ def quantise(volts: float, counts: int) -> float:
     size = 2 * FULL_SCALE_VOLTS / counts
     clipped = min(max(volts, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS - size)
     return math.floor(clipped / size + 0.5) * size
+
+
+def input_volts(volts: float) -> float:
+    """The USB-202's reading, for callers in Python."""
+    return float(quantise.py_func(volts, INPUT_COUNTS))  # type: ignore[attr-defined]

@@ -10,7 +10,7 @@ import numpy as np
 from ..control.rack import ControllerRack
 from ..rig import limits
 from ..rig.rig import Rig
-from .converters import quantise
+from .converters import input_volts
 from .interface import ZERO_COUNT, Daq, Reading, output_counts
 
 
@@ -62,5 +62,4 @@ class LoopbackDaq(_VirtualOutputs):
         while len(self._on_the_wire) > 1 and self._on_the_wire[1][0] <= time.perf_counter():
             self._on_the_wire.popleft()
         arrived = self._on_the_wire[0][1][: limits.ANALOG_INPUTS]
-        analog = [quantise.py_func(volts, limits.INPUT_COUNTS) for volts in arrived]  # type: ignore[attr-defined]
-        return Reading(np.array(analog + [0.0] * limits.DIGITAL_INPUTS))
+        return Reading(np.array([*map(input_volts, arrived), *[0.0] * limits.DIGITAL_INPUTS]))

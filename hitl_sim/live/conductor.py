@@ -13,6 +13,7 @@ from typing import Any
 
 from ..bench.machine import Machine
 from ..bench.replaying import replay_commands
+from ..bench.testing import Witness
 from ..errors import InputError
 from ..record.replay import load_replay
 from ..rig.changes import sliders_of
@@ -35,6 +36,7 @@ class Conductor:
         self.changes = ChangeLog()
         self.sliders = sliders_of(rig)
         self._original = rig
+        self._events_noted = 0
         self._slid: dict[str, float] = {}
         self.news: collections.deque[dict[str, Any]] = collections.deque(maxlen=1000)  # changes not yet published
         self._replay = load_replay(Path(options.replay), rig) if options.replay else None
@@ -52,12 +54,24 @@ class Conductor:
         self._last_tick = (
             math.ceil(settings.duration * settings.io_rate * (1 - 1e-14) - 1e-9) if settings.duration else math.inf
         )
+        self._after_step()
+
+    def _after_step(self) -> None:
+        self._note_events()
         self.answers.expect(self.stamp_ns)
+        if self.witness:
+            self.witness.note(self.machine)
+
+    def _note_events(self) -> None:
+        for fired in self.machine.fired[self._events_noted :]:
+            self._note(fired.changes, "event", fired.time, self.tick)
+        self._events_noted = len(self.machine.fired)
 
     def _begin(self, rig: Rig) -> None:
-        machine = Machine(rig, closed_loop=False)
+        machine = Machine(rig, closed_loop=False, shadows_controllers=self.options.daq == "virtual")
         machine.run_to(0)
-        self.machine, self.tick = machine, 0
+        self.machine, self.tick, self._events_noted = machine, 0, 0
+        self.witness = Witness(machine) if self.options.outcome else None
         self.arbiter = Arbiter(
             rig, machine.plant.model, has_bridge=self.options.daq != "none", is_real_time=self.options.is_real_time
         )
@@ -88,11 +102,11 @@ class Conductor:
         has_changed = self.arbiter.apply(self.tick, now)
         if self._replay:
             for changes in self._replay.changes.get(self.tick, ()):
-                self._change(changes, "replay")
+                self.change(changes, "replay")
             replay_commands(self.machine, self._replay, self.tick)
         self.tick += 1
         self.machine.run_to(self.tick * self.machine.steps_per_tick)
-        self.answers.expect(self.stamp_ns)
+        self._after_step()
         if self.tick >= self._last_tick:
             self.state = FINISHED
         return has_changed
@@ -102,16 +116,19 @@ class Conductor:
             low, high, _ = self.sliders[path]
             if not low <= value <= high:
                 raise InputError(f"{path} must be a number from {low:g} to {high:g}, not {value:g}")
-        self._change(values, "slider")
+        self.change(values, "slider")
         self._slid.update(values)
 
-    def _note(self, changes: dict[str, Any], cause: str, time_s: float) -> None:
-        self.changes.add(changes, self.tick + 1)
+    def _note(self, changes: dict[str, Any], cause: str, time_s: float, holds_from: int) -> None:
+        self.changes.add(changes, holds_from)
         self.news.append({"resets": self.resets, "tick": self.tick, "time": time_s, "cause": cause, "set": changes})
 
-    def _change(self, changes: Mapping[str, Any], cause: str) -> None:
-        self._note(self.machine.change(changes, is_planned=cause == "slider"), cause, self.machine.plant.time)
+    def change(self, changes: Mapping[str, Any], cause: str) -> None:
+        self._note(
+            self.machine.change(changes, is_planned=cause == "slider"), cause, self.machine.plant.time, self.tick + 1
+        )
         self.machine.run_to(self.machine.plant.step_count)  # so that a paused rig shows it
+        self._note_events()
 
     def reset(self) -> None:
         """Back to the start, with the sliders where they are. Stamps keep rising."""
@@ -120,4 +137,4 @@ class Conductor:
         self.origin_ns, self.resets = origin_ns, self.resets + 1
         self.changes.restart(self._slid)
         self.arbiter.keep_latches(previous)
-        self.answers.expect(self.stamp_ns)
+        self._after_step()

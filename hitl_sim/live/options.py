@@ -39,6 +39,7 @@ class RunOptions:
     view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
     rviz: bool = _option(False, "start RViz")
     plotjuggler: bool = _option(False, "start PlotJuggler")
+    outcome: str = _option("", argparse.SUPPRESS)  # where physics leaves what its checks found
     run_id: str = _option("", argparse.SUPPRESS)  # ties the processes of one launch together
 
     def __post_init__(self) -> None:

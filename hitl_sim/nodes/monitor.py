@@ -6,23 +6,32 @@ import os
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
+from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
+from ..errors import RunError
 from .messages import OK, STREAM, values_of
 from .pump import Pump
+
+
+def helper_node(name: str, namespace: str) -> Node:
+    """A hidden node for a command that is not itself part of the graph."""
+    try:
+        rclpy.init(
+            args=[name, "--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO
+        )
+        return rclpy.create_node(
+            f"_{name}_{os.getpid()}", namespace=namespace, enable_rosout=False, start_parameter_services=False
+        )
+    except RuntimeError as error:
+        raise RunError(f"ROS could not start: {error}") from None
 
 
 class Monitor:
     def __init__(self, namespace: str) -> None:
         self.entries: dict[str, dict[str, str]] = {}
         self._namespace = namespace
-        rclpy.init(
-            args=["monitor", "--ros-args", "--disable-external-lib-logs"],
-            signal_handler_options=SignalHandlerOptions.NO,
-        )
-        self._node = rclpy.create_node(
-            f"_monitor_{os.getpid()}", namespace=namespace, enable_rosout=False, start_parameter_services=False
-        )
+        self._node = helper_node("monitor", namespace)
         self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, STREAM)
         self.spin = Pump(self._node).spin
 

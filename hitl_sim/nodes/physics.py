@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.duration import Duration
 
 from ..errors import InputError, RunError
+from ..files import write_text
 from ..live.conductor import Conductor
 from ..live.options import RunOptions
 from ..live.pacer import Pacer
@@ -161,10 +163,14 @@ class PhysicsNode(BaseNode):
             )
 
     def _end(self, state: str, message: str = "") -> None:
-        self.conductor.state = state
+        run = self.conductor
+        run.state = state
         self._publish_status(message)
         self.diagnostics.publish()
         self._status.wait_for_all_acked(Duration(seconds=0.2))
+        if run.witness:
+            error = message or ("the run was stopped early" if state == STOPPED else "")
+            write_text(Path(self.options.outcome), run.witness.outcome(run.machine, error).as_json())
         figures = self.pacer.report()
         self.get_logger().info(
             f"{state} at t = {self.conductor.machine.plant.time:.6g} s: "

@@ -2,17 +2,36 @@
 
 from __future__ import annotations
 
+import array
 import functools
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from rcl_interfaces.msg import ParameterType
+from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.parameter import parameter_value_to_python
 from std_srvs.srv import Trigger
 
 from ..errors import InputError
 from ..live.states import PAUSED, RUNNING
+from ..rig import limits
+from ..rig.document import Document
+from ..rig.units import known_units_only
 
 if TYPE_CHECKING:
     from .physics import PhysicsNode
+
+
+def _read(parameter: Any) -> Any:
+    """A string is read as in a rig file. Nobody on the network gets to have a file opened."""
+    value = parameter_value_to_python(parameter.value)
+    if isinstance(value, str):
+        if len(value) > limits.EXPRESSION_LENGTH:
+            raise InputError(f"{parameter.name}: a live value may have at most {limits.EXPRESSION_LENGTH} characters")
+        value = Document(value, parameter.name).data
+    if (value is None and parameter.value.type == ParameterType.PARAMETER_NOT_SET) or "'file':" in repr(value):
+        raise InputError(f"{parameter.name}: needs a number, a switch, an expression or a table")
+    return list(value) if isinstance(value, array.array) else value
 
 
 class PhysicsServices:
@@ -26,6 +45,18 @@ class PhysicsServices:
             "reset": self._reset,
         }.items():
             node.create_service(Trigger, name, functools.partial(self._serve, action))
+        node.create_service(SetParametersAtomically, "set", self._set)
+
+    def _set(
+        self, request: SetParametersAtomically.Request, response: SetParametersAtomically.Response
+    ) -> SetParametersAtomically.Response:
+        try:
+            with known_units_only():
+                self._run.change({parameter.name: _read(parameter) for parameter in request.parameters}, "set")
+            response.result.successful = True
+        except InputError as error:
+            response.result.reason = str(error)
+        return response
 
     def _serve(
         self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response

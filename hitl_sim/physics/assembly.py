@@ -162,7 +162,7 @@ class Assembly(Layout):
     def _configure_axis(self, name: str, axis: Axis, neutral_command: float) -> None:
         index, drive = self.axis_index[name], axis.drive
         self._follow("axes", index, "scripted", f"{name}.command", math.nan if axis.command is None else axis.command)
-        self.memory.write("axes", index, analog_channel=NO_CHANNEL)
+        self.memory.write("axes", index, analog_channel=NO_CHANNEL, switched_off=not axis.enabled)
         if drive:
             self.memory.write(
                 "axes",

@@ -18,7 +18,7 @@ AXIS = record(
     "scripted "  # its `command` key; NaN if it has none
     "external "  # from a topic or the drive; NaN disables the axis
     "units_per_volt neutral_voltage neutral_command",
-    "source blocked analog_channel digital_channel",
+    "source blocked switched_off analog_channel digital_channel",
 )
 
 
@@ -39,7 +39,8 @@ def take_inputs(axes: np.ndarray, inputs: np.ndarray) -> None:
 def obey(axis: Record, standstill: float) -> bool:
     """Sets the command in force, which is `standstill` if there is no valid one. Returns whether there is."""
     wanted = axis.scripted if axis.source == SCRIPT else axis.external
-    is_valid = math.isfinite(wanted) and not axis.blocked
+    is_allowed = not (axis.blocked or axis.switched_off)
+    is_valid = math.isfinite(wanted) and is_allowed
     axis.command = wanted if is_valid else standstill
-    axis.enabled = 1.0 if is_valid or (axis.source == SCRIPT and not axis.blocked) else 0.0
+    axis.enabled = 1.0 if is_valid or (axis.source == SCRIPT and is_allowed) else 0.0
     return bool(is_valid)

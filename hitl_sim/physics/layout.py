@@ -72,6 +72,7 @@ class Layout:
             cylinders=(CYLINDER, len(rig.cylinders)),
             probes=(PROBE, len(rig.sensors)),
             measurands=(FLOAT, MEASURANDS_PER_SENSOR * len(rig.sensors)),
+            targets=(FLOAT, len(rig.checks)),
             inputs=(FLOAT, limits.ANALOG_INPUTS + limits.DIGITAL_INPUTS),
         )
         self.model = Model(self.memory.words, **self.memory.blocks)._replace(

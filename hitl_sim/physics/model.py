@@ -35,4 +35,5 @@ class Model(NamedTuple):
     cylinders: np.ndarray
     probes: np.ndarray
     measurands: np.ndarray  # value, fx, fy, fz for each sensor
+    targets: np.ndarray  # of the checks
     inputs: np.ndarray  # 8 analog, then 8 digital

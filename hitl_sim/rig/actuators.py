@@ -28,6 +28,7 @@ class Axis(Link):
 
     command: Annotated[Varying, OfTime(None)] | None = None
     drive: Drive | None = None
+    enabled: bool = True
 
     @property
     def command_unit(self) -> str:

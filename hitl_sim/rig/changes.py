@@ -1,4 +1,4 @@
-"""What can change while a rig runs, and every form that its sliders can give it."""
+"""What can change while a rig runs, and every form that its sliders and events can give it."""
 
 from __future__ import annotations
 
@@ -107,5 +107,19 @@ def extremes(rig: Rig) -> Iterator[tuple[dict[str, Any], float]]:
         for group in by_element.values()
     ]
     # The step is chosen for each element at its worst, so different elements need not be tried against each other.
-    for row in itertools.zip_longest(*corners, fillvalue=()):
-        yield dict(itertools.chain.from_iterable(row)), 0.0
+    slid = [dict(itertools.chain.from_iterable(row)) for row in itertools.zip_longest(*corners, fillvalue=())]
+    yield from ((changes, 0.0) for changes in slid)
+    so_far: dict[str, Any] = {}
+    for event in sorted(rig.events, key=lambda event: event.at or 0.0):
+        if any(
+            rig.section_of(element_of(path)) not in ("sensors", "controllers") and not path.endswith(".enabled")
+            for path in event.set
+        ):
+            so_far = {**so_far, **event.set}
+            # A conditional event may come before or after any other, and a slider may move at any time.
+            for changes in (
+                *([event.set] if so_far != event.set else []),
+                so_far,
+                *({**so_far, **corner} for corner in slid),
+            ):
+                yield changes, event.at or 0.0

@@ -16,7 +16,7 @@ from ruamel.yaml import YAML
 from . import limits
 from .document import Document
 from .errors import InputError, Problem, RigError, quoted, suggestion
-from .fields import explain
+from .fields import Spec, explain
 from .paths import apply_changes
 from .rig import FORMAT, Rig
 from .text import read_text
@@ -61,13 +61,41 @@ def load_rig(source: str | Path, changes: Mapping[str, Any] | None = None) -> Ri
         raise RigError(problem._replace(origin="--set") for problem in error.problems) from None
 
 
-def parse_rig(text: str, path: Path) -> Rig:
+def _merged(base: Any, changes: Any) -> Any:
+    """Keys are laid over the base's, and lists of events, checks and plots follow the base's."""
+    if isinstance(changes, dict) and isinstance(base, Spec | dict):
+        keys = base.given() if isinstance(base, Spec) else dict(base)
+        if "type" in getattr(type(base), "model_fields", ()):
+            keys["type"] = base.type  # type: ignore[union-attr]
+        return {**keys, **{key: _merged(keys.get(key), value) for key, value in changes.items()}}
+    return [*base, *changes] if isinstance(base, list) and isinstance(changes, list) else changes
+
+
+def _extend(document: Document, path: Path, depth: int) -> dict[str, Any]:
+    keys = dict(document.data)
+    if (name := keys.pop("extends", None)) is None:
+        return keys
+    try:
+        if not isinstance(name, str) or depth >= limits.EXTENSIONS:
+            raise InputError(
+                f"needs one YAML file or shipped rig, in a chain of at most {limits.EXTENSIONS} with no circle"
+            )
+        base = shipped_rigs().get(name, path.parent / name)
+        text = read_text(base, limits.FILE_BYTES)
+    except InputError as error:
+        raise RigError([document.locate(Problem(("extends",), f"{error}{suggestion(name, shipped_rigs())}"))]) from None
+    return dict(
+        _merged(parse_rig(text, base, depth + 1), {key: value for key, value in keys.items() if value is not None})
+    )
+
+
+def parse_rig(text: str, path: Path, depth: int = 0) -> Rig:
     document = Document(text, str(path))
     if not isinstance(document.data, dict):
         raise RigError([document.locate(Problem((), "a rig file has sections such as 'joints:'; this one has none"))])
     problems = document.problems
     try:
-        rig = Rig.model_validate(document.data, context={"folder": path.parent})
+        rig = Rig.model_validate(_extend(document, path, depth), context={"folder": path.parent})
     except ValidationError as error:
         problems += map(document.locate, explain(Rig, error))
     if problems:

@@ -8,7 +8,9 @@ from collections.abc import Iterator
 from .changes import change_live, read_slider
 from .errors import InputError, Location, Problem, RigError
 from .rig import Rig
+from .scenario import read_condition
 from .signals import find_signal, signals_of
+from .validation import wrong_dimension
 
 
 @contextlib.contextmanager
@@ -28,7 +30,23 @@ def find_reference_problems(rig: Rig) -> list[Problem]:
             read_slider(rig, path)
             for end in ends:
                 change_live(rig, {path: end})
-    signals = signals_of(rig) if rig.plots else {}
+    signals = signals_of(rig) if rig.plots or rig.events or rig.checks else {}
+    for number, event in enumerate(rig.events):
+        try:
+            change_live(rig, event.set)
+        except RigError as error:
+            problems += [
+                Problem(("events", number, "set", *problem.location), problem.cause) for problem in error.problems
+            ]
+        with _noting(problems, ("events", number, "when")):
+            if event.when:
+                signal, _, level = read_condition(event.when)
+                problems += wrong_dimension(("events", number, "when"), level, find_signal(signals, signal).unit)
+    for number, check in enumerate(rig.checks):
+        with _noting(problems, ("checks", number, "signal")):
+            unit = find_signal(signals, check.signal).unit
+            for key in ("min", "max", "target", "band", "rms_error"):
+                problems += wrong_dimension(("checks", number, key), getattr(check, key), unit)
     for number, plot in enumerate(rig.plots):
         for at, curve in enumerate(plot.signals):
             with _noting(problems, ("plots", number, "signals", at)):

@@ -17,6 +17,7 @@ from .errors import InputError, RigError
 from .fields import Spec, Text, Whole, listing
 from .hydraulics import Cylinder
 from .mechanics import Contact, Ground, Joint, Link, Rod, Rope, Spring
+from .scenario import Check, Event
 from .sensors import AnySensor, Controller
 from .settings import DaqSettings, SimulationSettings
 
@@ -42,6 +43,8 @@ class Rig(Spec):
     cylinders: dict[Text, Cylinder] = {}
     sensors: dict[Text, AnySensor] = {}
     controllers: dict[Text, Controller] = {}
+    events: list[Event] = []
+    checks: list[Check] = []
     sliders: dict[Text, Annotated[tuple[Any, Any], listing(2, "[lowest, highest]")]] = {}
     plots: list[Plot] = []
 

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import contextlib
+import contextvars
 import functools
 import json
 import math
 import numbers
 import os
 import re
+from collections.abc import Iterator
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -24,6 +26,14 @@ _FACTOR = r"\(?(?:[^\W\d]|[%°²³])+(?:(?:\^|\*\*)?-?\d)?\)?(?:(?:\^|\*\*)-?\d)
 _SEPARATOR = r"(?: ?[*/·] ?| )"
 _UNIT = re.compile(rf"(?:1? ?/ ?)?{_FACTOR}(?:{_SEPARATOR}{_FACTOR}){{0,6}}")
 _DEFINITIONS = ("gpm = gallon / minute", "lpm = liter / minute", "psig = psi", "barg = bar")
+_PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"))
+# Learnt together when pint first starts, so that a live change seldom meets a new one.
+_COMMON = (
+    "m mm cm in ft s ms min kg t lb N kN MN lbf Pa kPa MPa GPa bar psi Hz kHz rad/s V mV K % L L/min gpm m/s "
+    "mm/s m/s^2 N/m kN/m MN/m "
+    "N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
+)
+_may_start_pint = contextvars.ContextVar("may_start_pint", default=True)
 _AMBIGUOUS = {"ton": "t (1000 kg) or short_ton", "tons": "t (1000 kg) or short_ton", "mil": "thou or mm"}
 
 
@@ -88,15 +98,40 @@ def look_up(text: str) -> Unit:
         raise InputError(f"the unit '{text}' is ambiguous; write {_AMBIGUOUS[text]}")
     if len(text) > 40 or not _UNIT.fullmatch(text):
         raise InputError(f"unknown unit {quoted(text)}")
+    if text not in _known_units():
+        _known_units.cache_clear()  # another process may have learnt it since
     known = _known_units()
     if text not in known:
-        known[text] = _ask_pint(text)
+        if not _may_start_pint.get():
+            raise InputError(
+                f"the unit {quoted(text)} is new here, and looking it up would stall the loop; give the value in SI"
+            )
+        known.update({unit: _ask_pint(unit) for unit in (text, *_COMMON.split()) if unit not in known})
         with contextlib.suppress(OSError):
             cache_folder().mkdir(parents=True, exist_ok=True)
             draft = cache_folder() / f"units-{os.getpid()}.tmp"
             draft.write_text(json.dumps(known), encoding="utf-8")
             draft.replace(cache_folder() / "units-1.json")
     return known[text]
+
+
+@contextlib.contextmanager
+def known_units_only() -> Iterator[None]:
+    token = _may_start_pint.set(False)
+    try:
+        yield
+    finally:
+        _may_start_pint.reset(token)
+
+
+def learn_units_in(data: object) -> None:
+    """Looks up every unit in some rig data, so that a running node on this machine finds it in the cache."""
+    if isinstance(data, dict | list):
+        for item in data.values() if isinstance(data, dict) else data:
+            learn_units_in(item)
+    elif isinstance(data, str) and (parts := split_quantity(data)):
+        with contextlib.suppress(InputError):
+            look_up(parts[1])
 
 
 def conversion(given: str, wanted: str) -> float:
@@ -147,3 +182,16 @@ def _read_quantity(text: str, unit: str | None) -> float:
     if unit is None:
         return Measured(float(number * Decimal(repr(look_up(given).factor))), given)
     return float(number * Decimal(repr(conversion(given, unit))))
+
+
+def with_unit(value: float, unit: str) -> str:
+    """Such as '2.031 MN'."""
+    if unit == "%":
+        return f"{100 * value:.4g} %"
+    if unit == "Pa":
+        return f"{value / 1e5:.4g} bar"
+    scales = _PREFIXES[3:] if unit in ("s", "m", "m/s") else _PREFIXES[:4] if unit in ("N", "Hz", "J", "N/m") else ()
+    factor, prefix = next(
+        ((factor, prefix) for factor, prefix in scales if abs(value) >= factor * (1 - 1e-9)), (1.0, "")
+    )
+    return f"{value / factor + 0.0:.5g} {prefix}{unit}".strip()

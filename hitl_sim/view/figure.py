@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import IO, Any
 
 import matplotlib
+import numpy as np
 from matplotlib.figure import Figure
 
 from ..bench.output import Outline
@@ -32,10 +33,10 @@ def stacked_axes(count: int, file: IO[bytes], kind: str) -> Iterator[Any]:
         figure.savefig(file, format=kind, dpi=110)
 
 
-def draw_panel(axes: Any, panel: Panel, outline: Outline) -> None:
+def draw_panel(axes: Any, panel: Panel, points: Callable[[str], Any]) -> None:
     style = "steps-post" if panel.is_stepped else "default"
     lines = [
-        axes.plot(*outline.curve(curve.signal.name), color=curve.color, linewidth=1, drawstyle=style)[0]
+        axes.plot(*points(curve.signal.name), color=curve.color, linewidth=1, drawstyle=style)[0]
         for curve in panel.curves
     ]
     axes.set_title(panel.heading, loc="left")
@@ -47,5 +48,35 @@ def draw_panel(axes: Any, panel: Panel, outline: Outline) -> None:
 def save_plot(panels: Sequence[Panel], outline: Outline, file: IO[bytes], kind: str) -> None:
     with stacked_axes(len(panels), file, kind) as column:
         for axes, panel in zip(column, panels, strict=True):
-            draw_panel(axes, panel, outline)
+            draw_panel(axes, panel, outline.curve)
         column[-1].set_xlabel("time (s)")
+
+
+def save_sweep_plot(
+    rows: Sequence[dict[str, Any]], varied: Sequence[str], measures: Sequence[str], file: IO[bytes], kind: str
+) -> None:
+    """Each measure against the first varied parameter, coloured by the second. Crosses did not pass."""
+
+    def column(name: str) -> np.ndarray:
+        values = [row[name] for row in rows]
+        return np.array(values if all(isinstance(value, int | float) for value in values) else list(map(str, values)))
+
+    across, passed = column(varied[0]), np.array([row["status"] == "passed" for row in rows])
+    shades = column(varied[1]) if len(varied) > 1 else np.zeros(len(rows))
+    shades = np.unique(shades, return_inverse=True)[1] if shades.dtype.kind == "U" else shades.astype(float)
+    with stacked_axes(len(measures[:20]), file, kind) as stack:
+        for axes, measure in zip(stack, measures, strict=False):
+            for chosen, marker in ((passed, "o"), (~passed, "x")):
+                dots = axes.scatter(
+                    across[chosen],
+                    column(measure)[chosen],
+                    c=shades[chosen],
+                    vmin=shades.min(),
+                    vmax=shades.max(),
+                    marker=marker,
+                    s=18,
+                )
+            axes.set_title(measure, loc="left")
+        stack[-1].set_xlabel(f"{varied[0]} (crosses did not pass)")
+        if len(varied) > 1:
+            stack[0].figure.colorbar(dots, ax=stack, label=varied[1])

@@ -1,0 +1,119 @@
+"""Many cases of one rig: in this process, on all cores, or on a Dask cluster. The rows are the same."""
+
+from __future__ import annotations
+
+import concurrent.futures
+import contextlib
+import itertools
+import multiprocessing
+import os
+import pickle
+import signal
+import threading
+from collections.abc import Generator, Iterator, Mapping, Sequence
+from typing import Any
+
+import cloudpickle
+
+from ..errors import InputError, RunError
+from ..rig.rig import Rig
+from .measures import read_measure, run_trial
+from .offline import duration_of
+
+Row = dict[str, Any]
+_QUEUED = 64
+
+
+def _run_case(packed_rig: bytes, number: int, case: Mapping[str, Any], measures: Sequence[str]) -> Row:
+    outcome, values = run_trial(pickle.loads(packed_rig), case, measures)
+    failed = ", ".join(f"{verdict.kind} of {verdict.check}" for verdict in outcome.verdicts if not verdict.passed)
+    status = "error" if outcome.error else "failed" if failed else "passed"
+    return {"case": number, **case, **values, "status": status, "message": outcome.error or failed}
+
+
+def _serve_parent() -> None:
+    """A worker leaves Ctrl-C to its parent, and never outlives it."""
+
+    def follow() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow, daemon=True).start()
+
+
+@contextlib.contextmanager
+def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[concurrent.futures.Executor, int]]:
+    """With how many cases to keep queued."""
+    if scheduler is None:
+        pool = concurrent.futures.ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _serve_parent)
+        try:
+            yield pool, max(_QUEUED, 2 * jobs)
+        except BaseException:
+            for worker in pool._processes.values():  # or Ctrl-C would wait for the cases under way
+                worker.terminate()
+            raise
+        finally:
+            pool.shutdown(cancel_futures=True)
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise RunError("--scheduler needs the 'dask' extra; see docs/install.md") from None
+    try:
+        client = Client(scheduler, timeout="10 s", set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise RunError(f"no Dask scheduler answers at {scheduler}: {error}") from None
+    with client:
+        yield client.get_executor(pure=False), max(_QUEUED, 4 * sum(client.nthreads().values()))
+
+
+def check_sweep(rig: Rig, cases: Sequence[Mapping[str, Any]], measures: Sequence[str], jobs: int | None) -> None:
+    """Refuses what would make every case fail."""
+    if not any("simulation.duration" in case for case in cases):
+        duration_of(rig)
+    for text in measures:
+        read_measure(rig, text)
+    if jobs is not None and jobs < 1:
+        raise InputError("the number of jobs must be 1 or more")
+
+
+def run_cases(
+    rig: Rig, cases: Mapping[int, Mapping[str, Any]], measures: Sequence[str], jobs: int | None, scheduler: str | None
+) -> Generator[Row, None, None]:
+    """Yields each row as it is finished."""
+    packed, jobs = (
+        cloudpickle.dumps(rig),
+        min(jobs or os.cpu_count() or 1, len(cases)),
+    )  # it carries a rig's own functions too
+    if scheduler is None and jobs <= 1:
+        yield from (_run_case(packed, number, case, measures) for number, case in cases.items())
+        return
+    waiting = iter(cases.items())
+    running: set[concurrent.futures.Future[Row]] = set()
+    with _executor(jobs, scheduler) as (executor, queued):
+        try:
+            while running := running | {
+                executor.submit(_run_case, packed, *pair, measures)
+                for pair in itertools.islice(waiting, queued - len(running))
+            }:
+                done, running = concurrent.futures.wait(running, return_when=concurrent.futures.FIRST_COMPLETED)
+                yield from [future.result() for future in done]
+        except (InputError, RunError):
+            raise
+        except Exception as error:
+            raise RunError(f"a worker failed ({type(error).__name__}: {error}); run the sweep again to go on") from None
+
+
+def sweep(
+    rig: Rig,
+    cases: Sequence[Mapping[str, Any]],
+    measures: Sequence[str] = (),
+    *,
+    jobs: int | None = 1,
+    scheduler: str | None = None,
+) -> list[Row]:
+    """One row for each case, which is a dict of parameter changes. `jobs=None` uses every core."""
+    check_sweep(rig, cases, measures, jobs)
+    return sorted(run_cases(rig, dict(enumerate(cases)), measures, jobs, scheduler), key=lambda row: row["case"])

@@ -1,0 +1,65 @@
+"""Choose bounded parameters that make a measure best while the checks hold, or that match a recording."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import shlex
+from pathlib import Path
+
+from ..errors import InputError
+from .common import add_rig_arguments, progress_bar, rig_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser)
+    parser.add_argument(
+        "--vary", action="append", required=True, metavar="PATH=LOW:HIGH", help="a parameter and its bounds; repeatable"
+    )
+    goal = parser.add_mutually_exclusive_group(required=True)
+    goal.add_argument("--minimize", metavar="MEASURE", help="such as 'rms(loop.error)'")
+    goal.add_argument("--maximize", metavar="MEASURE")
+    goal.add_argument("--fit", type=Path, metavar="FILE", help="match the --signals to the columns of this CSV or xlsx")
+    parser.add_argument("--signals", default="", metavar="A,B", help="for --fit")
+    parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
+    parser.add_argument("--evaluations", type=int, default=400, metavar="COUNT", help="the most runs (default: 400)")
+    parser.add_argument("--seed", type=int, default=0, help="of the search (default: 0)")
+    parser.add_argument("--out", type=Path, metavar="FILE.yaml", help="write the rig with the best values")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..bench.optimizing import fit, optimize
+    from ..bench.ranges import Span, read_variations
+    from ..files import refuse_overwriting, replacing
+    from ..rig.loader import as_yaml
+
+    rig = rig_from(arguments)
+    bounds = read_variations(rig, arguments.vary)
+    if not all(isinstance(span, Span) for span in bounds.values()):
+        raise InputError("each --vary needs bounds, as in PATH=LOW:HIGH")
+    refuse_overwriting([arguments.out], arguments.rig, arguments.fit or "", arguments.replay or "")
+    with contextlib.ExitStack() as stack:
+        if arguments.out:
+            as_yaml(rig)  # fails now, if it is going to
+            file = stack.enter_context(replacing(arguments.out))
+        with progress_bar("Searching", arguments.evaluations) as show:
+            common = {"evaluations": arguments.evaluations, "replay": arguments.replay, "progress": show}
+            if arguments.fit:
+                best = fit(
+                    rig,
+                    bounds,
+                    arguments.fit,
+                    [name.strip() for name in arguments.signals.split(",") if name.strip()],
+                    **common,
+                )
+            else:
+                best = optimize(
+                    rig, bounds, minimize=arguments.minimize, maximize=arguments.maximize, seed=arguments.seed, **common
+                )
+        if arguments.out:
+            file.write(as_yaml(rig.with_changes(best.changes)))
+    print(f"{arguments.minimize or arguments.maximize or 'misfit'} = {best.value:.6g}, after {best.evaluations} runs:")
+    print(shlex.join(word for path, value in best.changes.items() for word in ("--set", f"{path}={value!r}")))
+    if not best.passed:
+        print("The checks do not hold there, nor anywhere else that was tried.")
+    return int(not best.passed)

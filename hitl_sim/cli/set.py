@@ -1,0 +1,32 @@
+"""Change parameters of a running rig, such as to put in a fault."""
+
+from __future__ import annotations
+
+import argparse
+import os
+
+from ..live.graph import ros_environment
+from ..live.options import NAMESPACE, RunOptions
+from .common import require_ros
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "changes", nargs="+", metavar="PATH=VALUE", help="such as east_rope.broken=true; all land at one tick"
+    )
+    parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help=f"of the run (default: {NAMESPACE})")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..rig.loader import parse_assignments
+    from ..rig.units import learn_units_in
+
+    namespace, changes = RunOptions(namespace=arguments.namespace).namespace, parse_assignments(arguments.changes)
+    learn_units_in(changes)
+    require_ros()
+    os.environ.update(ros_environment())
+    from ..nodes.setter import set_live
+
+    set_live(namespace, changes)
+    print(f"Set {', '.join(changes)}.")
+    return 0

@@ -1,0 +1,96 @@
+"""Run many cases of a rig, on a grid or at random, into one table."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import csv
+import hashlib
+import json
+from pathlib import Path
+
+from .. import __version__
+from .common import add_rig_arguments, progress_bar, rig_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser)
+    parser.add_argument(
+        "--vary",
+        action="append",
+        required=True,
+        metavar="PATH=VALUES",
+        help="A,B,C or LOW:HIGH:COUNT or LOW:HIGH; repeatable",
+    )
+    parser.add_argument(
+        "--measure",
+        action="append",
+        default=[],
+        metavar="MEASURE",
+        help="a column, such as 'max(rope.force)'; repeatable",
+    )
+    parser.add_argument("--random", type=int, metavar="COUNT", help="this many random cases, not a grid")
+    parser.add_argument("--seed", type=int, default=0, help="of the random cases (default: 0)")
+    parser.add_argument(
+        "--out", type=Path, default=Path("sweep.csv"), metavar="FILE.csv", help="the table (default: sweep.csv)"
+    )
+    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="each measure against the first varied parameter")
+    parser.add_argument("--jobs", type=int, metavar="COUNT", help="processes (default: one for each core)")
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..bench.journal import Journal
+    from ..bench.output import as_cell
+    from ..bench.ranges import grid, random_cases, read_variations
+    from ..bench.sweeping import check_sweep, run_cases
+    from ..files import refuse_overwriting, replacing
+    from ..view.figure import image_format, save_sweep_plot
+
+    rig = rig_from(arguments)
+    variations = read_variations(rig, arguments.vary)
+    cases = grid(variations) if arguments.random is None else random_cases(variations, arguments.random, arguments.seed)
+    measures = arguments.measure or [
+        f"{kind}({check.name or check.signal})" for check in rig.checks for kind in check.limits
+    ]
+    measures = list(
+        dict.fromkeys(
+            measures
+            or [f"{kind}({name}.value)" for name in sorted(rig.sensors) for kind in ("min", "max")]
+            or ["final(rig.energy)"]
+        )
+    )
+    check_sweep(rig, cases, measures, arguments.jobs)
+    refuse_overwriting([arguments.out, arguments.plot], arguments.rig)
+    kind = image_format(arguments.plot) if arguments.plot else ""
+    identity = hashlib.sha256(
+        json.dumps([__version__, rig.fingerprint(), rig.simulation.duration, cases, measures]).encode()
+    ).hexdigest()
+    journal = Journal(arguments.out.with_name(arguments.out.name + ".partial"), identity)
+    if journal.rows:
+        print(f"Going on after {len(journal.rows)} of {len(cases)} cases.")
+    pending = {number: case for number, case in enumerate(cases) if number not in journal.rows}
+    with (
+        progress_bar("Sweeping", len(cases)) as show,
+        contextlib.closing(run_cases(rig, pending, measures, arguments.jobs, arguments.scheduler)) as finished,
+    ):
+        for row in finished:
+            journal.add(row)
+            show(len(journal.rows))
+    rows = [journal.rows[number] for number in range(len(cases))]
+    with replacing(arguments.out) as file:
+        lines = [list(rows[0]), *(row.values() for row in rows)]
+        csv.writer(file, lineterminator="\n").writerows(
+            [as_cell(cell) if isinstance(cell, str) else int(cell) if isinstance(cell, bool) else cell for cell in line]
+            for line in lines
+        )
+    if arguments.plot:
+        with replacing(arguments.plot, "wb") as file:
+            save_sweep_plot(rows, list(variations), measures, file, kind)
+    journal.path.unlink()
+    counts = [sum(row["status"] == status for row in rows) for status in ("passed", "failed", "error")]
+    print(
+        f"{len(rows)} cases: {counts[0]} passed, {counts[1]} failed a check, {counts[2]} could not be run. "
+        f"Wrote {arguments.out}."
+    )
+    return 0

@@ -1,0 +1,106 @@
+"""Run rigs to their duration and judge their checks: offline, or live against a controller."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import shlex
+import tempfile
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..errors import InputError
+from ..live.options import NAMESPACE, RunOptions
+from .common import add_rig_arguments, console, rig_from, table, warn
+from .run import run_live
+
+if TYPE_CHECKING:
+    from ..bench.outcome import Outcome
+    from ..rig.rig import Rig
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser, nargs="+")
+    parser.add_argument(
+        "--daq", choices=("mcc", "virtual", "none"), help="run live, with this back end (default: offline)"
+    )
+    parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help="of a live run")
+    parser.add_argument("--junit", type=Path, metavar="FILE.xml", help="write the results for a CI system")
+    parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report with plots")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from rich.text import Text
+
+    from ..bench.offline import duration_of
+    from ..bench.reports import HEADINGS, Tested, describe, html_report, junit
+    from ..bench.testing import judge
+    from ..files import refuse_overwriting, replacing
+
+    rigs, out, tests = {source: rig_from(arguments, source) for source in arguments.rig}, console(), []
+    for source, rig in rigs.items():
+        try:
+            duration_of(rig)
+        except InputError as error:
+            raise InputError(f"{source}: {error}") from None
+        if not rig.checks:
+            warn(f"{source} has no checks, so it can only fail by diverging")
+    refuse_overwriting([arguments.junit, arguments.report], *rigs)
+    flags = [word for value in arguments.set for word in ("--set", value)]
+    flags += [
+        word for key in ("duration", "daq") if getattr(arguments, key) for word in (f"--{key}", getattr(arguments, key))
+    ]
+    with contextlib.ExitStack() as stack:
+        files = [
+            (stack.enter_context(replacing(path)), form)
+            for path, form in ((arguments.junit, junit), (arguments.report, html_report))
+            if path
+        ]
+        for source, rig in rigs.items():
+            outcome = _judge_live(source, rig, arguments) if arguments.daq else judge(rig)
+            tests.append(
+                Tested(
+                    source, rig, outcome, arguments.daq or "offline", shlex.join(["hitl-sim", "test", source, *flags])
+                )
+            )
+            out.print(
+                Text(f"{source}: {'pass' if outcome.passed else 'FAIL'} {outcome.error}".strip(), "bold"),
+                soft_wrap=True,
+            )
+            for time, text in outcome.events:
+                out.print(f"t = {time:.6g} s, {text}")
+            rows = [
+                (Text(word, "green" if word == "pass" else "bold red"), *rest)
+                for word, *rest in map(describe, outcome.verdicts)
+            ]
+            out.print(table(HEADINGS, rows) if rows else "")
+        for file, form in files:
+            file.write(form(tests))
+    failed = sum(not test.outcome.passed for test in tests)
+    out.print(f"{len(tests) - failed} of {len(tests)} rigs passed.")
+    return int(bool(failed))
+
+
+def _judge_live(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome:
+    from ..bench.outcome import Outcome
+
+    with tempfile.TemporaryDirectory(prefix="hitl_sim_") as folder:
+        file = Path(folder, "outcome.json")
+        options = RunOptions(
+            source,
+            tuple(arguments.set),
+            arguments.duration,
+            arguments.daq,
+            namespace=arguments.namespace,
+            outcome=str(file),
+        )
+        status, was_interrupted = run_live(rig, options)
+        if was_interrupted:
+            raise KeyboardInterrupt
+        outcome = (
+            Outcome.from_json(file.read_text(encoding="utf-8"))
+            if file.exists()
+            else Outcome(error="the run did not start")
+        )
+    outcome.error = outcome.error or ("a node failed" if status else "")
+    return outcome

@@ -1,0 +1,34 @@
+"""Calls the physics node's `set` service, for `hitl-sim set`."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from typing import Any
+
+import rclpy
+from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.parameter import Parameter
+
+from ..errors import InputError, RunError
+from .monitor import helper_node
+
+_PATIENCE = 10.0
+
+
+def set_live(namespace: str, changes: Mapping[str, Any]) -> None:
+    node = helper_node("set", namespace)
+    try:
+        client = node.create_client(SetParametersAtomically, "set")
+        if not client.wait_for_service(_PATIENCE):
+            raise RunError(f"no rig is running in {namespace}")
+        parameters = [Parameter(path, value=json.dumps(value)).to_parameter_msg() for path, value in changes.items()]
+        answer = client.call_async(SetParametersAtomically.Request(parameters=parameters))
+        rclpy.spin_until_future_complete(node, answer, timeout_sec=_PATIENCE)
+        if not answer.done():
+            raise RunError(f"the physics node in {namespace} did not answer")
+        if not answer.result().result.successful:
+            raise InputError(answer.result().result.reason)
+    finally:
+        node.destroy_node()
+        rclpy.try_shutdown()

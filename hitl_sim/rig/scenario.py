@@ -1,0 +1,93 @@
+"""What happens to a rig during a run, and what must hold."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, NamedTuple
+
+from pydantic import Field, ValidationInfo, field_validator, model_validator
+
+from .display import Caption
+from .errors import InputError, quoted, refuse
+from .fields import Number, OfTime, Ratio, Spec, Text, Time
+from .functions import Function, Varying, read_time_function
+from .units import to_number
+
+_Level = Annotated[float, Number(None)]
+_Bound = Annotated[float, Number(None, positive=True)]
+
+
+class Condition(NamedTuple):
+    signal: str
+    comparison: str
+    level: float
+
+
+def read_condition(text: str) -> Condition:
+    match = re.fullmatch(r"([^<>=]+)(<=|>=|==|<|>)([^<>=]+)", text)
+    if not match:
+        raise InputError(f"needs one comparison, like 'load.value > 4 kN', not {quoted(text)}")
+    level = match[3].strip()
+    return Condition(match[1].strip(), match[2], to_number({"true": 1, "false": 0}.get(level, level), None))
+
+
+class Event(Spec):
+    """Sets parameters once: at a time, or when a condition first holds."""
+
+    at: Time | None = None
+    when: Caption | None = None
+    set: Annotated[dict[Text, Any], Field(min_length=1)]
+
+    @field_validator("set")
+    @classmethod
+    def _read_files(cls, changes: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
+        """Now, while the rig's folder is known, and never in mid-run."""
+
+        def read(value: Any) -> Any:
+            if isinstance(value, Mapping) and "file" in value:
+                table = read_time_function(value, None, (info.context or {}).get("folder", Path()))
+                return table.as_data() if isinstance(table, Function) else table
+            return list(map(read, value)) if isinstance(value, list | tuple) else value
+
+        return {path: read(value) for path, value in changes.items()}
+
+    @model_validator(mode="after")
+    def _has_one_trigger(self) -> Event:
+        if (self.at is None) == (self.when is None):
+            raise refuse("at", "give either 'at' or 'when'")
+        return self
+
+
+class Check(Spec):
+    """Limits on one signal, over a window of time that includes both its ends."""
+
+    signal: Text
+    name: Caption | None = None
+    start: Time = Field(0.0, alias="from")
+    end: Time | None = Field(None, alias="to")
+    min: _Level | None = None
+    max: _Level | None = None
+    target: Annotated[Varying, OfTime(None)] | None = None
+    settling_time: Time | None = None
+    band: _Bound | None = None
+    overshoot: Ratio | None = None
+    rms_error: _Bound | None = None
+
+    @property
+    def limits(self) -> dict[str, float]:
+        keys = ("min", "max", "settling_time", "overshoot", "rms_error")
+        return {key: limit for key in keys if (limit := getattr(self, key)) is not None}
+
+    @model_validator(mode="after")
+    def _can_be_judged(self) -> Check:
+        if not self.limits:
+            raise refuse("signal", "a check needs min, max, settling_time, overshoot or rms_error")
+        if self.target is None and self.limits.keys() - {"min", "max"}:
+            raise refuse("target", "is required for settling_time, overshoot and rms_error")
+        if self.end is not None and self.end < self.start:
+            raise refuse("to", "is before 'from'")
+        if self.min is not None and self.max is not None and self.max < self.min:
+            raise refuse("max", "is below min")
+        return self
