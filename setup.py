@@ -4,7 +4,7 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "hitl_sim"
-NODES = ["physics", "sensors", "daq", "visualizer", "viewer", "recorder"]
+NODES = ["composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder"]
 MESSAGES = ["sensor-msgs", "visualization-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs"]
 
 commands = ["hitl-sim = hitl_sim.cli.main:main"]
@@ -43,6 +43,7 @@ setup(
         # Only for machines with no ROS installation: these would shadow a real one.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
         "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
+        "benchmark": ["exudyn", "moordyn", "mujoco"],
         "dask": ["dask[distributed]"],
         "mcculw": ["mcculw>=1.0"],
         "uldaq": ["uldaq>=1.2.3"],

@@ -3,18 +3,23 @@
 import argparse
 import importlib
 import os
+import sys
+from pathlib import Path
 
 from hitl_sim.live.graph import ros_environment
 
-GROUPS = ["offline", "integrators", "live"]
+GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "loop", "live"]
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
-parser.add_argument("groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all)")
+parser.add_argument(
+    "groups", nargs="*", metavar="GROUP", help=f"any of {', '.join(GROUPS)} (default: all); or soak, for 20 minutes"
+)
 groups = parser.parse_args().groups or GROUPS
-if unknown := set(groups) - set(GROUPS):
+if unknown := set(groups) - {*GROUPS, "soak"}:
     parser.error(f"unknown group: {', '.join(unknown)}")
 os.environ.update(ros_environment(), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
 
+sys.path.append(str(Path(__file__).parents[1] / "test"))  # the reference cases and the stand-in
 print("| Case | Result | Detail |\n|---|---|---|")
 for group in groups:
     for row in importlib.import_module(f"benchmarks.{group}").run():

@@ -2,16 +2,17 @@
 
 from __future__ import annotations
 
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+
+from stand_in import Devices, build
 
 from .live_runs import live_run
 from .measure import Row
 from .offline import RIGS
 
-DURATION = 20.0
+DURATION = 10.0
 
 
 def _timing(loop: dict[str, str]) -> str:
@@ -26,9 +27,6 @@ def run() -> Iterator[Row]:
 
 
 def _through_stand_in() -> Iterator[Row]:
-    sys.path.insert(0, str(Path(__file__).parents[1] / "test"))
-    from stand_in import Devices, build
-
     with tempfile.TemporaryDirectory() as folder:
         library = build(Path(folder))
         for wrapper in ("mcculw", "uldaq"):

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
+import os
 import statistics
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 REPEATS = 5
@@ -26,3 +29,19 @@ def medians(*trials: Callable[[], float], repeats: int = REPEATS) -> list[float]
     """Runs the trials in turn, so that a noisy spell falls on all of them. The first round only warms up."""
     rounds = [[trial() for trial in trials] for _ in range(repeats + 1)]
     return [statistics.median(column) for column in zip(*rounds[1:], strict=True)]
+
+
+@contextlib.contextmanager
+def silenced() -> Iterator[None]:
+    """The peers print from native code."""
+    kept = {number: os.dup(number) for number in (1, 2)}
+    with open(os.devnull, "w") as nowhere:
+        try:
+            for number in kept:
+                os.dup2(nowhere.fileno(), number)
+            yield
+        finally:
+            sys.stdout.flush()
+            for number, copy in kept.items():
+                os.dup2(copy, number)
+                os.close(copy)

@@ -62,11 +62,11 @@ def test_a_controller_beyond_the_wires_makes_a_one_metre_step(live, devices):
 class Moving:
     """A live run in which the controller holds 5 V, with the enable high."""
 
-    def __init__(self, live, devices):
+    def __init__(self, live, devices, *words):
         self.live, self.state = live, devices.state
         self.state.inputs[2], self.state.digital = 5, 2
         self.states = live.collect("joint_states", JointState)
-        self.run = live.run(live.write("ram.yaml", RAM), "--daq", "mcc")
+        self.run = live.run(live.write("ram.yaml", RAM), "--daq", "mcc", *words)
         self.until_speed(0.05)
 
     def until_speed(self, speed):

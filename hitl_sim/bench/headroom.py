@@ -8,7 +8,7 @@ import time
 from ..errors import RunError
 from .machine import Machine
 
-_TRIAL = 0.05  # seconds
+_TRIAL = 0.03  # seconds
 
 
 def measure_headroom(machine: Machine) -> float | None:

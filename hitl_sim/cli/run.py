@@ -56,7 +56,7 @@ def _supervise(rig: Rig, options: RunOptions, supervisor: Supervisor, stop: Stop
         is_clean = supervisor.stop()
         for line in supervisor.lines():
             out.print(line, soft_wrap=True)
-    if ended is None or (ended[1] == 0 and (ended[0] == "physics" or options.only)):
+    if ended is None or (ended[1] == 0 and (ended[0] in ("physics", "composed") or options.only)):
         return 0 if is_clean else 1
     console(stderr=True).print(f"error: {describe_exit(*ended)}, so the whole run has stopped", soft_wrap=True)
     return 2 if ended[1] == 2 else 1

@@ -41,9 +41,10 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         f"{float(loop['rate_hz']):.1f} Hz",
         f"{loop['missed_deadlines']} of {loop['ticks']}",
     ]
+    timing.append(f"{float(bridge['delay_p50_ms']):.2f} ms" if bridge else "-")
     parts: list[RenderableType] = [
         heading,
-        table(["State", "Simulated time", "Loop rate", "Missed deadlines"], [timing]),
+        table(["State", "Simulated time", "Loop rate", "Missed deadlines", "Volts in to out"], [timing]),
     ]
     axes = [
         [name, *_figures(entry, command=axis.command_unit, length="m", force="N"), _state(entry)]

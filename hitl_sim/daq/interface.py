@@ -86,6 +86,11 @@ class Daq(abc.ABC):
     def close(self) -> None:
         """Finishes the last write, and lets go of the devices."""
 
+    @property
+    def write_lag(self) -> float:
+        """Seconds from a write until it has reached the terminals."""
+        return 0.0
+
     def report(self) -> dict[str, float]:
         """Figures for the diagnostics."""
         return {}

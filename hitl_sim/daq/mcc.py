@@ -63,6 +63,10 @@ class MccDaq(Daq):
         if not is_written:
             raise DeviceError("the safe voltages could not be written: the USB-3114 may still hold its last values")
 
+    @property
+    def write_lag(self) -> float:
+        return self._output.lag if self._output else 0.0
+
     def report(self) -> dict[str, float]:
         figures = {}
         if self._input:

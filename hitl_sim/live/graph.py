@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..files import refuse_existing
 from .options import RunOptions
 
-_LOOP = ("physics", "sensors", "daq")
+_LOOP = ("composed", "physics", "sensors", "daq")
 
 
 class Process(NamedTuple):
@@ -26,7 +26,8 @@ def processes(options: RunOptions) -> list[Process]:
         names = options.only.split(",")
     else:
         options = dataclasses.replace(options, run_id=secrets.token_hex(4))
-        names = ["physics", "sensors", *["daq"] * (options.daq != "none"), "visualizer"]
+        names = ["composed"] if options.composed else ["physics", "sensors", *["daq"] * (options.daq != "none")]
+        names.append("visualizer")
     extras = {
         "recorder": options.record,
         "viewer": options.view,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import math
 
@@ -24,7 +25,7 @@ class Histogram:
     def percentile(self, percent: float) -> float:
         """The upper edge of the bin, so that it never flatters."""
         rank = self.count * percent / 100
-        index = next(index for index, total in enumerate(itertools.accumulate(self._bins)) if total >= rank)
+        index = bisect.bisect_left(list(itertools.accumulate(self._bins)), rank)
         return min(_SHORTEST * math.exp((index + 1) / _BINS_PER_E), self.largest)
 
     def report(self, name: str) -> dict[str, float]:

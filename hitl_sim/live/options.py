@@ -34,6 +34,9 @@ class RunOptions:
     use_sim_time: bool = _option(False, "publish /clock")
     only: str = _option("", "start just these nodes, such as daq or physics,sensors", metavar="NODES")
     remap: str = _option("", "ROS remappings for every node: FROM:=TO, separated by commas", metavar="RULES")
+    composed: bool = _option(False, "run physics, sensors and daq in one process, for the least delay")
+    priority: int = _option(0, "real-time priority of the loop, 1 to 99", metavar="LEVEL")
+    cpu: int = _option(-1, "pin the physics to this processor", metavar="NUMBER")
     paused: bool = _option(False, "start paused")
     view: bool = _option(False, "serve the browser page")
     view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
@@ -62,6 +65,10 @@ class RunOptions:
                 raise InputError(f"only: there is no node {quoted(node)}{suggestion(node, NODES)}")
         if self.remap and not re.fullmatch(r"([\w/~]+:=[\w/~]+(,|$))+", self.remap):
             raise InputError(f"remap needs rules like joint_states:=/robot/joint_states, not {quoted(self.remap)}")
+        if self.composed and self.only:
+            raise InputError("--composed puts the nodes in one process, so it cannot go with --only")
+        if not 0 <= self.priority <= 99:
+            raise InputError(f"priority must be from 1 to 99, not {self.priority}")
         if not 0 <= self.view_port < 64_000:
             raise InputError(f"view_port must be from 0 to 63999, not {self.view_port}")
         object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))

@@ -13,6 +13,7 @@ from rclpy.node import Node
 
 from ..errors import InputError
 from ..live.options import RunOptions, from_text
+from ..live.realtime import Collector, claim_processor
 from ..live.stopping import Stop
 from ..rig.loader import load_with_options
 from ..rig.rig import Rig
@@ -31,6 +32,7 @@ class BaseNode(Node):
             raise InputError(f"ROS could not make the node: {error}") from None
         self.options = self._with_parameters(options)
         self.is_done = False
+        self._collector: Collector | None = None
         self.diagnostics = Diagnostics(self, self.diagnose)
         self._said: dict[str, str] = {}
 
@@ -68,12 +70,22 @@ class BaseNode(Node):
         """Does what is due, and returns how long it may be until the next call."""
         return IDLE_WAIT
 
+    def prepare_for_real_time(self) -> None:
+        self._collector = Collector()
+        for refusal in claim_processor(self.options.priority, self.options.cpu if self.get_name() == "physics" else -1):
+            self.get_logger().warning(refusal)
+
+    def collect_garbage(self, now: float) -> None:
+        if self._collector:
+            self._collector.collect_if_due(now)
+
     def run(self, stop: Stop) -> None:
         self.pump = Pump(self)
         while not (stop.is_requested or self.is_done):
             now = time.perf_counter()
             wait = self.between_messages(now)
             self.diagnostics.publish_if_due(now)
+            self.collect_garbage(now)
             self.pump.spin(min(wait, IDLE_WAIT))
 
     def close(self) -> None:

@@ -17,8 +17,9 @@ from ..daq.mcc import MccDaq
 from ..daq.replay import ReplayDaq
 from ..errors import InputError, RunError
 from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
+from ..live.histogram import Histogram
 from ..live.options import RunOptions
-from ..live.tag import stamp_of
+from ..live.tag import Tag
 from ..record.replay import load_replay
 from ..rig.limits import ANALOG_INPUTS
 from .base import IDLE_WAIT
@@ -40,9 +41,12 @@ class DaqNode(Follower):
         self._replay = load_replay(Path(self.options.replay), self.rig) if self.options.replay else None
         self._inputs = Joy()
         self._reading = Reading(INVALID_INPUTS, is_starting=True)
-        self._stamp_ns, self._published_at = time.time_ns(), 0.0
+        self._published_at = 0.0
         self._publisher = self.create_publisher(Joy, "daq/inputs", STREAM)
-        self.follow(Joy, "daq/outputs", self._on_outputs)
+        self._delay, self._transit = Histogram(), Histogram()
+        self._timed_sample = self._sampled_ns = 0
+        if not self.options.composed:
+            self.follow(Joy, "daq/outputs", self._on_outputs)
         self.bridge = Bridge(
             self.rig, MccDaq(DaqSetup.for_rig(self.rig)) if self.options.daq == "mcc" else self._simulated()
         )
@@ -73,14 +77,52 @@ class DaqNode(Follower):
         self.bridge.park()
 
     def _on_outputs(self, message: Joy) -> None:
-        if self.bridge.daq.is_hardware and not self.tag.is_real_time:
+        self.write(np.array(message.axes, float))
+        self.read()
+        self.publish()
+
+    def write(self, volts: np.ndarray) -> None:
+        tag, daq = self.tag, self.bridge.daq
+        if daq.is_hardware and not tag.is_real_time:
             raise RunError("the physics node is not running in real time, and real hardware allows nothing else")
-        self._stamp_ns = stamp_of(message)
-        self.bridge.write(
-            np.array(message.axes, float), self.tag.tick, time.perf_counter(), expires=bool(self.tag.is_real_time)
-        )
+        self.bridge.write(volts, tag.tick, time.perf_counter(), expires=bool(tag.is_real_time))
+        if tag.sampled_ns not in (
+            0,
+            self._timed_sample,
+        ):  # it came from our own clock, so the machines' clocks do not matter
+            self._timed_sample, delay = tag.sampled_ns, (time.perf_counter_ns() - tag.sampled_ns) / 1e9 + daq.write_lag
+            self._delay.add(delay)
+            self._transit.add(delay - tag.waited_ns / 1e9)
+
+    def read(self) -> tuple[np.ndarray, Tag]:
+        previous, self._reading = self._reading, self.bridge.read()
+        self._sampled_ns = time.perf_counter_ns() - int(1e9 * self._reading.age)
+        if self._reading.fault != previous.fault:
+            self.diagnostics.hurry()
+            self.warn_on_change("fault", self._reading.fault)
+        return self._reading.values, self._input_tag()
+
+    def _input_tag(self) -> Tag:
+        return Tag(*self.tag[:6], int(self.bridge.daq.is_hardware), self._sampled_ns)
+
+    def publish(self) -> None:
         self._publish_inputs()
-        self._trace.publish(self._rack.memory.words if self._rack else np.empty(0), self.tag.tick, self._stamp_ns)
+        self._trace.publish(self._rack.memory.words if self._rack else np.empty(0), self.tag.tick, self.stamp_ns)
+
+    def _publish_inputs(self) -> None:
+        if self._publisher.get_subscription_count():
+            values = self._reading.values
+            set_stamp(self._inputs, self.stamp_ns)
+            self._inputs.header.frame_id = str(self._input_tag())
+            self._inputs.axes = singles(values[:ANALOG_INPUTS])
+            self._inputs.buttons = array.array("i", values[ANALOG_INPUTS:].astype(np.intc).tobytes())
+            self._publisher.publish(self._inputs)
+        self._published_at = time.perf_counter()
+
+    def tell_news(self) -> None:
+        for line in self.bridge.daq.news():
+            self.get_logger().info(line)
+            self.warn_on_change("rate", self.bridge.daq.warning())
 
     def between_messages(self, now: float) -> float:
         self.bridge.watch(now)
@@ -89,32 +131,29 @@ class DaqNode(Follower):
             return IDLE_WAIT
         interval = max(period / _POLLS_A_PERIOD if daq.is_hardware else period, _SHORTEST_POLL)
         if now >= self._published_at + interval:
+            self.read()
             self._publish_inputs()
-            for line in daq.news():
-                self.get_logger().info(line)
-            self.warn_on_change("rate", daq.warning())
+            self.tell_news()
         return self._published_at + interval - now
-
-    def _publish_inputs(self) -> None:
-        previous, self._reading = self._reading, self.bridge.read()
-        values = self._reading.values
-        set_stamp(self._inputs, self._stamp_ns)
-        self._inputs.header.frame_id = str(self.tag._replace(is_hardware=int(self.bridge.daq.is_hardware)))
-        self._inputs.axes = singles(values[:ANALOG_INPUTS])
-        self._inputs.buttons = array.array("i", values[ANALOG_INPUTS:].astype(np.intc).tobytes())
-        self._publisher.publish(self._inputs)
-        self._published_at = time.perf_counter()
-        if self._reading.fault != previous.fault:
-            self.diagnostics.hurry()
-            self.warn_on_change("fault", self._reading.fault)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         daq, reading = self.bridge.daq, self._reading
         caution = daq.warning() or ("starting" if reading.is_starting else "")
-        values = {"back_end": daq.description, "input_age_ms": 1e3 * reading.age, **daq.report()}
+        values = {
+            "back_end": daq.description,
+            "input_age_ms": 1e3 * reading.age,
+            **daq.report(),
+            **self._delay.report("delay"),
+            **self._transit.report("transit"),
+        }
         yield status_entry(
             "daq: bridge", ERROR if reading.fault else WARN if caution else OK, reading.fault or caution or "ok", values
         )
 
     def close(self) -> None:
         self.bridge.close()
+        if self._delay.count:
+            delays = ", ".join(
+                f"{key.split('_')[1]} {value:.3f} ms" for key, value in self._delay.report("delay").items()
+            )
+            self.get_logger().info(f"delay from volts in to volts out: {delays}")

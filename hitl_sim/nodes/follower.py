@@ -11,6 +11,7 @@ from typing import Any
 from diagnostic_msgs.msg import DiagnosticArray
 
 from ..errors import RunError
+from ..live.changes import ChangeLog
 from ..live.options import RunOptions
 from ..live.states import ENDED, FAILED
 from ..live.tag import Tag, read_tag, stamp_of
@@ -33,6 +34,7 @@ class Follower(BaseNode):
         self._held: Callable[[], None] | None = None
         self._heard_at = -_ABANDONED_AFTER
         self._has_ended = False
+        self.stamp_ns = time.time_ns()
         self.create_subscription(DiagnosticArray, "status", self._on_status, LATCHED)
 
     def restart(self) -> None:
@@ -40,6 +42,9 @@ class Follower(BaseNode):
 
     def reconfigure(self, names: Collection[str]) -> None:
         """These sensors or controllers have changed in `self.rig`."""
+
+    def publish(self) -> None:
+        """Sends out the current tick."""
 
     def on_end(self) -> None:
         """The physics node has said that the run is over."""
@@ -65,21 +70,18 @@ class Follower(BaseNode):
         if tag.revision > (status.changes.revision if status else 0):  # the tick has overtaken the news of its changes
             self._held = functools.partial(self._on_tick, callback, message)
             return
-        self._held, self._heard_at, self.diagnostics.stamp_ns = None, now, stamp_of(message)
-        self.catch_up(tag, status)
+        self._held, self._heard_at = None, now
+        self.catch_up(tag, status.changes if status else None, stamp_of(message))
         callback(message)
 
-    def catch_up(self, tag: Tag, status: Status | None) -> None:
+    def catch_up(self, tag: Tag, log: ChangeLog | None, stamp_ns: int) -> None:
+        self.stamp_ns = self.diagnostics.stamp_ns = stamp_ns
         applied = self.tag.revision
         if (tag.run, tag.resets) != (self.tag.run, self.tag.resets):
             self.rig, applied = self._original, 0
             self.restart()
         self.tag = tag
-        if (
-            status
-            and tag.revision > applied
-            and (changes := status.changes.between(applied, tag.revision, self._concerns))
-        ):
+        if log and tag.revision > applied and (changes := log.between(applied, tag.revision, self._concerns)):
             self.rig = apply_changes(self.rig, changes, Path(), cross_check=False)
             self.reconfigure(set(map(element_of, changes)))
 

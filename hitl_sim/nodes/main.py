@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..live.stopping import SUPERVISED, Stop
 
-NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder")
+NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 PROGRAMS = ("rviz", "plotjuggler")
 _BYSTANDERS = ("visualizer", "viewer", "recorder", *PROGRAMS)
 
@@ -68,5 +68,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         stop.is_armed = True
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)
+        if name not in _BYSTANDERS:
+            node.prepare_for_real_time()
         node.run(stop)
     return 0

@@ -66,10 +66,12 @@ class Diagnostics:
     def hurry(self) -> None:
         self._due = min(self._due, self._last + _URGENT_INTERVAL)
 
-    def publish_if_due(self, now: float) -> None:
-        if now >= self._due:
-            self._last, self._due = now, now + _DIAGNOSTIC_INTERVAL
-            self.publish()
+    def publish_if_due(self, now: float) -> bool:
+        if now < self._due:
+            return False
+        self._last, self._due = now, now + _DIAGNOSTIC_INTERVAL
+        self.publish()
+        return True
 
     def publish(self) -> None:
         if self._publisher.get_subscription_count():

@@ -9,7 +9,10 @@ from pathlib import Path
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.duration import Duration
+from rclpy.node import Node
 
+from ..bench.headroom import measure_headroom
+from ..bench.machine import Machine
 from ..errors import InputError, RunError
 from ..files import write_text
 from ..live.conductor import Conductor
@@ -17,6 +20,7 @@ from ..live.options import RunOptions
 from ..live.pacer import Pacer
 from ..live.states import ENDED, FAILED, PAUSED, RUNNING, STOPPED, WAITING
 from ..live.stopping import Stop
+from ..live.tag import Tag
 from .base import IDLE_WAIT, BaseNode
 from .messages import ERROR, LATCHED, OK, WARN, status_entry
 from .physics_commands import PhysicsCommands
@@ -27,6 +31,8 @@ from .sliders import SliderParameters
 from .status import Status, read_status
 
 _SPIN = 1e-3  # the last stretch before a deadline is spun, because a sleep can wake late
+_BLIND = 1e-4  # and the very last without a look at the topics, which takes time too
+_LEAST_HEADROOM = 1.5
 _SAY_WAITING_AFTER = 5.0
 _WAIT_FOR_RECORDER = 20.0
 
@@ -43,6 +49,7 @@ class PhysicsNode(BaseNode):
         )
         self._is_impatient = options.time == "real" and options.daq != "replay"  # it ticks with or without an answer
         self._published_at, self._ticked_at = -math.inf, time.perf_counter()
+        self._is_deaf = False
         self._started_ns = time.time_ns()
         self._announced_revision = self._missed_when_reported = 0
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
@@ -51,9 +58,13 @@ class PhysicsNode(BaseNode):
         self._commands = PhysicsCommands(self, self.conductor)
         self._services_offered = PhysicsServices(self)
         self._sliders = SliderParameters(self, self.conductor)
+        # Under a real-time priority a sleep is exact, and Linux stops a thread that never sleeps.
+        self._spin = min(_SPIN, self.pacer.period / 8) if options.priority else _SPIN
+        if options.time == "real":
+            self._weigh_rig()
 
     def run(self, stop: Stop) -> None:
-        self.pump = Pump(self)
+        self.pump = Pump(*self.members())
         self._publish_status()
         try:
             while not stop.is_requested and self.conductor.state not in ENDED:
@@ -61,11 +72,40 @@ class PhysicsNode(BaseNode):
                     self._run_towards_tick()
                 else:
                     self._stand_still()
-                self.diagnostics.publish_if_due(time.perf_counter())
+                if (
+                    self.conductor.state != RUNNING or self._is_deaf or not self._is_impatient
+                ):  # just after a tick, when there is most time
+                    self.between_ticks(now := time.perf_counter())
+                    self.collect_garbage(now)
         except (RunError, InputError) as error:
             self._end(FAILED, str(error))
             raise RunError(str(error)) from error
         self._end(STOPPED if stop.is_requested else self.conductor.state)
+
+    def members(self) -> list[Node]:
+        """The nodes of this process."""
+        return [self]
+
+    def between_ticks(self, now: float) -> None:
+        self.diagnostics.publish_if_due(now)
+
+    def hand_on(self, tag: Tag) -> None:
+        """Gives the tick to the sensors."""
+        self._topics.publish_measurands(tag)
+
+    def _weigh_rig(self) -> None:
+        """Before any output is driven."""
+        headroom = (
+            measure_headroom(Machine(self.conductor.machine.rig, closed_loop=False)) or math.inf
+        ) / self.options.speed
+        verdict = (
+            f"this rig is too heavy for real time here: "
+            f"its physics runs at {headroom:.2g} times the speed that it needs. "
+            f"'hitl-sim check' names what limits the step"
+        )
+        if headroom < 1 and self.options.daq == "mcc":
+            raise RunError(verdict)
+        self.warn_on_change("weight", verdict if headroom < _LEAST_HEADROOM else "")
 
     def _stand_still(self) -> None:
         """Repeats the state, so that nodes that join late get it, and the outputs stay fresh."""
@@ -94,7 +134,9 @@ class PhysicsNode(BaseNode):
         run, pacer = self.conductor, self.pacer
         due = pacer.deadline if run.answers.from_nodes else max(pacer.deadline, self._ticked_at + pacer.period / 2)
         remaining = due - time.perf_counter()
-        self.pump.spin(min(remaining - _SPIN, IDLE_WAIT) if run.answers.from_nodes else min(remaining, _SPIN))
+        if remaining > _BLIND or not run.answers.from_nodes or self._is_deaf:
+            self.pump.spin(min(remaining - self._spin, IDLE_WAIT) if run.answers.from_nodes else min(remaining, _SPIN))
+            self._is_deaf = False
         began = time.perf_counter()
         # A service may have paused or reset the run in that spin.
         if (
@@ -104,11 +146,13 @@ class PhysicsNode(BaseNode):
             and (self._is_impatient or run.answers.are_complete)
         ):
             self.tick()
+            self._is_deaf = True  # until the next spin, which even a loop that is always late must have
             pacer.count(began, time.perf_counter())
 
     def tick(self) -> None:
-        has_changed = self.conductor.advance(time.perf_counter())
-        self.publish()
+        now = time.perf_counter()
+        has_changed = self.conductor.advance(now)
+        self.publish(self._commands.sampled_ns, int(1e9 * (now - self._commands.heard_at)))
         self._ticked_at = self._published_at
         self._topics.publish_applied()
         if has_changed:
@@ -116,12 +160,12 @@ class PhysicsNode(BaseNode):
             for name, axis in self.conductor.arbiter.axes.items():
                 self.warn_on_change(f"axis {name}", axis.fault and f"'{name}' is disabled: {axis.fault}")
 
-    def publish(self) -> None:
+    def publish(self, sampled_ns: int = 0, waited_ns: int = 0) -> None:
         run = self.conductor
         if run.changes.revision != self._announced_revision:
             self._sliders.mirror()
             self._publish_status()
-        self._topics.publish_measurands(run.tag())
+        self.hand_on(run.tag(sampled_ns, waited_ns))
         self._published_at = time.perf_counter()
         self._topics.publish_state(self._published_at)
         if run.state != WAITING:  # so that the recorder hears of those made at the start
@@ -166,7 +210,8 @@ class PhysicsNode(BaseNode):
         run = self.conductor
         run.state = state
         self._publish_status(message)
-        self.diagnostics.publish()
+        for node in self.members():
+            node.diagnostics.publish()
         self._status.wait_for_all_acked(Duration(seconds=0.2))
         if run.witness:
             error = message or ("the run was stopped early" if state == STOPPED else "")
@@ -176,6 +221,11 @@ class PhysicsNode(BaseNode):
             f"{state} at t = {self.conductor.machine.plant.time:.6g} s: "
             f"{self.pacer.ticks} ticks at {figures['rate_hz']:.2f} Hz, "
             f"{self.pacer.missed} missed deadlines ({100 * self.pacer.missed / max(self.pacer.ticks, 1):.2f} %)"
+            + (
+                f", {figures['work_p50_ms']:.3f} ms of work a tick, headroom {figures['headroom']:.1f}"
+                if "headroom" in figures
+                else ""
+            )
         )
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:

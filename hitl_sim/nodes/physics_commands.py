@@ -24,8 +24,10 @@ from .messages import NEWEST, padded
 class PhysicsCommands:
     def __init__(self, node: BaseNode, conductor: Conductor) -> None:
         self._node, self._run, self._daq = node, conductor, conductor.options.daq
-        node.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
-        if self._daq == "none":
+        self.sampled_ns, self.heard_at = 0, 0.0
+        if self._daq == "none" or not node.options.composed:
+            node.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
+        if self._daq == "none" and not node.options.composed:
             node.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
         node.create_subscription(JointState, "joint_commands", self._on_joint_commands, NEWEST)
         for name in conductor.machine.rig.axes:
@@ -60,7 +62,8 @@ class PhysicsCommands:
             raise RunError(
                 "this run is for real hardware, but the bridge that answered has none; start it with --daq mcc"
             )
-        run.arbiter.hear_inputs(values, time.perf_counter(), is_hardware=bool(tag.is_hardware))
+        self.sampled_ns, self.heard_at = tag.sampled_ns, time.perf_counter()
+        run.arbiter.hear_inputs(values, self.heard_at, is_hardware=bool(tag.is_hardware))
         if run.state != WAITING or not math.isnan(values[0]) or self._daq == "replay":
             self._note_answer(tag)
 

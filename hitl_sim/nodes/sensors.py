@@ -10,7 +10,6 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState, Joy
 
 from ..live.options import RunOptions
-from ..live.tag import stamp_of
 from ..physics.observe import MEASURANDS_PER_SENSOR
 from ..rig.limits import FULL_SCALE_VOLTS
 from ..sensors.bank import SensorBank
@@ -29,7 +28,8 @@ class SensorsNode(Follower):
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
         self._trace = Trace(self, self.rig, "sensors", self.bank.address)
         self._readings = sensor_topics(self, self.rig)
-        self.follow(JointState, "measurands", self._on_measurands)
+        if not self.options.composed:
+            self.follow(JointState, "measurands", self._on_measurands)
 
     def restart(self) -> None:
         self.bank = SensorBank(self.rig)
@@ -40,15 +40,16 @@ class SensorsNode(Follower):
     def _on_measurands(self, message: JointState) -> None:
         if len(message.position) == self._width:
             self.bank.sample(np.array(message.position), self.tag.tick)
-            self.publish(stamp_of(message))
+            self.publish()
 
-    def publish(self, stamp_ns: int) -> None:
-        set_stamp(self._outputs, stamp_ns)
-        self._outputs.header.frame_id = str(self.tag)
-        self._outputs.axes = singles(self.bank.outputs)
-        self._publisher.publish(self._outputs)
-        self._readings.publish(self.bank.sensors, stamp_ns, time.perf_counter())
-        self._trace.publish(self.bank.memory.words, self.tag.tick, stamp_ns)
+    def publish(self) -> None:
+        if self._publisher.get_subscription_count():
+            set_stamp(self._outputs, self.stamp_ns)
+            self._outputs.header.frame_id = str(self.tag)
+            self._outputs.axes = singles(self.bank.outputs)
+            self._publisher.publish(self._outputs)
+        self._readings.publish(self.bank.sensors, self.stamp_ns, time.perf_counter())
+        self._trace.publish(self.bank.memory.words, self.tag.tick, self.stamp_ns)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         for name, sensor in zip(self.bank.index, self.bank.sensors, strict=True):

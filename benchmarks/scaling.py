@@ -1,0 +1,42 @@
+"""A chain of 1000 masses and springs against one of 100, from the text of the file on."""
+
+from __future__ import annotations
+
+import functools
+import tracemalloc
+from collections.abc import Iterator
+from pathlib import Path
+
+from hitl_sim.bench.machine import Machine
+from hitl_sim.rig.loader import parse_rig
+
+from .measure import Row, medians, timed
+
+
+def _load(count: int) -> Machine:
+    joints = "".join(f"  j{i}: {{pos: [{i}, 0, 0], mass: 1, fixed: {i == 0}}}\n" for i in range(count + 1))
+    springs = "".join(f"  s{i}: {{between: [j{i}, j{i + 1}], stiffness: 5000}}\n" for i in range(count))
+    return Machine(parse_rig(f"joints:\n{joints}springs:\n{springs}", Path("chain.yaml")), closed_loop=True)
+
+
+def _load_time(count: int) -> float:
+    return timed(lambda: _load(count))
+
+
+def _step_time(count: int) -> float:
+    machine = _load(count)
+    return timed(lambda: machine.run_to(2000))
+
+
+def _memory(count: int) -> float:
+    tracemalloc.start()
+    _load(count)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    return peak
+
+
+def run() -> Iterator[Row]:
+    for name, trial, repeats in (("time a step", _step_time, 3), ("load time", _load_time, 3), ("memory", _memory, 1)):
+        small, large = medians(functools.partial(trial, 100), functools.partial(trial, 1000), repeats=repeats)
+        yield Row(f"10 times the elements: {name}", f"{large / small:.1f}×")

@@ -1,0 +1,69 @@
+"""Twenty minutes of `stage_hold_down`, recording, with a client on the browser page's socket."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import psutil
+import viser
+from websockets.exceptions import ConnectionClosed
+from websockets.sync.client import connect
+
+from .measure import Row
+
+DURATION = 1200
+
+
+def _watch(address: str) -> None:
+    """Takes everything that the page would, and draws nothing."""
+    with (
+        contextlib.suppress(ConnectionClosed),
+        connect(f"ws://{address}", subprotocols=[f"viser-v{viser.__version__}"], max_size=None, proxy=None) as socket,
+    ):
+        for _ in socket:
+            pass
+
+
+def run() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as folder:
+        log, words = (
+            Path(folder, "log"),
+            f"run stage_hold_down --view --view-port 0 --duration {DURATION} --namespace /soak_{os.getpid()}",
+        )
+        command = [sys.executable, "-u", "-m", "hitl_sim", *words.split(), "--record", str(Path(folder, "bag"))]
+        with log.open("w") as file, subprocess.Popen(command, stdout=file) as process:
+            try:
+                while process.poll() is None and not (
+                    (found := re.search(r"127.0.0.1:\d+", text := log.read_text())) and "running" in text
+                ):
+                    time.sleep(0.2)
+                threading.Thread(target=_watch, args=(found[0],), daemon=True).start()
+                family, sizes = [launcher := psutil.Process(process.pid), *launcher.children()], []
+                for wait in (60, DURATION - 70):
+                    time.sleep(wait)
+                    sizes.append([member.memory_info().rss / 1e6 for member in family])
+                process.wait(120)
+            finally:
+                process.terminate()
+        summary = [
+            line.partition(": ")[2]
+            for line in log.read_text().splitlines()
+            if re.search("finished at|delay from|dropped", line)
+        ]
+    early, late = map(sum, sizes)
+    worst = max(after / before - 1 for before, after in zip(*sizes, strict=True))
+    yield Row(
+        "memory after the first minute",
+        f"{late / early - 1:+.1%}",
+        f"{early:.0f} to {late:.0f} MB in {len(family)} processes; the worst grew {worst:.1%}",
+    )
+    yield Row("timing", "", "; ".join(summary).replace(folder, ""))

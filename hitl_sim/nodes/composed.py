@@ -1,0 +1,61 @@
+"""The three nodes of the loop in one process: read, step, sense and write, with no middleware between them."""
+
+from __future__ import annotations
+
+import dataclasses
+import time
+
+from rclpy.node import Node
+
+from ..live.options import RunOptions
+from ..live.states import RUNNING
+from ..live.tag import Tag
+from .daq import DaqNode
+from .physics import PhysicsNode
+from .sensors import SensorsNode
+
+
+class ComposedNode(PhysicsNode):
+    def __init__(self, options: RunOptions) -> None:
+        super().__init__(dataclasses.replace(options, composed=True))
+        options = dataclasses.replace(self.options, run_id=self.conductor.run_id)
+        self._sensors = SensorsNode(options)
+        self._daq = DaqNode(options) if options.daq != "none" else None
+        self._followers = [node for node in (self._sensors, self._daq) if node]
+
+    def members(self) -> list[Node]:
+        return [self, *self._followers]
+
+    def _read(self) -> None:
+        if self._daq:
+            self._daq.bridge.watch(time.perf_counter())
+            self._commands.hear_bridge(*self._daq.read())
+
+    def tick(self) -> None:
+        self._read()
+        super().tick()
+
+    def hand_on(self, tag: Tag) -> None:
+        run, stamp_ns = self.conductor, self.conductor.stamp_ns
+        for node in self._followers:
+            node.catch_up(tag, run.changes, stamp_ns)
+        outputs = self._sensors.bank.sample(run.machine.plant.model.measurands, tag.tick)
+        if self._daq:
+            self._daq.write(outputs)
+        # The outputs are on their way, so the rest is off the critical path.
+        if run.state == RUNNING or not self._daq:
+            run.answers.from_nodes = True
+        else:
+            self._read()
+        for node in self._followers:
+            node.publish()
+
+    def between_ticks(self, now: float) -> None:
+        if self._daq:
+            self._daq.tell_news()
+        any(node.diagnostics.publish_if_due(now) for node in self.members())  # one at a time, to keep each gap short
+
+    def close(self) -> None:
+        for node in self._followers:
+            node.close()
+            node.destroy_node()

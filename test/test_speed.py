@@ -1,0 +1,83 @@
+"""What makes it fast. How fast is for benchmarks/ to say."""
+
+import platform
+import re
+import signal
+from pathlib import Path
+
+import numba
+import numpy as np
+import pytest
+from support import rig_of
+
+from hitl_sim import load_rig, simulate
+from hitl_sim.bench.loop import run_steps
+from hitl_sim.physics import chains
+from hitl_sim.physics.plant import Plant
+from hitl_sim.physics.step import step
+
+HEAVY = """
+joints: {a: {pos: [0, 0, 0], fixed: true}, b: {pos: [10, 0, 0], fixed: true}}
+ropes: {line: {between: [a, b], axial_stiffness: 1e7, mass_per_length: 0.5, segments: 2000}}
+sensors: {gauge: {type: displacement, between: [a, b], volts_per_meter: 0.5, output_channel: 0}}
+"""
+
+
+def test_the_rope_loop_is_vectorised():
+    if platform.system() != "Linux" or "avx2" not in Path("/proc/cpuinfo").read_text():
+        pytest.skip("this processor has no AVX2")
+    model, options = Plant(rig_of(HEAVY)).model, {**chains.tense_segments.targetoptions, "no_cpython_wrapper": False}
+    fresh = numba.jit(**options)(chains.tense_segments.py_func)
+    fresh(model.ropes[0], model.nodes, 0.0)
+    assert re.search(r"vsqrtpd\s.*[yz]mm", fresh.inspect_asm(fresh.signatures[0]))
+
+
+def test_the_step_is_compiled_so_that_it_cannot_allocate():
+    for function in (step, run_steps):
+        with pytest.raises(Exception, match="NRT"):
+            numba.jit(**function.targetoptions)(lambda size: np.zeros(size))(3)  # noqa: PLW0108
+
+
+def test_a_composed_run_is_one_process_with_the_same_topics_and_results(live):
+    from sensor_msgs.msg import Joy
+    from std_srvs.srv import Trigger
+
+    traces = [live.trace(source) for source in ("physics", "sensors", "daq")]
+    wires = [live.collect(f"daq/{side}", Joy) for side in ("inputs", "outputs")]
+    run = live.run("rope_break", "--composed", "--paused", "--speed", 5, "--duration", 11, "--cpu", 9999)
+    live.until(
+        lambda: all(wires) and all(trace.messages for trace in traces) and live.status().get("state") == "paused"
+    )
+    live.until(lambda: {"physics", "sensors", "daq"} <= set(live.node.get_node_names()))
+    assert len(run.children()) == 2  # the other is the visualizer
+    live.call("resume", Trigger)
+    assert live.finish(run) == 0
+    live.drain()
+    offline = simulate(load_rig("rope_break"), duration=11)
+    for trace in traces:
+        assert list(trace.messages[-1].position) == [offline[name][-1] for name in trace.messages[-1].name]
+    for text in (
+        "pinning to CPU 9999 was refused",
+        "delay from volts in to volts out: p50",
+        "headroom",
+        "missed deadlines",
+    ):
+        assert text in run.output
+
+
+@pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
+def test_a_composed_run_on_hardware_stops_on_a_fault_and_ends_safe(live, devices):
+    from test_live_hardware import Moving
+
+    moving = Moving(live, devices, "--composed")
+    moving.survives(lambda: devices.unplug(0), lambda: devices.replug(0), "USB-202")
+    moving.enable_again()
+    moving.ends_safe(signal.SIGINT)
+
+
+@pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
+def test_a_rig_too_heavy_for_real_time_drives_no_output(live, devices):
+    run = live.run(live.write("heavy.yaml", HEAVY), "--daq", "mcc")
+    assert live.finish(run) == 1
+    assert "too heavy for real time" in run.output
+    assert not any(devices.state.first_written)  # at most the safe zero
