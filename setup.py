@@ -49,6 +49,7 @@ setup(
         "uldaq": ["uldaq>=1.2.3"],
         "test": [
             "hypothesis",
+            "jsonschema",
             "mcap-ros2-support",
             "mcculw",
             "mypy",
@@ -57,6 +58,7 @@ setup(
             "pytest",
             "pytest-timeout",
             "ruff",
+            "setuptools>=70",
             "uldaq",
         ],
     },

@@ -6,14 +6,19 @@ callbacks.
 
 from __future__ import annotations
 
+import time
+
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
+
+_SERVICE_INTERVAL = 0.01  # each entity in a wait adds to the delay of every message, so services join only some waits
 
 
 class Pump:
     def __init__(self, *nodes: Node) -> None:
         self._subscriptions = [subscription for node in nodes for subscription in node.subscriptions]
         self._services = [service for node in nodes for service in node.services]
+        self._services_due = 0.0
         self._wait_set = rclpy_implementation.WaitSet(
             len(self._subscriptions), 0, 0, 0, len(self._services), 0, nodes[0].context.handle
         )
@@ -27,8 +32,10 @@ class Pump:
         wait_set.clear_entities()
         for subscription in self._subscriptions:
             wait_set.add_subscription(subscription.handle)
-        for service in self._services:
-            wait_set.add_service(service.handle)
+        if (now := time.perf_counter()) >= self._services_due:
+            self._services_due = now + _SERVICE_INTERVAL
+            for service in self._services:
+                wait_set.add_service(service.handle)
         wait_set.wait(max(int(timeout * 1e9), 0))
         if ready := wait_set.get_ready_entities("subscription"):
             for subscription in self._subscriptions:

@@ -5,6 +5,7 @@ Scalars stay text: the key that receives one decides what it is. So `2e5` is a n
 
 from __future__ import annotations
 
+import re
 import unicodedata
 import warnings
 from collections.abc import Iterator
@@ -29,7 +30,7 @@ class Document:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(text)
+                self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(self._with_plain_spaces(text))
                 self.data = self._read_stream()
         except RigError:
             raise
@@ -57,6 +58,26 @@ class Document:
 
     def _error(self, line: int, cause: str) -> RigError:
         return RigError([Problem((), cause, f"{self.name}:{line}")])
+
+    def _with_plain_spaces(self, text: str) -> str:
+        """YAML forbids the tabs and no-break spaces that editors and word processors put in."""
+        if text.count(",") > limits.VALUES:  # the parser would take long to get that far
+            raise self._error(1, f"more than {limits.VALUES:,} values")
+        text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
+        if "\t" not in text:
+            return text
+        indents = [
+            (number, match[1])
+            for number, line in enumerate(text.split("\n"), 1)
+            if (match := re.match(r"([ \t]+)[^ \t#]", line))
+        ]
+        tabbed = [number for number, indent in indents if "\t" in indent]
+        if tabbed and any(indent[0] == " " for _, indent in indents):
+            raise self._error(
+                tabbed[0],
+                "this line is indented with a tab and others with spaces, so the nesting is unclear; use one kind",
+            )
+        return text.replace("\t", "  ")
 
     def _read_stream(self) -> Any:
         data = None

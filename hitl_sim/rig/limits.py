@@ -3,7 +3,7 @@
 FILE_BYTES = 2_000_000
 NESTING = 20
 EXTENSIONS = 10
-VALUES = 500_000  # after aliases are expanded
+VALUES = 300_000  # after aliases are expanded
 ELEMENTS = 10_000
 SEGMENTS = 100_000  # in all ropes together
 RODS = 2_000

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import io
+import os
 import runpy
 import sys
 import traceback
@@ -18,7 +19,7 @@ from .document import Document
 from .errors import InputError, Problem, RigError, quoted, suggestion
 from .fields import Spec, explain
 from .paths import apply_changes
-from .rig import FORMAT, Rig
+from .rig import FORMAT, SECTIONS, Rig
 from .text import read_text
 
 
@@ -38,10 +39,10 @@ def find_rig(source: str | Path) -> tuple[Path, str]:
     text = str(source)
     file, _, function = text.rpartition(":")
     if file.endswith(".py"):
-        return Path(file).expanduser(), function
+        return Path(os.path.expanduser(file)), function
     if text.endswith(".py"):
         raise InputError(f"{text}: name the function that returns the Rig, as in {text}:make_rig")
-    path, shipped = Path(text).expanduser(), shipped_rigs()
+    path, shipped = Path(os.path.expanduser(text)), shipped_rigs()
     if text in shipped and not path.is_file():
         return shipped[text], ""
     if len(text) < limits.NAME_LENGTH and not path.suffix and not path.exists():
@@ -89,15 +90,44 @@ def _extend(document: Document, path: Path, depth: int) -> dict[str, Any]:
     )
 
 
+def _hidden_problems(keys: dict[str, Any], found: list[Problem], context: dict[str, Path]) -> list[Problem]:
+    """A bad value stops validation before names are matched up. This matches those of the elements that are sound."""
+    faulty = {problem.location[1] for problem in found if len(problem.location) > 1 and problem.location[0] in SECTIONS}
+    if any(len(problem.location) < 2 for problem in found):  # a whole section is in doubt
+        return []
+    sound = {
+        section: {name: element for name, element in keys[section].items() if name not in faulty}
+        for section in SECTIONS
+        if isinstance(keys.get(section), dict)
+    }
+    try:
+        Rig.model_validate(sound, context=context)
+    except ValidationError as error:
+        certain = [
+            problem
+            for problem in explain(Rig, error)
+            if problem.cause.startswith(("there is no", "channel", "the name"))
+        ]
+        return [
+            problem
+            for problem in certain
+            if not any(f"'{name}'" in problem.cause.partition(";")[0] for name in faulty)
+            and problem.location not in {known.location for known in found}
+        ]
+    return []
+
+
 def parse_rig(text: str, path: Path, depth: int = 0) -> Rig:
     document = Document(text, str(path))
     if not isinstance(document.data, dict):
         raise RigError([document.locate(Problem((), "a rig file has sections such as 'joints:'; this one has none"))])
     problems = document.problems
+    keys, context = _extend(document, path, depth), {"folder": path.parent}
     try:
-        rig = Rig.model_validate(_extend(document, path, depth), context={"folder": path.parent})
+        rig = Rig.model_validate(keys, context=context)
     except ValidationError as error:
-        problems += map(document.locate, explain(Rig, error))
+        found = explain(Rig, error)
+        problems += map(document.locate, dict.fromkeys([*found, *_hidden_problems(keys, found, context)]))
     if problems:
         raise RigError(sorted(problems, key=document.line_of))
     return rig

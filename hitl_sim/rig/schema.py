@@ -1,0 +1,33 @@
+"""The rig file's JSON Schema, for completion in editors. `python -m hitl_sim.rig.schema` prints it."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from .rig import Rig
+
+
+def _loosened(part: Any) -> Any:
+    """A file that extends another may leave out any key, and a name may look like a number."""
+    if isinstance(part, list):
+        return list(map(_loosened, part))
+    if not isinstance(part, dict):
+        return part
+    noise = ("required", "discriminator", *(["title"] if isinstance(part.get("title"), str) else []))
+    loose = {"anyOf" if key == "oneOf" else key: _loosened(value) for key, value in part.items() if key not in noise}
+    if loose.get("type") == "string" and not loose.keys() & {"enum", "const"}:
+        loose["type"] = ["string", "number", "boolean"]
+    return loose
+
+
+def rig_schema() -> dict[str, Any]:
+    schema = _loosened(Rig.model_json_schema())
+    schema["properties"]["extends"] = {"type": "string", "description": "A shipped rig, or a file, to start from."}
+    schema["$defs"]["PlotCurve"]["type"] = ["object", "string"]
+    schema["$defs"]["Controller"]["properties"]["enable"]["type"].append("boolean")
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "hitl_sim rig", **schema}
+
+
+if __name__ == "__main__":
+    print(json.dumps(rig_schema(), indent=1))
