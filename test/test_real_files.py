@@ -131,6 +131,7 @@ def test_a_table_gives_the_same_numbers_however_it_was_saved(tmp_path, text, enc
         ("time;gust\n0;1.500\n", "a.csv:2: column 'gust': '1.500' could have a decimal mark or a thousands separator"),
         ("time,gust\n0,1,5\n", "a.csv:2: more cells than the header"),
         ("time,gust\n0,\n", "the cell is empty"),
+        ("time,gust\n0,1\n#N/A,#N/A\n", "'#N/A' is not a plain number"),
         ("time,gust (m)\n0,1\n", "wrong dimension"),
         ("t,gust\n0,1\n", "no header row with a 'time' column"),
     ],

@@ -49,7 +49,7 @@ class PhysicsNode(BaseNode):
         )
         self._is_impatient = options.time == "real" and options.daq != "replay"  # it ticks with or without an answer
         self._published_at, self._ticked_at = -math.inf, time.perf_counter()
-        self._is_deaf = False
+        self._has_just_ticked = False
         self._started_ns = time.time_ns()
         self._announced_revision = self._missed_when_reported = 0
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
@@ -72,9 +72,8 @@ class PhysicsNode(BaseNode):
                     self._run_towards_tick()
                 else:
                     self._stand_still()
-                if (
-                    self.conductor.state != RUNNING or self._is_deaf or not self._is_impatient
-                ):  # just after a tick, when there is most time
+                # With a deadline ahead, chores are done just after a tick, when there is most time.
+                if self.conductor.state != RUNNING or self._has_just_ticked or not self._is_impatient:
                     self.between_ticks(now := time.perf_counter())
                     self.collect_garbage(now)
         except (RunError, InputError) as error:
@@ -129,14 +128,13 @@ class PhysicsNode(BaseNode):
             )
 
     def _run_towards_tick(self) -> None:
-        # A loop that catches up still gives the last tick half a period for its answer, so that the delay stays one
-        # period.
+        # A loop that catches up still waits half a period for each answer, so that the delay stays one period.
         run, pacer = self.conductor, self.pacer
         due = pacer.deadline if run.answers.from_nodes else max(pacer.deadline, self._ticked_at + pacer.period / 2)
         remaining = due - time.perf_counter()
-        if remaining > _BLIND or not run.answers.from_nodes or self._is_deaf:
+        if remaining > _BLIND or not run.answers.from_nodes or self._has_just_ticked:
             self.pump.spin(min(remaining - self._spin, IDLE_WAIT) if run.answers.from_nodes else min(remaining, _SPIN))
-            self._is_deaf = False
+            self._has_just_ticked = False
         began = time.perf_counter()
         # A service may have paused or reset the run in that spin.
         if (
@@ -146,7 +144,7 @@ class PhysicsNode(BaseNode):
             and (self._is_impatient or run.answers.are_complete)
         ):
             self.tick()
-            self._is_deaf = True  # until the next spin, which even a loop that is always late must have
+            self._has_just_ticked = True
             pacer.count(began, time.perf_counter())
 
     def tick(self) -> None:

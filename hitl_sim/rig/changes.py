@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
@@ -88,7 +89,12 @@ def read_slider(rig: Rig, path: str) -> Slider:
 
 
 def sliders_of(rig: Rig) -> dict[str, Slider]:
-    return {path: read_slider(rig, path) for path in rig.sliders}
+    """All but those that an override has made pointless, such as a target's once the loop is open."""
+    sliders = {}
+    for path in rig.sliders:
+        with contextlib.suppress(InputError):
+            sliders[path] = read_slider(rig, path)
+    return sliders
 
 
 def extremes(rig: Rig) -> Iterator[tuple[dict[str, Any], float]]:

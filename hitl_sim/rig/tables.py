@@ -120,7 +120,7 @@ def read_table(path: Path) -> DataTable:
     if start is None:
         raise InputError(f"{path}: no header row with a 'time' column and at least one more")
     names, units = map(list, zip(*map(_heading, rows[start][1]), strict=True))
-    body = [row for row in rows[start + 1 :] if not str(row[1][0]).lstrip().startswith("#")]
+    body = [row for row in rows[start + 1 :] if not str(row[1][0]).lstrip().startswith("# ")]  # not #N/A
     if not body:
         raise InputError(f"{path}: no rows below the header")
     width = max(index for index, name in enumerate(names) if name) + 1
