@@ -18,7 +18,7 @@ from ..live.tag import Tag, read_tag, stamp_of
 from ..rig.changes import element_of
 from ..rig.paths import apply_changes
 from .base import BaseNode
-from .messages import LATCHED, NEWEST
+from .messages import EVERY_STATUS, NEWEST
 from .status import Status, read_status
 
 _ABANDONED_AFTER = 1.0  # seconds of silence, after which a node that was started alone joins another run
@@ -35,7 +35,7 @@ class Follower(BaseNode):
         self._heard_at = -_ABANDONED_AFTER
         self._has_ended = False
         self.stamp_ns = time.time_ns()
-        self.create_subscription(DiagnosticArray, "status", self._on_status, LATCHED)
+        self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
 
     def restart(self) -> None:
         """Forgets all state, for a new run or a reset."""

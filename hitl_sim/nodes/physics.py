@@ -22,7 +22,7 @@ from ..live.states import ENDED, FAILED, PAUSED, RUNNING, STOPPED, WAITING
 from ..live.stopping import Stop
 from ..live.tag import Tag
 from .base import IDLE_WAIT, BaseNode
-from .messages import ERROR, LATCHED, OK, WARN, status_entry
+from .messages import ERROR, EVERY_STATUS, LATCHED, OK, WARN, status_entry
 from .physics_commands import PhysicsCommands
 from .physics_services import PhysicsServices
 from .physics_topics import PhysicsTopics
@@ -53,7 +53,7 @@ class PhysicsNode(BaseNode):
         self._started_ns = time.time_ns()
         self._announced_revision = self._missed_when_reported = 0
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
-        self.create_subscription(DiagnosticArray, "status", self._on_status, LATCHED)
+        self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
         self._topics = PhysicsTopics(self, self.conductor)
         self._commands = PhysicsCommands(self, self.conductor)
         self._services_offered = PhysicsServices(self)

@@ -26,7 +26,7 @@ from ..view.panels import panels_of
 from ..view.proportions import Proportions
 from .base import BaseNode
 from .markers import as_shape
-from .messages import ERROR, LATCHED, NEWEST, STREAM, values_of
+from .messages import ERROR, EVERY_STATUS, NEWEST, STREAM, values_of
 from .status import Status, read_status
 
 _PLOT_INTERVAL = 0.2
@@ -56,7 +56,7 @@ class ViewerNode(BaseNode):
         self._markers = self._setting = None
         self._triggers = {name: self.create_client(Trigger, name) for name in SERVICES}
         self._setter = self.create_client(SetParameters, "physics/set_parameters")
-        self.create_subscription(DiagnosticArray, "status", self._on_status, LATCHED)
+        self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
         self.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, STREAM)
         self.create_subscription(JointState, "traces/physics", self._on_physics, STREAM)
         for source in ("sensors", "daq"):
