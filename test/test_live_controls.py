@@ -196,6 +196,7 @@ def test_the_browser_page(live, browser):
     live.until(lambda: (mass() > start + 60).sum() > 50, "the mass to move on the page")
     live.until(lambda: len(curve()) > empty + 50, "the plot to fill")
 
+    live.until(lambda: trace.messages and trace.times()[-1] == 0.7, "the traces that queued up meanwhile")
     force, thumb = trace.last("coil.force"), page.get_by_role("slider").first.bounding_box()
     page.mouse.move(thumb["x"] + 2, thumb["y"] + 2)
     page.mouse.down()

@@ -54,6 +54,7 @@ class ViewerNode(BaseNode):
         self._values: dict[str, float] = {}
         self._refusal, self._heard_at, self._plotted_at = "", math.inf, 0.0
         self._markers = self._setting = None
+        self._set_at = 0.0
         self._triggers = {name: self.create_client(Trigger, name) for name in SERVICES}
         self._setter = self.create_client(SetParameters, "physics/set_parameters")
         self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
@@ -100,8 +101,11 @@ class ViewerNode(BaseNode):
         if self._setting is not None and self._setting.done():
             result, self._setting = self._setting.result().results[0], None
             self._note_answer(result.successful, result.reason)
+        if self._setting is not None and time.monotonic() > self._set_at + _SILENT_AFTER:  # its answer was lost
+            self._setter.remove_pending_request(self._setting)
+            self._setting = None
         if self._setting is None and self._panel.dragged and self._setter.service_is_ready():
-            path, value = self._panel.dragged.popitem()
+            (path, value), self._set_at = self._panel.dragged.popitem(), time.monotonic()
             self._setting = self._setter.call_async(
                 SetParameters.Request(parameters=[Parameter(path, value=value).to_parameter_msg()])
             )
