@@ -50,7 +50,9 @@ def run() -> Iterator[Row]:
                 family, sizes = [launcher := psutil.Process(process.pid), *launcher.children()], []
                 for wait in (60, DURATION - 70):
                     time.sleep(wait)
-                    sizes.append([member.memory_info().rss / 1e6 for member in family])
+                    # Without the pages of libraries, which the system takes back as it likes, and which would hide a
+                    # leak.
+                    sizes.append([(size.rss - size.shared) / 1e6 for size in map(psutil.Process.memory_info, family)])
                 process.wait(120)
             finally:
                 process.terminate()
@@ -62,7 +64,7 @@ def run() -> Iterator[Row]:
     early, late = map(sum, sizes)
     worst = max(after / before - 1 for before, after in zip(*sizes, strict=True))
     yield Row(
-        "memory after the first minute",
+        "own memory after the first minute",
         f"{late / early - 1:+.1%}",
         f"{early:.0f} to {late:.0f} MB in {len(family)} processes; the worst grew {worst:.1%}",
     )
