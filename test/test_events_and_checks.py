@@ -132,6 +132,14 @@ def test_a_snap_load_between_two_samples_is_caught():
     )
 
 
+def test_a_run_that_fails_passes_no_check_that_lasts_to_its_end():
+    outcome = judge(second_order(max=100).with_changes({"m.force.x": "sqrt(1 - t)"}))
+    assert "m.force.x is nan" in outcome.error
+    assert [(verdict.passed, verdict.note) for verdict in outcome.verdicts] == [
+        (False, "the run ended before the window did")
+    ]
+
+
 def test_a_window_includes_both_ends_and_one_that_is_not_reached_cannot_pass():
     def passes(**check):
         return judge(

@@ -78,12 +78,12 @@ def statistics(watch: np.void, rate: float) -> dict[str, float]:
     return dict(zip(STATISTICS, map(float, values), strict=True))
 
 
-def _verdicts(machine: Machine, check: Check, watch: np.void) -> Iterator[Verdict]:
+def _verdicts(machine: Machine, check: Check, watch: np.void, is_cut_short: bool) -> Iterator[Verdict]:
     rate, signal = machine.plant.schedule.rate, machine.all_signals[check.signal]
     found, note = statistics(watch, rate), ""
     if signal.source == "daq" and not machine.runs_controllers:
         note = "the software controllers did not run"
-    elif not watch["count"] or (check.end is not None and watch["judged"] < watch["last"]):
+    elif not watch["count"] or ((is_cut_short or check.end is not None) and watch["judged"] < watch["last"]):
         note = "the run ended before the window did"
     for kind, limit in check.limits.items():
         time = (
@@ -108,4 +108,5 @@ def outcome_of(machine: Machine, error: str = "") -> Outcome:
         )
         for fired in machine.fired
     ]
-    return Outcome([verdict for check, watch in pairs for verdict in _verdicts(machine, check, watch)], events, error)
+    verdicts = [verdict for check, watch in pairs for verdict in _verdicts(machine, check, watch, bool(error))]
+    return Outcome(verdicts, events, error)
