@@ -4,11 +4,13 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import need_tool
 
+from hitl_sim.live.graph import ros_environment
+
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)
 os.environ["ROS_PYTHON_CHECK_FIELDS"] = "1"
 os.environ.pop("ROS_STATIC_PEERS", None)
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.update(ros_environment())
 
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=40, suppress_health_check=list(HealthCheck)

@@ -156,6 +156,7 @@ def test_a_wheel_runs_outside_the_checkout_and_writes_nothing_into_itself(tmp_pa
     )
     shutil.rmtree(tmp_path / "source")
     installed = sorted((tmp_path / "site").rglob("*"))
+    assert tmp_path / "site/hitl_sim/live/fastdds.xml" in installed
     script = (
         "import sys, hitl_sim as h; print(h.__file__, h.simulate(h.load_rig('rope_break'), "
         "duration=0.1)['stage.z'][0] > 59, 'rclpy' in sys.modules)"

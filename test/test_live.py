@@ -4,6 +4,7 @@ import math
 import shutil
 import signal
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -27,12 +28,16 @@ sensors: {gauge: {type: displacement, between: [base, tip], volts_per_meter: 2, 
 """
 
 
-def test_three_processes_close_the_loop_and_sigint_leaves_nothing(live):
+def test_three_processes_close_the_loop_and_sigint_leaves_nothing(live, monkeypatch):
+    monkeypatch.delenv("FASTDDS_DEFAULT_PROFILES_FILE")  # the launcher must set it by itself
     physics, sensors, daq = (live.trace(source) for source in ("physics", "sensors", "daq"))
     states = live.collect("joint_states", JointState)
     run = live.run("hanging_stage")
     live.until_state("running")
     assert len({run.node(name).pid for name in ("physics", "sensors", "daq")}) == 3
+    threads = [path.read_text() for path in Path(f"/proc/{run.node('daq').pid}/task").glob("*/comm")]
+    assert threads
+    assert not any(name.startswith("dds.tls") for name in threads)  # the type lookup of Fast DDS, which can crash
     physics.run_on(10)
     run.popen.send_signal(signal.SIGINT)
     assert live.finish(run) == 0

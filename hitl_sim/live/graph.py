@@ -51,4 +51,6 @@ def ros_environment() -> dict[str, str]:
         "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",  # so that nobody on the LAN drives the outputs unasked
         "OPENBLAS_NUM_THREADS": "1",  # idle BLAS threads spin
     }
+    if "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ and not Path("DEFAULT_FASTDDS_PROFILES.xml").exists():
+        defaults["FASTDDS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("fastdds.xml"))
     return {name: os.environ.get(name, value) for name, value in defaults.items()}
