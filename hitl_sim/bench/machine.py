@@ -9,6 +9,7 @@ import numpy as np
 
 from ..control.rack import ControllerRack
 from ..errors import InputError, RunError
+from ..kernel.jit import unchecked
 from ..physics.drives import DRIVE, NO_CHANNEL
 from ..physics.plant import Plant
 from ..rig.changes import change_live, element_of
@@ -59,6 +60,7 @@ class Machine:
             | loop.RUNS_CONTROLLERS * self.runs_controllers
             | loop.WATCHES_ENERGY * ("rig.energy" in self.script.signals)
         )
+        self._run_unrecorded = unchecked(run_steps)
         self._is_stale = True
         if closed_loop:
             self.listen_to_drives()
@@ -133,7 +135,8 @@ class Machine:
         count = self.steps_per_tick
         ticks = self.rack.schedule.covering(first // count, last // count) if self.runs_controllers else self._no_ticks
         flags = self._flags | loop.IS_STALE * self._is_stale | loop.EVENT_IS_DUE * is_due
-        has_tripped = run_steps(
+        run = self._run_unrecorded if recording is NOTHING else run_steps
+        has_tripped = run(
             self.plant.model, self._harness, self.plant.schedule.covering(first, last), ticks, recording, last, flags
         )
         self._is_stale = False

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..daq.converters import quantise
-from ..kernel.jit import kernel
+from ..kernel.jit import kernel, unchecked
 from ..kernel.memory import FLOAT, Memory, record
 from ..kernel.schedule import Block, Schedule, load_row
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS, INPUT_COUNTS
@@ -72,6 +72,7 @@ class ControllerRack:
             inputs=(FLOAT, _WIDTH),
         )
         self.wiring = Wiring(self.memory.words, **self.memory.blocks)
+        self._answer = unchecked(answer)
         self.schedule = Schedule(self.memory.words, rig.simulation.io_rate)
         self.memory.write("clock", 0, period=rig.simulation.period, tick=-1, delay=delay)
         self.wiring.controllers["previous_error"] = math.nan
@@ -83,9 +84,7 @@ class ControllerRack:
         self.configure(rig, self.index)
 
     def configure(self, rig: Rig, names: Iterable[str]) -> None:
-        """Only a controller's own keys change it: a sensor whose scale drifts must fool it, as it would the
-        real one.
-        """
+        """Only a controller's own keys change it: a sensor whose scale drifts must fool it, like a real one."""
         for name in self.index.keys() & names:
             index, controller = self.index[name], rig.controllers[name]
             gains = ("kp", "ki", "kd", "velocity_feedforward", "acceleration_feedforward", "output_limit")
@@ -120,5 +119,5 @@ class ControllerRack:
         return self.memory.address("controllers", self.index[element], quantity)
 
     def answer(self, outputs: np.ndarray, tick: int) -> np.ndarray:
-        answer(self.wiring, self.schedule.covering(tick, tick), outputs, tick)
+        self._answer(self.wiring, self.schedule.covering(tick, tick), np.ascontiguousarray(outputs, float), tick)
         return self.wiring.inputs

@@ -51,6 +51,21 @@ def inner(function: F) -> F:
     return cast("F", numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def unchecked(compiled: F) -> F:
+    """Calls a kernel without matching its arguments' types, which takes longer than a tick's steps.
+
+    Every call must have the types of the first, down to each array's layout.
+    """
+    entry_point = None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal entry_point
+        entry_point = entry_point or cast("Any", compiled).compile(tuple(map(numba.typeof, arguments)))
+        return entry_point(*arguments)
+
+    return cast("F", call)
+
+
 class _CompileNotice(event.Listener):
     """Says once that the pause is a compile."""
 
