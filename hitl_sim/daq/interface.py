@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ import numpy as np
 from ..rig.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
 from ..rig.rig import Rig
 
+Volts = Sequence[float] | np.ndarray
 ZERO_COUNT = OUTPUT_COUNTS // 2
 _VOLTS_PER_COUNT = FULL_SCALE_VOLTS / ZERO_COUNT
 
@@ -56,12 +58,13 @@ class Reading(NamedTuple):
         return not (self.fault or self.is_starting)
 
 
-def output_counts(volts: np.ndarray) -> np.ndarray:
+def output_counts(volts: Volts) -> list[int]:
     """The last guard before a driver, where a NaN becomes -10 V and a count out of range wraps around."""
-    if not np.isfinite(volts).all():
+    if not all(map(math.isfinite, volts)):
         raise ValueError("an output is not a finite number")
-    within = np.minimum(np.maximum(volts, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS - _VOLTS_PER_COUNT)
-    return (within / _VOLTS_PER_COUNT + (ZERO_COUNT + 0.5)).astype(np.int64)
+    # Not numpy, which after a wait takes several times longer over so few values.
+    counts = [value / _VOLTS_PER_COUNT + (ZERO_COUNT + 0.5) for value in volts]
+    return [0 if count < 0 else int(count) if count < OUTPUT_COUNTS else OUTPUT_COUNTS - 1 for count in counts]
 
 
 def output_volts(count: float) -> float:
@@ -75,7 +78,7 @@ class Daq(abc.ABC):
     is_hardware = False
 
     @abc.abstractmethod
-    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+    def write(self, volts: Volts, tick: int | None = None) -> None:
         """Sets the 16 outputs. `tick` is None for values that are no sample of the rig, such as the safe ones."""
 
     @abc.abstractmethod

@@ -11,7 +11,7 @@ import numpy as np
 
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .driver import DeviceError, load_driver
-from .interface import Daq, DaqSetup, Reading, output_counts
+from .interface import Daq, DaqSetup, Reading, Volts, output_counts
 from .workers import InputWorker, OutputWorker
 
 # libuldaq clamps a calibrated count at the top only: just below zero it wraps, and -10 V would come out as +10 V.
@@ -22,9 +22,8 @@ class MccDaq(Daq):
     is_hardware = True
 
     def __init__(self, setup: DaqSetup) -> None:
-        sys.setswitchinterval(
-            2e-4
-        )  # after each driver call, a worker would otherwise wait up to 5 ms for the interpreter
+        # After each driver call, a worker would otherwise wait up to 5 ms for the interpreter.
+        sys.setswitchinterval(2e-4)
         driver = load_driver()
         self._setup = setup
         self._news: collections.deque[str] = collections.deque(maxlen=20)
@@ -42,10 +41,10 @@ class MccDaq(Daq):
             f"{worker.product} {worker.serial}" for worker in self._workers
         )
 
-    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+    def write(self, volts: Volts, tick: int | None = None) -> None:
         counts = output_counts(volts)
         if self._output:
-            self._output.write(np.maximum(counts, LOWEST_COUNT).tolist())
+            self._output.write([max(count, LOWEST_COUNT) for count in counts])
 
     @property
     def _is_measured(self) -> bool:

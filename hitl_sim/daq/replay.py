@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import numpy as np
-
 from ..record.replay import Replay
-from .interface import Daq, Reading
+from .interface import Daq, Reading, Volts
 
 
 class ReplayDaq(Daq):
@@ -13,7 +11,7 @@ class ReplayDaq(Daq):
         self.description = f"replay of {source}"
         self._replay, self._tick = replay, 0
 
-    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+    def write(self, volts: Volts, tick: int | None = None) -> None:
         self._tick = self._tick if tick is None else tick
 
     def read(self) -> Reading:

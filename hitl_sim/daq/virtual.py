@@ -11,15 +11,15 @@ from ..control.rack import ControllerRack
 from ..rig import limits
 from ..rig.rig import Rig
 from .converters import input_volts
-from .interface import ZERO_COUNT, Daq, Reading, output_counts
+from .interface import Daq, Reading, Volts, output_counts, output_volts
 
 
 class _VirtualOutputs(Daq):
     def __init__(self) -> None:
         self.outputs = np.zeros(limits.ANALOG_OUTPUTS)
 
-    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
-        self.outputs = (output_counts(volts) - ZERO_COUNT) * (limits.FULL_SCALE_VOLTS / ZERO_COUNT)
+    def write(self, volts: Volts, tick: int | None = None) -> None:
+        self.outputs = np.array([*map(output_volts, output_counts(volts))])
 
     def close(self) -> None:
         pass
@@ -35,7 +35,7 @@ class VirtualDaq(_VirtualOutputs):
         self.rack = ControllerRack(rig)
         ControllerRack(rig).answer(self.outputs, 0)  # loads the kernel now, and not in the first tick
 
-    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+    def write(self, volts: Volts, tick: int | None = None) -> None:
         super().write(volts)
         if tick is not None:
             self.rack.answer(self.outputs, tick)
@@ -54,7 +54,7 @@ class LoopbackDaq(_VirtualOutputs):
         self._delay = delay
         self._on_the_wire = collections.deque([(0.0, self.outputs)])
 
-    def write(self, volts: np.ndarray, tick: int | None = None) -> None:
+    def write(self, volts: Volts, tick: int | None = None) -> None:
         super().write(volts)
         self._on_the_wire.append((time.perf_counter() + self._delay, self.outputs))
 

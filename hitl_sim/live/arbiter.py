@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
-
-import numpy as np
 
 from ..physics.drives import DIRECT, DRIVE, SCRIPT
 from ..physics.model import Model
@@ -44,10 +43,10 @@ class Arbiter:
         for axis in self._driven if has_bridge else ():
             axis.source = DRIVE
 
-    def hear_inputs(self, values: np.ndarray, now: float, *, is_hardware: bool = False) -> None:
+    def hear_inputs(self, values: Iterable[float], now: float, *, is_hardware: bool = False) -> None:
         self._values = [
             min(max(value, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS) if math.isfinite(value) else math.nan
-            for value in values.tolist()
+            for value in values
         ]
         self._inputs[:] = self._values
         self._is_hardware = is_hardware

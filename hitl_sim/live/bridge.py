@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Sequence
+
 import numpy as np
 
 from ..daq.interface import Daq, DaqSetup, Reading
@@ -26,22 +29,22 @@ class Bridge:
         self._has_written = False
         self._timeout = rig.simulation.output_timeout
         self._deadline = np.inf
-        self._is_used = np.isin(np.arange(limits.ANALOG_OUTPUTS), DaqSetup.for_rig(rig).channels)
+        self._channels = DaqSetup.for_rig(rig).channels
         self.safe_volts = safe_volts(rig)
 
-    def write(self, volts: np.ndarray, tick: int, now: float, *, expires: bool = True) -> None:
-        """`expires` is false where the simulation's time is not the wall's, so that silence means no time has
-        passed.
-        """
+    def write(self, volts: Sequence[float], tick: int, now: float, *, expires: bool = True) -> None:
+        """`expires` is false outside real time, where silence means that no time has passed."""
         self._deadline = now + self._timeout if expires else np.inf
         if len(volts) != limits.ANALOG_OUTPUTS:
             self._go_safe(f"daq/outputs has {len(volts)} values, not {limits.ANALOG_OUTPUTS}")
             return
-        volts = np.where(self._is_used, volts, 0.0)
-        if not np.isfinite(volts).all():
-            self._go_safe(f"output {int(np.isfinite(volts).argmin())} is not a finite number")
-            return
-        self.daq.write(volts, tick)
+        used = [0.0] * limits.ANALOG_OUTPUTS
+        for channel in self._channels:
+            if not math.isfinite(volts[channel]):
+                self._go_safe(f"output {channel} is not a finite number")
+                return
+            used[channel] = volts[channel]
+        self.daq.write(used, tick)
         self.fault, self._has_written = "", True
 
     def watch(self, now: float) -> None:

@@ -41,7 +41,7 @@ class ComposedNode(PhysicsNode):
             node.catch_up(tag, run.changes, stamp_ns)
         outputs = self._sensors.bank.sample(run.machine.plant.model.measurands, tag.tick)
         if self._daq:
-            self._daq.write(outputs)
+            self._daq.write(outputs.tolist())
         # The outputs are on their way, so the rest is off the critical path.
         if run.state == RUNNING or not self._daq:
             run.answers.from_nodes = True

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import array
 import time
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,11 +19,12 @@ from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
 from ..live.histogram import Histogram
 from ..live.options import RunOptions
 from ..live.tag import Tag
+from ..live.wire import Packet, pack_joy
 from ..record.replay import load_replay
 from ..rig.limits import ANALOG_INPUTS
 from .base import IDLE_WAIT
 from .follower import Follower
-from .messages import ERROR, OK, STREAM, WARN, Trace, set_stamp, singles, status_entry
+from .messages import ERROR, OK, STREAM, WARN, Trace, status_entry
 
 if TYPE_CHECKING:
     from ..control.rack import ControllerRack
@@ -39,7 +39,6 @@ class DaqNode(Follower):
         if self.options.daq == "none":
             raise InputError("with daq set to none there is no bridge to run")
         self._replay = load_replay(Path(self.options.replay), self.rig) if self.options.replay else None
-        self._inputs = Joy()
         self._reading = Reading(INVALID_INPUTS, is_starting=True)
         self._published_at = 0.0
         self._publisher = self.create_publisher(Joy, "daq/inputs", STREAM)
@@ -76,31 +75,29 @@ class DaqNode(Follower):
     def on_end(self) -> None:
         self.bridge.park()
 
-    def _on_outputs(self, message: Joy) -> None:
-        self.write(np.array(message.axes, float))
+    def _on_outputs(self, packet: Packet) -> None:
+        self.write(packet.values)
         self.read()
         self.publish()
 
-    def write(self, volts: np.ndarray) -> None:
+    def write(self, volts: Sequence[float]) -> None:
         tag, daq = self.tag, self.bridge.daq
         if daq.is_hardware and not tag.is_real_time:
             raise RunError("the physics node is not running in real time, and real hardware allows nothing else")
         self.bridge.write(volts, tag.tick, time.perf_counter(), expires=bool(tag.is_real_time))
-        if tag.sampled_ns not in (
-            0,
-            self._timed_sample,
-        ):  # it came from our own clock, so the machines' clocks do not matter
+        # The time of the sample came from our own clock, so the machines' clocks do not matter.
+        if tag.sampled_ns not in (0, self._timed_sample):
             self._timed_sample, delay = tag.sampled_ns, (time.perf_counter_ns() - tag.sampled_ns) / 1e9 + daq.write_lag
             self._delay.add(delay)
             self._transit.add(delay - tag.waited_ns / 1e9)
 
-    def read(self) -> tuple[np.ndarray, Tag]:
+    def read(self) -> tuple[list[float], Tag]:
         previous, self._reading = self._reading, self.bridge.read()
         self._sampled_ns = time.perf_counter_ns() - int(1e9 * self._reading.age)
         if self._reading.fault != previous.fault:
             self.diagnostics.hurry()
             self.warn_on_change("fault", self._reading.fault)
-        return self._reading.values, self._input_tag()
+        return self._reading.values.tolist(), self._input_tag()
 
     def _input_tag(self) -> Tag:
         return Tag(*self.tag[:6], int(self.bridge.daq.is_hardware), self._sampled_ns)
@@ -111,12 +108,9 @@ class DaqNode(Follower):
 
     def _publish_inputs(self) -> None:
         if self._publisher.get_subscription_count():
-            values = self._reading.values
-            set_stamp(self._inputs, self.stamp_ns)
-            self._inputs.header.frame_id = str(self._input_tag())
-            self._inputs.axes = singles(values[:ANALOG_INPUTS])
-            self._inputs.buttons = array.array("i", values[ANALOG_INPUTS:].astype(np.intc).tobytes())
-            self._publisher.publish(self._inputs)
+            values = self._reading.values.tolist()
+            volts, bits = values[:ANALOG_INPUTS], [*map(int, values[ANALOG_INPUTS:])]
+            self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self._input_tag()), volts, bits)))
         self._published_at = time.perf_counter()
 
     def tell_news(self) -> None:

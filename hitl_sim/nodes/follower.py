@@ -14,11 +14,12 @@ from ..errors import RunError
 from ..live.changes import ChangeLog
 from ..live.options import RunOptions
 from ..live.states import ENDED, FAILED
-from ..live.tag import Tag, read_tag, stamp_of
+from ..live.tag import Tag, read_tag
+from ..live.wire import Packet
 from ..rig.changes import element_of
 from ..rig.paths import apply_changes
 from .base import BaseNode
-from .messages import EVERY_STATUS, NEWEST
+from .messages import EVERY_STATUS, subscribe_to_packets
 from .status import Status, read_status
 
 _ABANDONED_AFTER = 1.0  # seconds of silence, after which a node that was started alone joins another run
@@ -49,12 +50,12 @@ class Follower(BaseNode):
     def on_end(self) -> None:
         """The physics node has said that the run is over."""
 
-    def follow(self, kind: type, topic: str, callback: Callable[[Any], None]) -> Any:
+    def follow(self, kind: type, topic: str, callback: Callable[[Packet], None]) -> Any:
         """Calls back with each tick's message of our own run, once `self.tag` and `self.rig` are those of that tick."""
-        return self.create_subscription(kind, topic, functools.partial(self._on_tick, callback), NEWEST)
+        return subscribe_to_packets(self, kind, topic, functools.partial(self._on_tick, callback))
 
-    def _on_tick(self, callback: Callable[[Any], None], message: Any) -> None:
-        now, tag = time.perf_counter(), read_tag(message.header.frame_id)
+    def _on_tick(self, callback: Callable[[Packet], None], packet: Packet) -> None:
+        now, tag = time.perf_counter(), read_tag(packet.frame)
         if tag is None:  # from someone who plays the part of one of our nodes
             tag = self.tag._replace(tick=self.tag.tick + 1, is_real_time=1, sampled_ns=0)
         if tag.run != self.tag.run and (self.options.run_id or now - self._heard_at < _ABANDONED_AFTER):
@@ -68,11 +69,11 @@ class Follower(BaseNode):
             )
         status = self._statuses.get(tag.run)
         if tag.revision > (status.changes.revision if status else 0):  # the tick has overtaken the news of its changes
-            self._held = functools.partial(self._on_tick, callback, message)
+            self._held = functools.partial(self._on_tick, callback, packet)
             return
         self._held, self._heard_at = None, now
-        self.catch_up(tag, status.changes if status else None, stamp_of(message))
-        callback(message)
+        self.catch_up(tag, status.changes if status else None, packet.stamp_ns)
+        callback(packet)
 
     def catch_up(self, tag: Tag, log: ChangeLog | None, stamp_ns: int) -> None:
         self.stamp_ns = self.diagnostics.stamp_ns = stamp_ns

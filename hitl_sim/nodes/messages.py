@@ -15,8 +15,9 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import JointState
+from sensor_msgs.msg import JointState, Joy
 
+from ..live.wire import Packet, unpack_joy, unpack_positions
 from ..rig.rig import Rig
 from ..rig.signals import Source, signals_of
 
@@ -40,8 +41,10 @@ def doubles(values: np.ndarray) -> array.array[float]:
     return array.array("d", values.astype(np.float64, copy=False).tobytes())
 
 
-def singles(values: np.ndarray) -> array.array[float]:
-    return array.array("f", values.astype(np.float32).tobytes())
+def subscribe_to_packets(node: Node, kind: type, topic: str, callback: Callable[[Packet], None]) -> Any:
+    """To the newest Joy, or JointState of positions alone."""
+    unpack = unpack_joy if kind is Joy else unpack_positions
+    return node.create_subscription(kind, topic, lambda data, _: callback(unpack(data)), NEWEST, raw=True)
 
 
 def status_entry(name: str, level: bytes, message: str, values: Mapping[str, object]) -> DiagnosticStatus:

@@ -6,7 +6,6 @@ import functools
 import math
 import time
 
-import numpy as np
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64
 
@@ -15,10 +14,11 @@ from ..live.conductor import Conductor
 from ..live.joint_commands import interpret
 from ..live.states import WAITING
 from ..live.tag import Tag, read_tag, stamp_of
+from ..live.wire import Packet
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from ..rig.names import topic_name
 from .base import BaseNode
-from .messages import NEWEST, padded
+from .messages import NEWEST, padded, subscribe_to_packets
 
 
 class PhysicsCommands:
@@ -26,9 +26,9 @@ class PhysicsCommands:
         self._node, self._run, self._daq = node, conductor, conductor.options.daq
         self.sampled_ns, self.heard_at = 0, 0.0
         if self._daq == "none" or not node.options.composed:
-            node.create_subscription(Joy, "daq/inputs", self._on_inputs, NEWEST)
+            subscribe_to_packets(node, Joy, "daq/inputs", self._on_inputs)
         if self._daq == "none" and not node.options.composed:
-            node.create_subscription(Joy, "daq/outputs", self._on_outputs, NEWEST)
+            subscribe_to_packets(node, Joy, "daq/outputs", self._on_outputs)
         node.create_subscription(JointState, "joint_commands", self._on_joint_commands, NEWEST)
         for name in conductor.machine.rig.axes:
             node.create_subscription(
@@ -39,22 +39,22 @@ class PhysicsCommands:
         run = self._run
         run.answers.from_nodes |= (tag.run, tag.resets, tag.tick) == (run.run_id, run.resets, run.tick)
 
-    def _on_outputs(self, message: Joy) -> None:
-        if tag := read_tag(message.header.frame_id):
+    def _on_outputs(self, packet: Packet) -> None:
+        if tag := read_tag(packet.frame):
             self._note_answer(tag)
 
-    def _on_inputs(self, message: Joy) -> None:
-        values = np.array(padded(message.axes, ANALOG_INPUTS, math.nan) + padded(message.buttons, DIGITAL_INPUTS, 0))
-        if tag := read_tag(message.header.frame_id):
+    def _on_inputs(self, packet: Packet) -> None:
+        values = padded(packet.values, ANALOG_INPUTS, math.nan) + padded(packet.buttons, DIGITAL_INPUTS, 0)
+        if tag := read_tag(packet.frame):
             self.hear_bridge(values, tag)
         elif self._daq != "none":
             self._node.warn_on_change(
                 "daq/inputs", "daq/inputs from anyone but the bridge is ignored; to play the DAQ, run with --daq none"
             )
-        elif self._run.answers.hear_controller(stamp_of(message), ["daq/inputs"]):
+        elif self._run.answers.hear_controller(packet.stamp_ns, ["daq/inputs"]):
             self._run.arbiter.hear_inputs(values, time.perf_counter())
 
-    def hear_bridge(self, values: np.ndarray, tag: Tag) -> None:
+    def hear_bridge(self, values: list[float], tag: Tag) -> None:
         run = self._run
         if tag.run != run.run_id or not (tag.is_hardware or tag.resets == run.resets):
             return

@@ -13,6 +13,7 @@ from std_msgs.msg import String
 
 from ..live.conductor import Conductor
 from ..live.tag import Tag
+from ..live.wire import Packet, pack_positions
 from ..record.replay import INPUT_NAMES
 from ..view.pose import pose_addresses
 from .elements import joint_topics
@@ -27,15 +28,10 @@ class PhysicsTopics:
         self._run = conductor
         plant, axes = conductor.machine.plant, list(conductor.machine.rig.axes)
         applied = [f"{name}.{part}" for part in ("source", "command") for name in axes]
-        self._measurands, self._poses, self._joint_states, self._applied = (
-            (node.create_publisher(JointState, topic, STREAM), JointState(name=names))
-            for topic, names in (
-                ("measurands", []),
-                ("poses", []),
-                ("joint_states", axes),
-                ("applied", INPUT_NAMES + applied),
-            )
-        )
+        self._measurands = node.create_publisher(JointState, "measurands", STREAM)
+        self._poses = node.create_publisher(JointState, "poses", STREAM)
+        self._joint_states = node.create_publisher(JointState, "joint_states", STREAM), JointState(name=axes)
+        self._applied = node.create_publisher(JointState, "applied", STREAM), JointState(name=INPUT_NAMES + applied)
         self._changes = node.create_publisher(String, "changes", STREAM)
         self._clock = (
             node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if conductor.options.use_sim_time else None
@@ -58,8 +54,11 @@ class PhysicsTopics:
         message.header.frame_id, message.position = frame, doubles(values)
         publisher.publish(message)
 
+    def _send_tagged(self, publisher: Publisher, tag: Tag, values: np.ndarray) -> None:
+        publisher.publish(pack_positions(Packet(self._run.stamp_ns, str(tag), values.tolist())))
+
     def publish_measurands(self, tag: Tag) -> None:
-        self._send(self._measurands, str(tag), self._run.machine.plant.model.measurands)
+        self._send_tagged(self._measurands, tag, self._run.machine.plant.model.measurands)
 
     def publish_applied(self) -> None:
         """What acted in the period that has just been stepped."""
@@ -86,8 +85,8 @@ class PhysicsTopics:
             lengths, speeds, tensions = words[self._axis_addresses]
             self._joint_states[1].velocity, self._joint_states[1].effort = doubles(speeds), doubles(-tensions)
             self._send(self._joint_states, "", lengths)
-        if now >= self._posed_at + _POSE_INTERVAL and self._poses[0].get_subscription_count():
+        if now >= self._posed_at + _POSE_INTERVAL and self._poses.get_subscription_count():
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
-            self._send(self._poses, str(run.tag()), words[self._pose_addresses])
+            self._send_tagged(self._poses, run.tag(), words[self._pose_addresses])
         self._joints.publish(plant.model.joints, stamp_ns, now)
         self._trace.publish(words, run.tick, stamp_ns)

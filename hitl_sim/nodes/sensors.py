@@ -10,12 +10,13 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState, Joy
 
 from ..live.options import RunOptions
+from ..live.wire import Packet, pack_joy
 from ..physics.observe import MEASURANDS_PER_SENSOR
 from ..rig.limits import FULL_SCALE_VOLTS
 from ..sensors.bank import SensorBank
 from .elements import sensor_topics
 from .follower import Follower
-from .messages import OK, STREAM, WARN, Trace, set_stamp, singles, status_entry
+from .messages import OK, STREAM, WARN, Trace, status_entry
 
 
 class SensorsNode(Follower):
@@ -24,7 +25,6 @@ class SensorsNode(Follower):
         self._width = MEASURANDS_PER_SENSOR * len(self.rig.sensors)
         SensorBank(self.rig).sample(np.zeros(self._width), 0)  # loads the kernel now, and not in the first tick
         self.restart()
-        self._outputs = Joy()
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
         self._trace = Trace(self, self.rig, "sensors", self.bank.address)
         self._readings = sensor_topics(self, self.rig)
@@ -37,17 +37,14 @@ class SensorsNode(Follower):
     def reconfigure(self, names: Collection[str]) -> None:
         self.bank.configure(self.rig, names)
 
-    def _on_measurands(self, message: JointState) -> None:
-        if len(message.position) == self._width:
-            self.bank.sample(np.array(message.position), self.tag.tick)
+    def _on_measurands(self, packet: Packet) -> None:
+        if len(packet.values) == self._width:
+            self.bank.sample(np.array(packet.values), self.tag.tick)
             self.publish()
 
     def publish(self) -> None:
         if self._publisher.get_subscription_count():
-            set_stamp(self._outputs, self.stamp_ns)
-            self._outputs.header.frame_id = str(self.tag)
-            self._outputs.axes = singles(self.bank.outputs)
-            self._publisher.publish(self._outputs)
+            self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self.tag), self.bank.outputs.tolist())))
         self._readings.publish(self.bank.sensors, self.stamp_ns, time.perf_counter())
         self._trace.publish(self.bank.memory.words, self.tag.tick, self.stamp_ns)
 

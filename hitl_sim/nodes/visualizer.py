@@ -5,10 +5,13 @@ from __future__ import annotations
 import numpy as np
 from geometry_msgs.msg import TransformStamped
 from rclpy.qos import QoSProfile
+from rclpy.time import Time
 from sensor_msgs.msg import JointState
+from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
 from ..live.options import RunOptions
+from ..live.wire import Packet
 from ..view.pose import Pose
 from ..view.scene import Scene
 from .base import IDLE_WAIT
@@ -48,8 +51,7 @@ class VisualizerNode(Follower):
             self.pump = Pump(self)
         return IDLE_WAIT
 
-    def _on_pose(self, message: JointState) -> None:
-        message.header.frame_id = FRAME
-        self._publisher.publish(
-            as_markers(self._scene.draw(Pose(self.rig, np.array(message.position))), message.header)
-        )
+    def _on_pose(self, packet: Packet) -> None:
+        stamp = Time(nanoseconds=packet.stamp_ns).to_msg()
+        shapes = self._scene.draw(Pose(self.rig, np.array(packet.values)))
+        self._publisher.publish(as_markers(shapes, Header(stamp=stamp, frame_id=FRAME)))
