@@ -18,6 +18,13 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"live", "devices", "browser"} & set(item.fixturenames):
+            item.add_marker("wall_clock")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _logs_stay_out_of_home(tmp_path_factory):
     os.environ["ROS_LOG_DIR"] = str(tmp_path_factory.mktemp("ros_log"))

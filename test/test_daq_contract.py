@@ -12,6 +12,8 @@ from hitl_sim.daq.interface import DaqSetup
 from hitl_sim.daq.mcc import MccDaq
 from hitl_sim.daq.virtual import LoopbackDaq
 
+pytestmark = pytest.mark.wall_clock
+
 INPUT_COUNT, OUTPUT_COUNT = 20 / 4096, 20 / 65536
 
 

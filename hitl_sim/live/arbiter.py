@@ -26,6 +26,10 @@ class AxisState:
     fault: str = ""
 
 
+def _limited(volts: float) -> float:
+    return math.copysign(FULL_SCALE_VOLTS, volts) if math.isfinite(volts) else math.nan
+
+
 class Arbiter:
     def __init__(self, rig: Rig, model: Model, *, has_bridge: bool, is_real_time: bool) -> None:
         self.has_bridge = has_bridge
@@ -44,10 +48,7 @@ class Arbiter:
             axis.source = DRIVE
 
     def hear_inputs(self, values: Iterable[float], now: float, *, is_hardware: bool = False) -> None:
-        self._values = [
-            min(max(value, -FULL_SCALE_VOLTS), FULL_SCALE_VOLTS) if math.isfinite(value) else math.nan
-            for value in values
-        ]
+        self._values = [value if abs(value) <= FULL_SCALE_VOLTS else _limited(value) for value in values]
         self._inputs[:] = self._values
         self._is_hardware = is_hardware
         for axis in self._driven:
