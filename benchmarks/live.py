@@ -33,8 +33,7 @@ def _through_stand_in() -> Iterator[Row]:
             devices = Devices(library, wrapper)
             devices.state.write_us = 1000
             entries = live_run("hanging_stage", "--daq", "mcc", duration=DURATION, environment=devices.environment)
-            # Its sensors are noisy, so nearly every count changes at every tick. The writes made while starting are
-            # few.
+            # Its sensors are noisy, so nearly every count changes at every tick. The start adds few writes.
             writes = sorted(devices.state.writes)[-8]
             rate, most = (
                 min(writes, int(entries["physics: loop"]["ticks"])) / DURATION,

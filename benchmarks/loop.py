@@ -5,7 +5,7 @@ from __future__ import annotations
 import statistics
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from .live_runs import live_run
 from .measure import Row
@@ -31,46 +31,33 @@ def _answer(process: subprocess.Popen[str], *others: subprocess.Popen[str]) -> f
             each.wait()
 
 
-def _composed() -> Iterator[Row]:
+def _medians(trial: Callable[[], tuple[float, ...]], repeats: int) -> Iterator[float]:
+    return map(statistics.median, zip(*(trial() for _ in range(repeats)), strict=True))
+
+
+def _composed_trial() -> tuple[float, ...]:
     empty = _bare("empty_loop", 1000, LONG)
     entries = live_run("stage_hold_down", "--composed", "--set", "simulation.io_rate=1000", duration=LONG)
     loop, bridge, unavoidable = entries["physics: loop"], entries["daq: bridge"], _answer(empty)
     missed = int(loop["missed_deadlines"]) / int(loop["ticks"])
-    delay = (
-        f"volts in to out: p50 {1e3 * float(bridge['delay_p50_ms']):.0f} µs, "
-        f"p99 {1e3 * float(bridge['delay_p99_ms']):.0f} µs"
-    )
-    yield Row(
-        "`stage_hold_down` composed at 1 kHz for 60 s: work a pass, p50",
-        f"{1e3 * float(loop['work_p50_ms']):.0f} µs",
-        delay,
-    )
-    yield Row(
-        "the same: missed deadlines beyond an empty loop's",
-        f"{100 * (missed - unavoidable):.2f} %",
-        f"{missed:.2%} against {unavoidable:.2%}",
-    )
+    times = loop["work_p50_ms"], bridge["delay_p50_ms"], bridge["delay_p99_ms"]
+    return *(1e3 * float(milliseconds) for milliseconds in times), missed - unavoidable, missed, unavoidable
 
 
-def _separate() -> Iterator[Row]:
-    rounds = []
-    for _ in range(3):
-        relay = 1e3 * _answer(*(_bare("relay", hop, 250, SHORT) for hop in range(3)))
-        entries = live_run("hanging_stage", "--set", "simulation.io_rate=250", duration=SHORT)
-        bridge = entries["daq: bridge"]
-        rounds.append(
-            (
-                relay,
-                float(bridge["transit_p50_ms"]),
-                float(bridge["delay_p50_ms"]),
-                float(entries["physics: loop"]["rate_hz"]),
-            )
-        )
-    relay, transit, delay, rate = map(statistics.median, zip(*rounds, strict=True))
-    detail = f"{transit:.2f} against {relay:.2f} ms, at {rate:.1f} Hz; {delay:.2f} ms with the wait for the tick"
-    yield Row("separate processes at 250 Hz: transit, against a bare relay", f"{transit / relay:.2f}×", detail)
+def _separate_trial() -> tuple[float, ...]:
+    relay = 1e3 * _answer(*(_bare("relay", hop, 250, SHORT) for hop in range(3)))
+    entries = live_run("hanging_stage", "--set", "simulation.io_rate=250", duration=SHORT)
+    transit, delay = (float(entries["daq: bridge"][f"{key}_p50_ms"]) for key in ("transit", "delay"))
+    return transit / relay, transit, relay, delay, float(entries["physics: loop"]["rate_hz"])
 
 
 def run() -> Iterator[Row]:
-    yield from _composed()
-    yield from _separate()
+    work, delay, worst_delay, excess, missed, unavoidable = _medians(_composed_trial, 3)
+    detail = f"volts in to out: p50 {delay:.0f} µs, p99 {worst_delay:.0f} µs"
+    yield Row("`stage_hold_down` composed at 1 kHz for 60 s: work a pass, p50", f"{work:.0f} µs", detail)
+    detail = f"{missed:.2%} against {unavoidable:.2%}"
+    yield Row("the same: missed deadlines beyond an empty loop's", f"{100 * excess:.2f} %", detail)
+
+    ratio, transit, relay, delay, rate = _medians(_separate_trial, 5)
+    detail = f"{transit:.2f} against {relay:.2f} ms, at {rate:.1f} Hz; {delay:.2f} ms with the wait for the tick"
+    yield Row("separate processes at 250 Hz: transit, against a bare relay", f"{ratio:.2f}×", detail)

@@ -35,10 +35,8 @@ def _watch(address: str) -> None:
 
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
-        log, words = (
-            Path(folder, "log"),
-            f"run stage_hold_down --view --view-port 0 --duration {DURATION} --namespace /soak_{os.getpid()}",
-        )
+        log = Path(folder, "log")
+        words = f"run stage_hold_down --view --view-port 0 --duration {DURATION} --namespace /soak_{os.getpid()}"
         command = [sys.executable, "-u", "-m", "hitl_sim", *words.split(), "--record", str(Path(folder, "bag"))]
         with log.open("w") as file, subprocess.Popen(command, stdout=file) as process:
             try:
@@ -48,10 +46,10 @@ def run() -> Iterator[Row]:
                     time.sleep(0.2)
                 threading.Thread(target=_watch, args=(found[0],), daemon=True).start()
                 family, sizes = [launcher := psutil.Process(process.pid), *launcher.children()], []
+                names = ["launcher", *(child.cmdline()[3] for child in family[1:])]
                 for wait in (60, DURATION - 70):
                     time.sleep(wait)
-                    # Without the pages of libraries, which the system takes back as it likes, and which would hide a
-                    # leak.
+                    # Without the pages of libraries: the system takes those back, which would hide a leak.
                     sizes.append([(size.rss - size.shared) / 1e6 for size in map(psutil.Process.memory_info, family)])
                 process.wait(120)
             finally:
@@ -62,10 +60,10 @@ def run() -> Iterator[Row]:
             if re.search("finished at|delay from|dropped", line)
         ]
     early, late = map(sum, sizes)
-    worst = max(after / before - 1 for before, after in zip(*sizes, strict=True))
+    worst, name = max((after / before - 1, name) for name, before, after in zip(names, *sizes, strict=True))
     yield Row(
         "own memory after the first minute",
         f"{late / early - 1:+.1%}",
-        f"{early:.0f} to {late:.0f} MB in {len(family)} processes; the worst grew {worst:.1%}",
+        f"{early:.0f} to {late:.0f} MB in {len(family)} processes; {name} grew most, by {worst:.1%}",
     )
     yield Row("timing", "", "; ".join(summary).replace(folder, ""))

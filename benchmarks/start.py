@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -13,18 +14,8 @@ from .measure import Row, medians
 
 
 def _until_stepped(*words: str, **environment: str) -> float:
-    command = [
-        sys.executable,
-        "-m",
-        "hitl_sim",
-        "run",
-        "hanging_stage",
-        "--duration",
-        "0.01",
-        "--namespace",
-        f"/start_{os.getpid()}",
-        *words,
-    ]
+    run = f"run hanging_stage --duration 0.01 --namespace /start_{os.getpid()}"
+    command = [sys.executable, "-m", "hitl_sim", *run.split(), *words]
     began = time.perf_counter()
     with subprocess.Popen(
         command, env={**os.environ, **environment, "PYTHONUNBUFFERED": "1"}, stdout=subprocess.PIPE, text=True
@@ -34,8 +25,13 @@ def _until_stepped(*words: str, **environment: str) -> float:
     return seconds
 
 
+def _with_empty_cache() -> float:
+    with tempfile.TemporaryDirectory() as empty:
+        return _until_stepped(HITL_SIM_CACHE=empty)
+
+
 def run() -> Iterator[Row]:
     separate, composed = medians(_until_stepped, lambda: _until_stepped("--composed"), repeats=3)
     yield Row("warm start to the first step, live", f"{separate:.1f} s", f"{composed:.1f} s composed")
-    with tempfile.TemporaryDirectory() as empty:
-        yield Row("the same, with the first ever compile", f"{_until_stepped(HITL_SIM_CACHE=empty):.0f} s", "one run")
+    cold = statistics.median(_with_empty_cache() for _ in range(3))
+    yield Row("the same, with the first ever compile", f"{cold:.0f} s")
