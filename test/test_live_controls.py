@@ -62,9 +62,8 @@ def test_pause_step_sliders_and_reset(live):
     assert live.call("reset", Trigger).success
     live.until(lambda: live.status()["resets"] == "1" and physics.times()[-1] == 0 == daq.times()[-1])
     assert (physics.last("ram.length"), physics.last("mass.x")) == (5, 0)
-    assert daq.last("ram_loop.output") == pytest.approx(
-        2.5 + 10 * 2 * 0.01
-    )  # a fresh integral, and the slider's target
+    # A fresh integral, and the slider's target.
+    assert daq.last("ram_loop.output") == pytest.approx(2.5 + 10 * 2 * 0.01)
     live.call("step", Trigger)
     live.call("step", Trigger)
     live.until(lambda: physics.last("ram.length") > 5.3, "control to resume")

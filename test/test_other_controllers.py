@@ -1,5 +1,6 @@
-"""Other people's ROS controllers, controlled time, and the typed topics. "Row n" names a bug that other
-projects had.
+"""Other people's ROS controllers, controlled time, and the typed topics.
+
+"Row n" names a bug that other projects had.
 """
 
 import math

@@ -29,8 +29,8 @@ _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; color: #1c1e21 }
 table { border-collapse: collapse; margin: 0.8em 0 } td, th { padding: 0.25em 1.4em 0.25em 0; text-align: left }
 tr { border-bottom: 1px solid #ddd } img { max-width: 100% } section { margin-top: 3em }
-pre { background: #f4f5f7; padding: 0.8em; overflow: auto } .pass { color: #0a7a3d } .FAIL { color: #c62828; font-
-weight: bold }
+pre { background: #f4f5f7; padding: 0.8em; overflow: auto }
+.pass { color: #0a7a3d } .FAIL { color: #c62828; font-weight: bold }
 """
 
 

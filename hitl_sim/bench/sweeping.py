@@ -83,10 +83,8 @@ def run_cases(
     rig: Rig, cases: Mapping[int, Mapping[str, Any]], measures: Sequence[str], jobs: int | None, scheduler: str | None
 ) -> Generator[Row, None, None]:
     """Yields each row as it is finished."""
-    packed, jobs = (
-        cloudpickle.dumps(rig),
-        min(jobs or os.cpu_count() or 1, len(cases)),
-    )  # it carries a rig's own functions too
+    packed = cloudpickle.dumps(rig)  # it carries a rig's own functions too
+    jobs = min(jobs or os.cpu_count() or 1, len(cases))
     if scheduler is None and jobs <= 1:
         yield from (_run_case(packed, number, case, measures) for number, case in cases.items())
         return

@@ -81,9 +81,7 @@ class Driver(abc.ABC):
             yield
         except DeviceError:
             raise
-        except (
-            Exception
-        ) as error:  # besides their own errors, both wrappers raise ValueError for codes they do not know
+        except Exception as error:  # both wrappers also raise ValueError, for codes that they do not know
             raise DeviceError(f"{subject}: {self.explain(error)}") from None
 
 

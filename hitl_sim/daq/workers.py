@@ -171,8 +171,7 @@ class OutputWorker(Worker):
                     duration = self._write_round(port)
                     self._recovered()
                     if math.isnan(self.rate) and not is_last:
-                        # The rate is timed with the rig's own first values, so that no test pattern reaches the
-                        # controller.
+                        # Timed with the rig's own first values, so that no test pattern reaches the controller.
                         durations.append(duration)
                         self._written.clear()
                         self._news.set()

@@ -1,7 +1,6 @@
 """Runs the callbacks of subscriptions and services from one reusable wait set.
 
-rclpy's executors build a new wait set and a task for every message, which takes several times longer than our
-callbacks.
+rclpy's executors build a new wait set and a task for every message, which takes longer than our callbacks.
 """
 
 from __future__ import annotations

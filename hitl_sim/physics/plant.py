@@ -36,9 +36,8 @@ class Plant(Assembly):
         trial = None
         for changes, start in extremes(self.rig):
             trial = trial or Assembly(self.rig)
-            with contextlib.suppress(
-                InputError
-            ):  # two sliders may exclude each other's ends; such a change is refused live
+            # Two sliders may exclude each other's ends; such a change is refused live.
+            with contextlib.suppress(InputError):
                 trial.configure(apply_changes(self.rig, changes, Path(), cross_check=False), trial.index)
                 yield trial, start
 

@@ -18,8 +18,8 @@ from .joints import ADAMS_BASHFORTH, FREE
 from .modes import highest_mode
 
 ACCURATE_PHASE = 0.2  # omega * step
-# Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4, with the first term doubled for Adams-
-# Bashforth.
+# Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
+# For Adams-Bashforth, the first term counts twice.
 STABLE_SUM = 2.0
 _OPEN_ENDED_HORIZON = 3600.0
 

@@ -53,9 +53,8 @@ def urdf(rig: Rig, namespace: str) -> str:
     SubElement(hardware, "plugin").text = "joint_state_topic_hardware_interface/JointStateTopicSystem"
     for topic in ("joint_commands", "joint_states"):
         SubElement(hardware, "param", name=f"{topic}_topic").text = f"{namespace.rstrip('/')}/{topic}"
-    SubElement(
-        hardware, "param", name="trigger_joint_command_threshold"
-    ).text = "-1"  # always send, or the timeout trips at rest
+    # Always send, or the timeout trips at rest.
+    SubElement(hardware, "param", name="trigger_joint_command_threshold").text = "-1"
     # Every joint has every kind that any of them takes. Otherwise the arrays would not line up with the names.
     kinds = {actuator.control for actuator in rig.actuators.values()} | ({"velocity"} if rig.cylinders else set())
     for name in rig.axes:
