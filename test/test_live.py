@@ -1,6 +1,7 @@
 """The real nodes, in their own processes, on the real rclpy."""
 
 import math
+import os
 import shutil
 import signal
 import sys
@@ -35,6 +36,8 @@ def test_three_processes_close_the_loop_and_sigint_leaves_nothing(live, monkeypa
     run = live.run("hanging_stage")
     live.until_state("running")
     assert len({run.node(name).pid for name in ("physics", "sensors", "daq")}) == 3
+    if sys.version_info >= (3, 11):  # a viewer gives way to the loop, which Linux sees to only within one session
+        assert os.getsid(run.node("visualizer").pid) == os.getsid(run.node("physics").pid)
     threads = [path.read_text() for path in Path(f"/proc/{run.node('daq').pid}/task").glob("*/comm")]
     assert threads
     assert not any(name.startswith("dds.tls") for name in threads)  # the type lookup of Fast DDS, which can crash

@@ -39,7 +39,8 @@ class Supervisor:
             "PYTHONIOENCODING": "utf-8",
         }
         # In a group of its own, so that Ctrl-C reaches this process alone, which then stops the others in order.
-        group: dict[str, Any] = {"start_new_session": True}
+        # Not in a session of its own, where that can be helped: Linux heeds `nice` only within one session.
+        group: dict[str, Any] = {"process_group": 0} if sys.version_info >= (3, 11) else {"start_new_session": True}
         if sys.platform == "win32":
             group = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
         child = subprocess.Popen(
