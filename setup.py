@@ -32,6 +32,7 @@ setup(
         "numba>=0.60",
         "numpy>=1.26",
         "openpyxl>=3.1",
+        "pillow>=9",
         "pint>=0.24.4",
         "platformdirs>=3",
         "pydantic>=2.7,<3",

@@ -1,7 +1,4 @@
-"""Other people's ROS controllers, controlled time, and the typed topics.
-
-"Row n" names a bug that other projects had.
-"""
+"""Other people's ROS controllers, controlled time, and the typed topics."""
 
 import math
 import shutil
@@ -91,7 +88,7 @@ def test_a_fast_run_of_three_processes_is_the_offline_run_to_the_last_bit(live):
 
 
 def test_scaled_time_the_clock_and_the_typed_topics(live):
-    """Rows 6, 7 and 12: one stamp for all of a tick, on simulated time, in our own namespace."""
+    """One stamp for all of a tick, on simulated time, in our own namespace."""
     clock, outputs = live.collect("/clock", Clock), live.collect("daq/outputs", Joy)
     stroke, cap = live.collect("sensors/stroke", Vector3Stamped), live.collect("sensors/cap_pressure", FluidPressure)
     carriage = live.collect("joints/carriage", Odometry)
@@ -118,7 +115,7 @@ def test_scaled_time_the_clock_and_the_typed_topics(live):
 
 
 def test_stamps_are_whole_nanoseconds_from_the_tick_count():
-    """Row 4."""
+    """As a float, t = 11.12 comes out a nanosecond short."""
     run = Conductor(ram_rig(control="velocity"), RunOptions(time="fast"))
     for _ in range(1112):
         run.advance(0)
@@ -127,7 +124,7 @@ def test_stamps_are_whole_nanoseconds_from_the_tick_count():
 
 
 def test_two_rigs_side_by_side_with_remapping_and_whole_numbers(live):
-    """Rows 1, 3 and 14: integers where floats go, and a serial that looks like one."""
+    """Integers where floats go, and a serial that looks like one."""
     load, moved = live.collect("b/sensors/lift_load", WrenchStamped), live.collect("a/renamed", JointState)
     first = live.hitl_sim(
         "run", "oscillator_actuator", "--namespace", f"{live.namespace}/a", "--remap", "joint_states:=renamed"
@@ -156,7 +153,6 @@ def test_two_rigs_side_by_side_with_remapping_and_whole_numbers(live):
 
 
 def test_bad_joint_commands_are_refused_with_a_reason_and_the_run_goes_on(live):
-    """Row 9."""
     trace, publisher, sent = live.trace(), live.node.create_publisher(JointState, "joint_commands", 1), [JointState()]
     live.node.create_timer(0.01, lambda: publisher.publish(sent[0]))
     run = live.run("two_actuators", "--daq", "none")

@@ -177,6 +177,7 @@ def test_the_plotjuggler_layout(cli, tmp_path):
         ("plots: [{signals: [bob.xx]}]", "rig.yaml:15: plots.0.signals.0: there is no signal 'bob.xx'; did you mean"),
         ("plots: [{signals: [{signal: bob.x, colour: red}]}]", "did you mean 'color'"),
         ("plots: [{signals: [{signal: bob.x, color: rde}]}]", "is not a colour"),
+        ("plots: [{signals: [{signal: bob.x, color: [255, 0, 0]}]}]", "from 0 to 1"),
         ("sliders: {bob.mass: [2, 1]}", "rig.yaml:15: sliders.bob.mass: the range must rise"),
         ("sliders: {bob.mass: [0, 1]}", "must be above zero"),
         ("sliders: {heavy.segments: [1, 9]}", "cannot change while the rig runs"),

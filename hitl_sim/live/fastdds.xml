@@ -1,9 +1,17 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Turns off the type lookup service of Fast DDS 3, which ROS does not need. In 3.2.2 its thread reads a list while
-     discovery adds to it (TypeLookupManager::notify_callbacks), which now and then crashes a node as others join. -->
 <profiles xmlns="http://www.eprosima.com">
   <participant profile_name="hitl_sim" is_default_profile="true">
     <rtps>
+      <!-- Nodes that start together can miss the usual five announcements, and then wait up to 3 s for the next. -->
+      <builtin>
+        <discovery_config>
+          <initialAnnouncements>
+            <count>25</count>
+          </initialAnnouncements>
+        </discovery_config>
+      </builtin>
+      <!-- No type lookup service, which ROS does not need. In 3.2.2 its thread reads a list while discovery adds to it
+           (TypeLookupManager::notify_callbacks), which now and then crashes a node as others join. -->
       <propertiesPolicy>
         <properties>
           <property>

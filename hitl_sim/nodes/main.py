@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import contextlib
+import gc
 import importlib
 import os
 import sys
@@ -17,6 +18,7 @@ _BYSTANDERS = ("visualizer", "viewer", "recorder", *PROGRAMS)
 
 
 def main() -> int:
+    gc.disable()  # the imports leave little garbage, and looking for it slows the start
     stop = Stop(is_armed=False)
     if os.environ.get(SUPERVISED) or any(word.startswith(("--run-id", "--only")) for word in sys.argv):
         stop.follow_launcher()
@@ -63,12 +65,15 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         if name in PROGRAMS:
             from ..view.desktop import show
 
+            gc.enable()
             return show(name, options, stop)
         node = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")(options)
         stop.is_armed = True
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)
-        if name not in _BYSTANDERS:
+        if name in _BYSTANDERS:
+            gc.enable()
+        else:
             node.prepare_for_real_time()
         node.run(stop)
     return 0

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from typing import Annotated, Any, Literal
 
@@ -15,13 +16,16 @@ from .units import to_number
 def _color(value: Any) -> str:
     if isinstance(value, str) and re.fullmatch(r"#[0-9a-fA-F]{6}", value):
         return value.lower()
-    from matplotlib import colors  # slow to import, so only when a rig names a colour
+    from PIL import ImageColor  # a tenth of matplotlib's import time, which every node would pay
 
-    try:
-        return colors.to_hex(value.lower() if isinstance(value, str) else [to_number(part, "") for part in value])  # type: ignore[arg-type]
-    except (ValueError, TypeError):
-        hint = suggestion(value, colors.CSS4_COLORS) or '; write a name, "#rrggbb" in quotes, or [r, g, b] from 0 to 1'
-        raise InputError(f"{quoted(value)} is not a colour{hint}") from None
+    if isinstance(value, str) and (value.lower() in ImageColor.colormap or re.fullmatch(r"#[0-9a-fA-F]{3}", value)):
+        return "#" + bytes(ImageColor.getrgb(value)).hex()
+    with contextlib.suppress(ValueError):
+        parts = [to_number(part, "") for part in value] if isinstance(value, list | tuple) else []
+        if len(parts) == 3 and all(0 <= part <= 1 for part in parts):
+            return "#" + bytes(round(255 * part) for part in parts).hex()
+    hint = suggestion(value, ImageColor.colormap) or '; write a name, "#rrggbb" in quotes, or [r, g, b] from 0 to 1'
+    raise InputError(f"{quoted(value)} is not a colour{hint}")
 
 
 def _printable(text: str) -> str:
