@@ -14,6 +14,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
 
 PATIENCE = 120  # long enough for a first compile on a busy machine
 _numbers = itertools.count()
@@ -131,6 +132,11 @@ class LiveTest:
 
     def until_state(self, state):
         self.until(lambda: self.status().get("state") == state, f"the state {state}")
+
+    def resume_once_heard(self, *traces):
+        """For a run that starts paused, because it could be over before discovery has connected this node."""
+        self.until(lambda: all(trace.messages for trace in traces) and self.status().get("state") == "paused")
+        self.call("resume", Trigger)
 
     def finish(self, run):
         """Waits for the exit status, and insists that no process and no traceback is left."""

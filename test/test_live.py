@@ -119,7 +119,9 @@ def test_a_python_rig_runs_live_and_stops_at_its_duration(live):
         "    springs={'s': Spring(between=('a', 'b'), stiffness=lambda length, rest: 100 * length)})\n",
     )
     trace = live.trace()
-    assert live.finish(live.run(f"{rig}:make", "--duration", 2)) == 0
+    run = live.run(f"{rig}:make", "--duration", 2, "--paused")
+    live.resume_once_heard(trace)
+    assert live.finish(run) == 0
     assert (trace.times()[-1], trace.last("b.x")) == pytest.approx((2, 2))
     assert live.status()["state"] == "finished"
 
@@ -163,5 +165,7 @@ def test_the_launch_file(live):
         f"namespace:={live.namespace}",
         "set:=ram_loop.target=6;daq.input_serial=123E5",
     ]
-    assert live.finish(live.start(ros2, "launch", ROOT / "launch" / "hitl.launch.py", *arguments)) == 0
+    run = live.start(ros2, "launch", ROOT / "launch" / "hitl.launch.py", "paused:=true", *arguments)
+    live.resume_once_heard(trace)
+    assert live.finish(run) == 0
     assert trace.last("ram.length") == pytest.approx(6, abs=0.01)

@@ -23,7 +23,9 @@ events:
 
 def test_events_do_the_same_live_as_offline(live):
     rig, trace = live.write("rig.yaml", SCRIPTED), live.trace()
-    assert live.finish(live.run(rig, "--time", "fast")) == 0
+    run = live.run(rig, "--time", "fast", "--paused")
+    live.resume_once_heard(trace)
+    assert live.finish(run) == 0
     live.drain()
     offline = simulate(load_rig(rig))
     assert offline["ram.enabled"][-1] == 0

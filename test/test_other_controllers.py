@@ -80,11 +80,15 @@ def test_lockstep_takes_one_period_for_each_raw_command(live):
 
 
 def test_a_fast_run_of_three_processes_is_the_offline_run_to_the_last_bit(live):
-    trace = live.trace()
-    assert live.finish(live.run("stage_hold_down", "--time", "fast", "--duration", 4)) == 0
-    live.until(lambda: trace.times()[-1] == 4)
+    traces = [live.trace(source) for source in ("physics", "sensors", "daq")]
+    run = live.run("stage_hold_down", "--time", "fast", "--duration", 4, "--paused")
+    live.resume_once_heard(*traces)
+    assert live.finish(run) == 0
+    live.drain()
     offline = simulate(load_rig("stage_hold_down"), duration=4)
-    assert list(trace.messages[-1].position) == [offline[name][-1] for name in trace.messages[-1].name]
+    for trace in traces:
+        assert trace.times()[-1] == 4
+        assert list(trace.messages[-1].position) == [offline[name][-1] for name in trace.messages[-1].name]
 
 
 def test_scaled_time_the_clock_and_the_typed_topics(live):
@@ -215,7 +219,9 @@ def test_the_example_launch_file(live):
         ROOT / "launch" / "example_controller.launch.py",
         "time:=lockstep",
         "duration:=3",
+        "paused:=true",
         f"namespace:={live.namespace}",
     )
+    live.resume_once_heard(trace)
     assert live.finish(run) == 0
     assert trace.last("ram.length") == pytest.approx(1, abs=5e-4)

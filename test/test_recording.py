@@ -38,8 +38,9 @@ def assert_same_path(recorded, again, signals):
 
 def test_a_recorded_run_decodes_and_replays(live, cli, tmp_path):
     trace = live.trace()
-    run = live.run("servo_axis", "--record", "bag", "--duration", 3, "--set", "carriage.mass=400 kg")
-    live.until(lambda: trace.messages and live.status() and trace.times()[-1] > 0.3)
+    run = live.run("servo_axis", "--record", "bag", "--duration", 3, "--set", "carriage.mass=400 kg", "--paused")
+    live.resume_once_heard(trace)
+    live.until(lambda: trace.times()[-1] > 0.3)
     live.call(
         "physics/set_parameters",
         SetParameters,

@@ -2,9 +2,12 @@
 <profiles xmlns="http://www.eprosima.com">
   <participant profile_name="hitl_sim" is_default_profile="true">
     <rtps>
-      <!-- Nodes that start together can miss the usual five announcements, and then wait up to 3 s for the next. -->
+      <!-- A new node often learns of the others only from their next announcement, which by default is up to 3 s off. -->
       <builtin>
         <discovery_config>
+          <leaseAnnouncement>
+            <sec>1</sec>
+          </leaseAnnouncement>
           <initialAnnouncements>
             <count>25</count>
           </initialAnnouncements>

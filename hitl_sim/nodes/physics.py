@@ -18,7 +18,7 @@ from ..files import write_text
 from ..live.conductor import Conductor
 from ..live.options import RunOptions
 from ..live.pacer import Pacer
-from ..live.states import ENDED, FAILED, PAUSED, RUNNING, STOPPED, WAITING
+from ..live.states import ENDED, FAILED, FINISHED, PAUSED, RUNNING, STOPPED, WAITING
 from ..live.stopping import Stop
 from ..live.tag import Tag
 from .base import IDLE_WAIT, BaseNode
@@ -35,6 +35,7 @@ _BLIND = 1e-4  # and the very last without a look at the topics, which takes tim
 _LEAST_HEADROOM = 1.5
 _SAY_WAITING_AFTER = 5.0
 _WAIT_FOR_RECORDER = 20.0
+_WAIT_FOR_LAST_ANSWER = 1.0
 
 
 class PhysicsNode(BaseNode):
@@ -76,10 +77,19 @@ class PhysicsNode(BaseNode):
                 if self.conductor.state != RUNNING or self._has_just_ticked or not self._is_impatient:
                     self.between_ticks(now := time.perf_counter())
                     self.collect_garbage(now)
+            state = STOPPED if stop.is_requested else self.conductor.state
+            if state == FINISHED:
+                self._await_last_answer()
         except (RunError, InputError) as error:
             self._end(FAILED, str(error))
             raise RunError(str(error)) from error
-        self._end(STOPPED if stop.is_requested else self.conductor.state)
+        self._end(state)
+
+    def _await_last_answer(self) -> None:
+        """Otherwise the news of the end can overtake the last tick, and the other nodes drop it."""
+        latest = time.perf_counter() + _WAIT_FOR_LAST_ANSWER
+        while not self.conductor.answers.from_nodes and (remaining := latest - time.perf_counter()) > 0:
+            self.pump.spin(remaining)
 
     def members(self) -> list[Node]:
         """The nodes of this process."""
