@@ -6,13 +6,18 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 from stand_in import Devices, build
+
+from hitl_sim import load_rig, simulate
+from hitl_sim.daq.workers import TIMING_ROUNDS
 
 from .live_runs import live_run
 from .measure import Row
 from .offline import RIGS
 
 DURATION = 10.0
+_OTHER_WRITES = TIMING_ROUNDS + 2  # the first value, its timed repeats, and the safe one
 
 
 def _timing(loop: dict[str, str]) -> str:
@@ -26,21 +31,28 @@ def run() -> Iterator[Row]:
     yield from _through_stand_in()
 
 
+def _changes() -> dict[int, int]:
+    """How often each output's count changes in the run. The stand-in's enables are low, so the axes hold still."""
+    rig = load_rig("hanging_stage")
+    held = simulate(rig.with_changes({f"{name}.enable": 0 for name in rig.controllers}), duration=DURATION)
+    return {
+        sensor.output_channel: np.count_nonzero(np.diff(held[f"{name}.output_voltage"]))
+        for name, sensor in rig.sensors.items()
+    }
+
+
 def _through_stand_in() -> Iterator[Row]:
+    changes = _changes()
     with tempfile.TemporaryDirectory() as folder:
         library = build(Path(folder))
         for wrapper in ("mcculw", "uldaq"):
             devices = Devices(library, wrapper)
             devices.state.write_us = 1000
             entries = live_run("hanging_stage", "--daq", "mcc", duration=DURATION, environment=devices.environment)
-            # Its sensors are noisy, so nearly every count changes at every tick. The start adds few writes.
-            writes = sorted(devices.state.writes)[-8]
-            rate, most = (
-                min(writes, int(entries["physics: loop"]["ticks"])) / DURATION,
-                float(entries["daq: bridge"]["output_rate_hz"]),
-            )
+            share = min((devices.state.writes[channel] - _OTHER_WRITES) / count for channel, count in changes.items())
+            rate, most = float(entries["physics: loop"]["rate_hz"]), float(entries["daq: bridge"]["output_rate_hz"])
             yield Row(
-                f"`hanging_stage`, 8 outputs at 1 ms a write, {wrapper}",
-                f"{rate:.1f} Hz on the slowest output",
+                f"`hanging_stage`, {len(changes)} outputs at 1 ms a write, {wrapper}",
+                f"{share * rate:.1f} Hz on the slowest output",
                 f"the device could take {most:.0f} Hz",
             )

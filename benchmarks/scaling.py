@@ -19,13 +19,16 @@ def _load(count: int) -> Machine:
     return Machine(parse_rig(f"joints:\n{joints}springs:\n{springs}", Path("chain.yaml")), closed_loop=True)
 
 
+_loaded = functools.cache(_load)
+
+
 def _load_time(count: int) -> float:
     return timed(lambda: _load(count))
 
 
 def _step_time(count: int) -> float:
-    machine = _load(count)
-    return timed(lambda: machine.run_to(2000))
+    machine = _loaded(count)
+    return timed(lambda: machine.run_to(machine.plant.step_count + 2000))
 
 
 def _memory(count: int) -> float:
@@ -37,6 +40,7 @@ def _memory(count: int) -> float:
 
 
 def run() -> Iterator[Row]:
-    for name, trial, repeats in (("time a step", _step_time, 3), ("load time", _load_time, 3), ("memory", _memory, 1)):
+    # A trial of the step takes milliseconds, so one interruption spoils it.
+    for name, trial, repeats in (("time a step", _step_time, 51), ("load time", _load_time, 5), ("memory", _memory, 1)):
         small, large = medians(functools.partial(trial, 100), functools.partial(trial, 1000), repeats=repeats)
         yield Row(f"10 times the elements: {name}", f"{large / small:.1f}×")

@@ -19,7 +19,7 @@ from .interface import ZERO_COUNT, DaqSetup, Reading
 
 _RETRY_INTERVAL = 0.5
 _LONGEST_CALL = 6.0  # a HID write gives up after 5 s
-_TIMING_ROUNDS = 5
+TIMING_ROUNDS = 5
 _RATE_WINDOW = 0.1
 _LIBRARY_LOCK = threading.Lock()  # neither library says that discovery is safe in two threads
 
@@ -175,7 +175,7 @@ class OutputWorker(Worker):
                         durations.append(duration)
                         self._written.clear()
                         self._news.set()
-                        if len(durations) > _TIMING_ROUNDS:
+                        if len(durations) > TIMING_ROUNDS:
                             self.rate = 1 / max(statistics.median(durations[1:]), 1e-6)
                 if is_last:
                     return
