@@ -41,6 +41,6 @@ def _memory(count: int) -> float:
 
 def run() -> Iterator[Row]:
     # A trial of the step takes milliseconds, so one interruption spoils it.
-    for name, trial, repeats in (("time a step", _step_time, 51), ("load time", _load_time, 5), ("memory", _memory, 1)):
+    for name, trial, repeats in (("time a step", _step_time, 51), ("load time", _load_time, 5), ("memory", _memory, 3)):
         small, large = medians(functools.partial(trial, 100), functools.partial(trial, 1000), repeats=repeats)
         yield Row(f"10 times the elements: {name}", f"{large / small:.1f}×")

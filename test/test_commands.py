@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 from support import read_csv
 
+from hitl_sim.cli.common import report_errors
 from hitl_sim.rig.loader import shipped_rigs
 
 
@@ -137,3 +138,8 @@ def test_an_interrupted_run_leaves_the_old_file(tmp_path, number):
         process.send_signal(number)
         assert process.communicate(timeout=60)[1].endswith("error: interrupted\n")
     assert [path.read_text() for path in tmp_path.iterdir()] == ["precious"]
+
+
+def test_a_broken_installation_is_a_message(capsys):
+    assert report_errors(lambda: __import__("half_installed")) == 1
+    assert "a library did not load (No module named 'half_installed')" in capsys.readouterr().err

@@ -5,8 +5,10 @@ import shutil
 import signal
 import subprocess
 import sys
+from importlib.metadata import distributions
 
 import pytest
+from packaging.requirements import Requirement
 from support import ROOT, ram_rig
 
 from hitl_sim import simulate
@@ -157,6 +159,14 @@ def test_a_wheel_runs_outside_the_checkout_and_writes_nothing_into_itself(tmp_pa
     shutil.rmtree(tmp_path / "source")
     installed = sorted((tmp_path / "site").rglob("*"))
     assert tmp_path / "site/hitl_sim/live/fastdds.xml" in installed
+
+    # pip must leave Ubuntu 24.04's own packages, and a real ROS, as they are.
+    (wheel,) = distributions(name="hitl_sim", path=[str(tmp_path / "site")])
+    needs = {need.name: need.specifier for need in map(Requirement, wheel.requires) if not need.marker}
+    for name, version in {"numpy": "1.26.4", "scipy": "1.11.4", "matplotlib": "3.6.3"}.items():
+        assert version in needs[name]
+    assert not any(name.startswith("ros-") for name in needs)
+
     script = (
         "import sys, hitl_sim as h; print(h.__file__, h.simulate(h.load_rig('rope_break'), "
         "duration=0.1)['stage.z'][0] > 59, 'rclpy' in sys.modules)"

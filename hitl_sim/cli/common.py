@@ -77,6 +77,8 @@ def report_errors(command: Callable[[], int], prefix: str = "error") -> int:
         message, status = str(error), 2
     except (RunError, OSError) as error:
         message, status = str(error), 1
+    except ImportError as error:
+        message, status = f"a library did not load ({error}); see docs/install.md", 1
     except MemoryError:
         message, status = "out of memory", 1
     with contextlib.suppress(OSError):
