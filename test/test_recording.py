@@ -48,6 +48,7 @@ def test_a_recorded_run_decodes_and_replays(live, cli, tmp_path):
     )
     assert live.finish(run) == 0
     assert "messages, 0 dropped" in run.output
+    assert "may stop short" not in run.output
 
     topics = {
         topic.removeprefix(live.namespace + "/"): messages for topic, messages in decoded(tmp_path / "bag").items()
@@ -114,7 +115,7 @@ def test_dropped_messages_are_counted(live):
     live.until_state("running")
     trace.run_on(5)
     run.node("recorder").suspend()
-    trace.run_on(100)
+    trace.run_on(30)  # more ticks than all the queues hold, and well within the 20 s after which DDS forgets a node
     run.node("recorder").resume()
     live.until(lambda: not live.latest("recorder: bag").message.startswith("0 "))
     run.popen.send_signal(signal.SIGINT)
@@ -127,6 +128,14 @@ def test_dropped_messages_are_counted(live):
         )
         > 0
     )
+
+
+def test_a_recorder_that_does_not_hear_the_end_says_so(live):
+    run = live.run("oscillator", "--record", "bag")
+    live.until_state("running")
+    run.node("physics").kill()
+    assert live.finish(run) == 1
+    assert "the bag may stop short" in run.output
 
 
 def test_our_own_csv_replays_exactly(cli, tmp_path):

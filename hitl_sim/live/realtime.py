@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import gc
 import os
+import sys
 from collections.abc import Iterator
 
 _COLLECT_INTERVAL = 2.0
@@ -38,3 +39,9 @@ def claim_processor(priority: int, cpu: int) -> Iterator[str]:
             getattr(os, "sched_setaffinity")(0, {cpu})  # noqa: B009
         except (OSError, AttributeError, OverflowError) as error:
             yield f"pinning to CPU {cpu} was refused ({error})"
+
+
+def give_way() -> None:
+    """For a process that must never take the processor from the loop."""
+    if sys.platform != "win32":
+        os.nice(10)

@@ -10,6 +10,7 @@ import os
 import sys
 from pathlib import Path
 
+from ..live.realtime import give_way
 from ..live.stopping import SUPERVISED, Stop
 
 NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder")
@@ -30,8 +31,8 @@ def main() -> int:
         print(f"name a node first: {', '.join(NODES)}", file=sys.stderr)
         return 2
 
-    if name in _BYSTANDERS and sys.platform != "win32":
-        os.nice(10)  # these must never take the processor from the loop
+    if name in _BYSTANDERS and name != "recorder":  # the run waits for that one, so it gives way only once it is up
+        give_way()
 
     from ..cli.common import report_errors
 
@@ -71,6 +72,8 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         stop.is_armed = True
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)
+        if name == "recorder":
+            give_way()
         if name in _BYSTANDERS:
             gc.enable()
         else:

@@ -54,6 +54,7 @@ class RecorderNode(BaseNode):
         self._written = self._dropped = self._stamp_ns = 0
         self._sequences: dict[str, int] = {}
         self._flushed_at = 0.0
+        self._has_heard_end = False
         # The physics node starts when `applied` has a subscriber, so that one waits until the rest are flowing.
         self._awaited = {
             "status",
@@ -82,12 +83,9 @@ class RecorderNode(BaseNode):
         if _TOPICS[topic][1] is not _FROM_ANYONE and (number := information.get("publication_sequence_number")):
             self._dropped += max(number - self._sequences.get(topic, number) - 1, 0)
             self._sequences[topic] = number
-        if (
-            topic == "status"
-            and not self.options.run_id
-            and (status := read_status(deserialize_message(data, DiagnosticArray)))
-        ):
-            self.is_done = status.state in ENDED
+        if topic == "status" and (status := read_status(deserialize_message(data, DiagnosticArray))):
+            self._has_heard_end = status.state in ENDED
+            self.is_done = self._has_heard_end and not self.options.run_id  # otherwise the launcher stops us
         if topic in self._awaited:
             self._awaited.remove(topic)
             if not self._awaited:
@@ -113,3 +111,5 @@ class RecorderNode(BaseNode):
     def close(self) -> None:
         self._bag.close(self._dropped)
         self.get_logger().info(f"{self._bag.folder}: {self._written} messages, {self._dropped} dropped")
+        if not self._has_heard_end:  # a gap is counted only when a message follows it
+            self.get_logger().warning("the end of the run was not heard, so the bag may stop short of it")
