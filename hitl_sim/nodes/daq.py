@@ -100,7 +100,7 @@ class DaqNode(Follower):
         return self._reading.values.tolist(), self._input_tag()
 
     def _input_tag(self) -> Tag:
-        return Tag(*self.tag[:6], int(self.bridge.daq.is_hardware), self._sampled_ns)
+        return self.tag._replace(is_hardware=int(self.bridge.daq.is_hardware), sampled_ns=self._sampled_ns, waited_ns=0)
 
     def publish(self) -> None:
         self._publish_inputs()

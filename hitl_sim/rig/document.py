@@ -27,6 +27,8 @@ class Document:
         self._lines: dict[Location, int] = {(): 1}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        if text.count(",") > limits.VALUES:  # the parser would take long to get that far
+            raise self._error(1, f"more than {limits.VALUES:,} values")
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
@@ -61,8 +63,6 @@ class Document:
 
     def _with_plain_spaces(self, text: str) -> str:
         """YAML forbids the tabs and no-break spaces that editors and word processors put in."""
-        if text.count(",") > limits.VALUES:  # the parser would take long to get that far
-            raise self._error(1, f"more than {limits.VALUES:,} values")
         text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
         if "\t" not in text:
             return text

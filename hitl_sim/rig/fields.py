@@ -200,10 +200,11 @@ def _cause(detail: ErrorDetails, owner: type[Spec]) -> str:
     value, context = detail["input"], detail.get("ctx", {})
     match detail["type"]:
         case "extra_forbidden":
-            if value is None and str(detail["loc"][-1])[:1].isdigit() and not str(detail["loc"][-1]).endswith(")"):
-                return "a comma has split a number here; write decimals with a point, and no thousands separator"
-            if value is None and str(detail["loc"][-1]).endswith(")"):
+            stray = str(detail["loc"][-1]) if value is None else ""  # inside braces, what follows a comma is a key
+            if stray.endswith(")"):
                 return "a comma has split an expression here; put the expression in quotes"
+            if stray[:1].isdigit():
+                return "a comma has split a number here; write decimals with a point, and no thousands separator"
             keys = [field.alias or key for key, field in owner.model_fields.items()]
             return "unknown key" + suggestion(detail["loc"][-1], keys)
         case "missing":
