@@ -15,6 +15,7 @@ from hitl_sim.rig.loader import parse_rig
 
 ROOT = Path(__file__).resolve().parents[1]
 G = 9.81
+on_one_wrapper = pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
 
 
 def rig_of(text):

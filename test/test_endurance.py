@@ -9,14 +9,13 @@ from importlib.metadata import distributions
 
 import pytest
 from packaging.requirements import Requirement
-from support import ROOT, ram_rig
+from support import ROOT, on_one_wrapper, ram_rig
 
 from hitl_sim import simulate
 from hitl_sim.live.conductor import Conductor
 from hitl_sim.live.options import RunOptions
 
 WEEK = 7 * 86_400
-on_one_wrapper = pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
 
 
 def test_time_is_exact_after_a_week():

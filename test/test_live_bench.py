@@ -1,6 +1,7 @@
 """Events, faults and checks in live runs."""
 
 import pytest
+from support import on_one_wrapper
 
 from hitl_sim import load_rig, simulate
 
@@ -57,7 +58,7 @@ def test_a_fault_from_the_command_line_and_from_ros_and_a_reset_that_clears_them
     live.until(lambda: (physics.last("sling.broken"), sensors.last("hook_load.output_voltage") > 0) == (0, True))
 
 
-@pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
+@on_one_wrapper
 def test_a_live_test_judges_the_real_controller(live, devices):
     devices.state.inputs[0], devices.state.digital = 3.125, 1
     checks = "checks: [{signal: ram.length, min: 6.24, max: 6.26, from: 0.5}, {signal: mass.x, max: 0.1}]"

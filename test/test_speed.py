@@ -8,7 +8,7 @@ from pathlib import Path
 import numba
 import numpy as np
 import pytest
-from support import rig_of
+from support import on_one_wrapper, rig_of
 
 from hitl_sim import load_rig, simulate
 from hitl_sim.bench.loop import run_steps
@@ -40,17 +40,14 @@ def test_the_step_is_compiled_so_that_it_cannot_allocate():
 
 def test_a_composed_run_is_one_process_with_the_same_topics_and_results(live):
     from sensor_msgs.msg import Joy
-    from std_srvs.srv import Trigger
 
     traces = [live.trace(source) for source in ("physics", "sensors", "daq")]
     wires = [live.collect(f"daq/{side}", Joy) for side in ("inputs", "outputs")]
     run = live.run("rope_break", "--composed", "--paused", "--speed", 5, "--duration", 11, "--cpu", 9999)
-    live.until(
-        lambda: all(wires) and all(trace.messages for trace in traces) and live.status().get("state") == "paused"
-    )
+    live.until(lambda: all(wires))
     live.until(lambda: {"physics", "sensors", "daq"} <= set(live.node.get_node_names()))
     assert len(run.children()) == 2  # the other is the visualizer
-    live.call("resume", Trigger)
+    live.resume_once_heard(*traces)
     assert live.finish(run) == 0
     live.drain()
     offline = simulate(load_rig("rope_break"), duration=11)
@@ -65,7 +62,7 @@ def test_a_composed_run_is_one_process_with_the_same_topics_and_results(live):
         assert text in run.output
 
 
-@pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
+@on_one_wrapper
 def test_a_composed_run_on_hardware_stops_on_a_fault_and_ends_safe(live, devices):
     from test_live_hardware import Moving
 
@@ -75,7 +72,7 @@ def test_a_composed_run_on_hardware_stops_on_a_fault_and_ends_safe(live, devices
     moving.ends_safe(signal.SIGINT)
 
 
-@pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
+@on_one_wrapper
 def test_a_rig_too_heavy_for_real_time_drives_no_output(live, devices):
     run = live.run(live.write("heavy.yaml", HEAVY), "--daq", "mcc")
     assert live.finish(run) == 1

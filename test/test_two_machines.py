@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from support import on_one_wrapper
 
 pytest.importorskip("rclpy")
 
@@ -36,7 +37,7 @@ def machines():
             subprocess.run(["ip", "netns", "delete", name], capture_output=True, timeout=20)
 
 
-@pytest.mark.parametrize("devices", ["uldaq"], indirect=True)
+@on_one_wrapper
 def test_cutting_and_restoring_the_link(machines, devices, live):
     def start(machine, nodes, *words):
         command = [
