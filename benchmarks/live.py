@@ -10,7 +10,7 @@ import numpy as np
 from stand_in import Devices, build
 
 from hitl_sim import load_rig, simulate
-from hitl_sim.daq.workers import TIMING_ROUNDS
+from hitl_sim.daq.output_worker import TIMING_ROUNDS
 
 from .live_runs import live_run
 from .measure import Row

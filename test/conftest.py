@@ -53,8 +53,7 @@ def stand_in_library(tmp_path_factory):
     return build(tmp_path_factory.mktemp("stand_in"))
 
 
-@pytest.fixture(params=["mcculw", "uldaq"])
-def devices(request, stand_in_library, monkeypatch):
+def _plugged_in(request, stand_in_library, monkeypatch):
     """A USB-202 and a USB-3114, behind one of MCC's real Python wrappers, for this process and those that it starts."""
     from stand_in import Devices
 
@@ -63,6 +62,10 @@ def devices(request, stand_in_library, monkeypatch):
         monkeypatch.setenv(name, value)
     yield stand_in
     assert stand_in.violation == ""
+
+
+devices = pytest.fixture(_plugged_in, params=["mcculw", "uldaq"], name="devices")
+stepped_devices = pytest.fixture(_plugged_in, params=["mcculw", "uldaq"], name="stepped_devices")  # not wall_clock
 
 
 @pytest.fixture

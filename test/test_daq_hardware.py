@@ -11,7 +11,7 @@ import time
 import numpy as np
 import pytest
 from stand_in import IN, OUT
-from support import until
+from support import on_one_wrapper, ram_rig, until
 
 from hitl_sim import RunError
 from hitl_sim.daq.interface import DaqSetup
@@ -26,19 +26,25 @@ def running(channels=(1, 4), **setup):
         yield daq
 
 
-def test_only_channels_in_use_are_touched_and_only_when_their_count_changes(devices):
-    state = devices.state
+@pytest.mark.parametrize("keeps_power", [False, True])
+def test_an_output_box_that_goes_while_nothing_changes_is_missed_and_written_again(devices, keeps_power):
     with running() as daq:
-        assert [state.first_written[channel] for channel in (1, 4)] == [2.5, 2.5]
-        daq.write(np.full(16, 5.0))
-        until(lambda: state.outputs[4] == 5)
-        before = list(state.writes)
-        daq.write(np.array([9, 5.0001, 9, 9, 1.25] + [9] * 11))
-        until(lambda: state.outputs[4] == 1.25)
-    assert np.subtract(state.writes, before).tolist() == [0, 0, 0, 0, 1] + [0] * 11
-    assert np.flatnonzero(state.writes).tolist() == [1, 4]
-    assert list(state.zeroed) == [0, 1, 0, 0, 1] + [0] * 11
-    assert state.scans_started == 1
+        devices.unplug(OUT, keeps_power)
+        until(lambda: "USB-3114" in daq.read().fault, 5)
+        devices.replug(OUT)
+        until(lambda: daq.read().is_valid)
+        assert (devices.state.outputs[1], devices.state.outputs[4]) == (2.5, 2.5)
+
+
+def test_a_backlog_in_the_input_box_is_a_fault_and_restarts_the_scan(devices):
+    with running() as daq:
+        devices.state.backlog_percent = 50
+        until(lambda: daq.read().age > 0.8 and "USB-202" in daq.read().fault, 5)
+        until(lambda: devices.state.scans_started == 2)
+
+
+def test_commissioning_has_the_settings_of_a_default_rig():
+    assert DaqSetup(()) == DaqSetup.for_rig(ram_rig(control="velocity"))
 
 
 def test_opening_leaves_the_outputs_alone_until_there_are_true_values(devices):
@@ -116,12 +122,19 @@ def test_it_says_when_the_safe_voltages_could_not_be_written(devices):
         ("unplugged", r"no USB-3114 is on USB \(found: USB-202 01F2A3B4\); plug it in"),
         ("second_input", r"there are 2 USB-202 \(01F2A3B4, 00123E5\); choose one with daq.input_serial"),
         ("no_permission", "install the udev rule"),
-        ("claimed", "USB-3114: it is in use: close the other"),
     ],
 )
 def test_each_way_of_failing_to_open_says_what_to_do_and_releases_the_rest(devices, knob, advice):
     setattr(devices.state, knob, (0, 1) if knob == "unplugged" else 1)
     with pytest.raises(RunError, match=advice):
+        MccDaq(DaqSetup((0,)))
+    assert list(devices.state.open) == [0, 0]
+
+
+@on_one_wrapper  # what the Windows library says of a device that another program has open is not documented
+def test_a_device_that_is_in_use(devices):
+    devices.state.claimed = 1
+    with pytest.raises(RunError, match="USB-3114: it is in use: close the other"):
         MccDaq(DaqSetup((0,)))
     assert list(devices.state.open) == [0, 0]
 

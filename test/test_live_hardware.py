@@ -25,8 +25,7 @@ actuators:
     control: velocity
     drive: {{analog_input_channel: 2, digital_input_channel: 1, units_per_volt: 0.01}}
 sensors:
-  gauge: {{type: displacement, between: [base, tip], volts_per_meter: 2.5, output_channel: 4, safe_voltage: {SAFE},
-          noise: {{static_error_band: 0.1 %}}}}
+  gauge: {{type: displacement, between: [base, tip], volts_per_meter: 2.5, output_channel: 4, safe_voltage: {SAFE}}}
 """
 
 
@@ -91,7 +90,7 @@ class Moving:
         self.live.until(lambda: "held after" in self.live.latest("physics: axis ram").message, "the fault to clear")
         self.live.wait(0.2)
         assert self.states[-1].position[0] == length
-        assert self.state.outputs[4] == pytest.approx(2.5 * length, abs=0.1)
+        assert self.state.outputs[4] == pytest.approx(2.5 * length, abs=0.001)
 
     def enable_again(self):
         self.state.digital = 0
@@ -123,7 +122,7 @@ def test_unplugging_replugging_and_overrun(live, devices):
 
 def test_five_second_hangs(live, devices):
     moving = Moving(live, devices)
-    moving.survives(lambda: devices.state.hang_ms.__setitem__(IN, 5000), cause="no new sample")
+    moving.survives(lambda: devices.state.hang_ms.__setitem__(IN, 5000), cause="older than command_timeout")
     moving.enable_again()
     moving.survives(lambda: devices.state.hang_ms.__setitem__(OUT, 5000), cause="has not returned")
     moving.enable_again()

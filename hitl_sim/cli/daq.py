@@ -164,6 +164,8 @@ def _latency(arguments: argparse.Namespace) -> None:
             show(len(delays))
             if stop.is_requested:
                 break
+    if scan_rate := daq.report().get("scan_rate_hz"):
+        print(f"The inputs were scanned at {scan_rate:g} Hz, as in a run of {arguments.rig or 'a rig at 100 Hz'}.")
     _print_histogram(np.array(delays))
 
 

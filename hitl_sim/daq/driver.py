@@ -18,7 +18,7 @@ PERMISSION_ADVICE = (
     "no permission to open it: install the udev rule 50-uldaq.rules that comes with libuldaq, "
     "then unplug the device and plug it in again"
 )
-IN_USE_ADVICE = "it is in use: close the other hitl-sim run, DAQami or InstaCal"
+IN_USE_ADVICE = "it is in use: close the other hitl-sim run, or the other program that has it open"
 OVERRUN_ADVICE = "the input scan overran; if this recurs, lower daq.scan_rate"
 
 
@@ -33,14 +33,19 @@ class Device(NamedTuple):
     descriptor: Any
 
 
+class Scan(NamedTuple):
+    number: int  # how many scans have arrived since the port was opened, this one included
+    volts: list[float]
+
+
 class InputPort(abc.ABC):
     """A USB-202 with one continuous, hardware-paced scan of all its analog inputs."""
 
     rate: float
 
     @abc.abstractmethod
-    def newest(self) -> tuple[int, list[float]] | None:
-        """The newest scan in volts, with a number that differs from the last scan's. None before the first."""
+    def newest(self) -> Scan | None:
+        """Returns the newest scan that has arrived, or None before the first."""
 
     @abc.abstractmethod
     def digital(self) -> int: ...
@@ -74,6 +79,10 @@ class Driver(abc.ABC):
 
     @abc.abstractmethod
     def explain(self, error: Exception) -> str: ...
+
+    @abc.abstractmethod
+    def close(self) -> None:
+        """Lets go of what it keeps between connections. No other thread may be using a device."""
 
     @contextlib.contextmanager
     def explained(self, subject: str) -> Iterator[None]:

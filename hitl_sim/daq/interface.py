@@ -23,7 +23,7 @@ class DaqSetup:
     channels: tuple[int, ...]  # the outputs in use, rising
     reads: bool = True
     io_rate: float = 100.0
-    scan_rate: int = 1000
+    scan_rate: int = 400  # the defaults are those of a rig, so that commissioning measures what a run will have
     command_timeout: float = 0.1
     output_timeout: float = 0.25
     input_serial: str | None = None

@@ -5,14 +5,17 @@ from __future__ import annotations
 import collections
 import math
 import sys
+import time
 from collections.abc import Iterator
 
 import numpy as np
 
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .driver import DeviceError, load_driver
+from .input_worker import InputWorker
 from .interface import Daq, DaqSetup, Reading, Volts, output_counts
-from .workers import InputWorker, OutputWorker
+from .output_worker import OutputWorker
+from .workers import Clock
 
 # libuldaq clamps a calibrated count at the top only: just below zero it wraps, and -10 V would come out as +10 V.
 LOWEST_COUNT = 33  # 10 mV inside the range
@@ -21,18 +24,19 @@ LOWEST_COUNT = 33  # 10 mV inside the range
 class MccDaq(Daq):
     is_hardware = True
 
-    def __init__(self, setup: DaqSetup) -> None:
+    def __init__(self, setup: DaqSetup, clock: Clock = time.perf_counter) -> None:
         # After each driver call, a worker would otherwise wait up to 5 ms for the interpreter.
         sys.setswitchinterval(2e-4)
-        driver = load_driver()
+        self._driver = driver = load_driver()
         self._setup = setup
         self._news: collections.deque[str] = collections.deque(maxlen=20)
         self._has_announced = False
-        self._input = InputWorker(driver, setup, self._news.append) if setup.reads else None
-        self._output = OutputWorker(driver, setup, self._news.append) if setup.channels else None
+        self._input = InputWorker(driver, setup, self._news.append, clock) if setup.reads else None
+        self._output = OutputWorker(driver, setup, self._news.append, clock) if setup.channels else None
         self._workers = [worker for worker in (self._input, self._output) if worker]
         try:
-            for worker in self._workers:
+            # The output box is idle until the first write, so no call is under way while the input box is opened.
+            for worker in reversed(self._workers):
                 worker.start()
         except BaseException:
             self.close()
@@ -57,8 +61,9 @@ class MccDaq(Daq):
 
     def close(self) -> None:
         is_written = self._output.close() if self._output else True
-        if self._input:
-            self._input.close()
+        has_stopped = self._input.close() if self._input else True
+        if is_written and has_stopped:
+            self._driver.close()
         if not is_written:
             raise DeviceError("the safe voltages could not be written: the USB-3114 may still hold its last values")
 
@@ -69,7 +74,7 @@ class MccDaq(Daq):
     def report(self) -> dict[str, float]:
         figures = {}
         if self._input:
-            figures["input_rate_hz"] = self._input.rate
+            figures |= {"input_rate_hz": self._input.rate, "scan_rate_hz": self._setup.scan_rate}
         if self._output:
             figures |= {
                 "output_rate_hz": self._output.rate,

@@ -10,11 +10,12 @@ from typing import Any
 from mcculw import enums, ul
 
 from ..rig.limits import ANALOG_INPUTS, ANALOG_OUTPUTS
-from .driver import IN_USE_ADVICE, OVERRUN_ADVICE, Device, DeviceError, Driver, InputPort, OutputPort, quietly
+from .driver import OVERRUN_ADVICE, Device, DeviceError, Driver, InputPort, OutputPort, Scan, quietly
 
 _INPUT_BOARD, _OUTPUT_BOARD = 0, 1
 _RANGE = enums.ULRange.BIP10VOLTS  # never probed: the wrapper's probe writes -10 V to output 0
-_BUFFER_POINTS = 1024 * ANALOG_INPUTS  # a whole number of scans and of 32-sample packets
+_BUFFER_SCANS = 1024
+_BUFFER_POINTS = _BUFFER_SCANS * ANALOG_INPUTS  # a whole number of scans and of 32-sample packets
 _SYNC_MASTER = 0
 
 
@@ -34,6 +35,8 @@ class _Input(InputPort):
     def __init__(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> None:
         self._buffer = _allocate(ul.scaled_win_buf_alloc, _BUFFER_POINTS, cleanup)
         self._scan = (ctypes.c_double * ANALOG_INPUTS)()
+        self._scans = 0
+        self._points: int | None = None  # the library's count at the last look
         _connect(_INPUT_BOARD, device, cleanup)
         ul.d_config_port(_INPUT_BOARD, enums.DigitalPortType.AUXPORT, enums.DigitalIODirection.IN)
         option = enums.ScanOptions
@@ -43,15 +46,19 @@ class _Input(InputPort):
         )
         cleanup.callback(quietly, ul.stop_background, _INPUT_BOARD, enums.FunctionType.AIFUNCTION)
 
-    def newest(self) -> tuple[int, list[float]] | None:
+    def newest(self) -> Scan | None:
         status, count, index = ul.get_status(_INPUT_BOARD, enums.FunctionType.AIFUNCTION)
         if status != enums.Status.RUNNING:
             raise DeviceError("USB-202: the input scan has stopped")
         if index < 0:
             return None
-        # The count moves in packets and turns negative after 2^31 samples, so only the index says where the scan is.
+        # The count moves in packets and wraps at 32 bits, so the index gives the place, and the count only the laps.
+        advance = (index // ANALOG_INPUTS + 1 - self._scans) % _BUFFER_SCANS
+        counted = advance if self._points is None else (count - self._points) % 2**32 / ANALOG_INPUTS
+        self._scans += advance + _BUFFER_SCANS * round((counted - advance) / _BUFFER_SCANS)
+        self._points = count
         ul.scaled_win_buf_to_array(self._buffer, self._scan, index, ANALOG_INPUTS)
-        return count + index, list(self._scan)
+        return Scan(self._scans, list(self._scan))
 
     def digital(self) -> int:
         return int(ul.d_in(_INPUT_BOARD, enums.DigitalPortType.AUXPORT))
@@ -103,6 +110,7 @@ class McculwDriver(Driver):
         return _Output(device, simultaneous, cleanup)
 
     def explain(self, error: Exception) -> str:
-        code = enums.ErrorCode
-        advice = {code.ALREADYACTIVE: IN_USE_ADVICE, code.BOARDNUMINUSE: IN_USE_ADVICE, code.OVERRUN: OVERRUN_ADVICE}
-        return advice.get(getattr(error, "errorcode", None), str(error))
+        return OVERRUN_ADVICE if getattr(error, "errorcode", None) == enums.ErrorCode.OVERRUN else str(error)
+
+    def close(self) -> None:
+        pass

@@ -18,6 +18,7 @@ from .driver import (
     Driver,
     InputPort,
     OutputPort,
+    Scan,
     quietly,
 )
 from .interface import output_volts
@@ -26,19 +27,16 @@ _RANGE = uldaq.Range.BIP10VOLTS
 _BUFFER_SCANS = 1024
 
 
-def _connect(device: Device, cleanup: contextlib.ExitStack) -> Any:
-    handle = uldaq.DaqDevice(device.descriptor)
-    cleanup.callback(quietly, handle.release)
+def _connect(handle: Any, cleanup: contextlib.ExitStack) -> None:
     handle.connect()
     cleanup.callback(quietly, handle.disconnect)
-    return handle
 
 
 class _Input(InputPort):
-    def __init__(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> None:
+    def __init__(self, handle: Any, rate: int, cleanup: contextlib.ExitStack) -> None:
         self._buffer = uldaq.create_float_buffer(ANALOG_INPUTS, _BUFFER_SCANS)
-        cleanup.callback(id, self._buffer)  # the library writes into it until it is released, and keeps no reference
-        handle = _connect(device, cleanup)
+        cleanup.callback(id, self._buffer)  # the library writes into it until it disconnects, and keeps no reference
+        _connect(handle, cleanup)
         self._analog, self._digital = handle.get_ai_device(), handle.get_dio_device()
         self._digital.d_config_port(uldaq.DigitalPortType.AUXPORT, uldaq.DigitalDirection.INPUT)
         options = uldaq.ScanOption.CONTINUOUS | uldaq.ScanOption.SINGLEIO  # each scan at once, not in batches
@@ -48,20 +46,21 @@ class _Input(InputPort):
         )
         cleanup.callback(quietly, self._analog.scan_stop)
 
-    def newest(self) -> tuple[int, list[float]] | None:
+    def newest(self) -> Scan | None:
         status, transfer = self._analog.get_scan_status()
         if status != uldaq.ScanStatus.RUNNING:
             raise DeviceError("USB-202: the input scan has stopped")
         index = transfer.current_index
-        return None if index < 0 else (transfer.current_scan_count, self._buffer[index : index + ANALOG_INPUTS])
+        return None if index < 0 else Scan(transfer.current_scan_count, self._buffer[index : index + ANALOG_INPUTS])
 
     def digital(self) -> int:
         return int(self._digital.d_in(uldaq.DigitalPortType.AUXPORT))
 
 
 class _Output(OutputPort):
-    def __init__(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> None:
-        self._analog = _connect(device, cleanup).get_ao_device()
+    def __init__(self, handle: Any, simultaneous: bool, cleanup: contextlib.ExitStack) -> None:
+        _connect(handle, cleanup)
+        self._analog = handle.get_ao_device()
         if simultaneous:  # as a slave it would accept the writes, and never move
             self._analog.get_config().set_sync_mode(uldaq.AOutSyncMode.MASTER)
 
@@ -77,15 +76,29 @@ class _Output(OutputPort):
 class UldaqDriver(Driver):
     name = "uldaq"
 
+    def __init__(self) -> None:
+        self._handles: dict[tuple[int, str], Any] = {}
+
+    def _handle(self, device: Device) -> Any:
+        """Returns the device's one handle. Making or releasing one edits a map that every call reads, with no lock."""
+        key = device.product_id, device.serial
+        if key not in self._handles:
+            self._handles[key] = uldaq.DaqDevice(device.descriptor)
+        return self._handles[key]
+
+    def close(self) -> None:
+        while self._handles:
+            quietly(self._handles.popitem()[1].release)
+
     def devices(self) -> list[Device]:
         found = uldaq.get_daq_device_inventory(uldaq.InterfaceType.USB)  # ANY would search the network too
         return [Device(entry.product_id, entry.product_name, entry.unique_id, entry) for entry in found]
 
     def open_input(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> InputPort:
-        return _Input(device, rate, cleanup)
+        return _Input(self._handle(device), rate, cleanup)
 
     def open_output(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> OutputPort:
-        return _Output(device, simultaneous, cleanup)
+        return _Output(self._handle(device), simultaneous, cleanup)
 
     def explain(self, error: Exception) -> str:
         if not isinstance(error, uldaq.ULException):

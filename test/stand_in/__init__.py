@@ -21,10 +21,11 @@ def _fields(names, kind):
 
 class State(ctypes.Structure):
     _fields_ = [
-        *_fields("unplugged replugs hang_ms error open", ctypes.c_int64 * 2),
+        *_fields("unplugged replugs hang_ms error open hanging", ctypes.c_int64 * 2),
         *_fields(
             "second_input no_permission claimed write_us overrun scan_frozen first_count loop_back", ctypes.c_int64
         ),
+        *_fields("clock_ns backlog_percent handles_made", ctypes.c_int64),
         *_fields("digital sync_master syncs scans_started", ctypes.c_int64),
         *_fields("bipolar writes zeroed", ctypes.c_int64 * 16),
         ("inputs", ctypes.c_double * 8),
@@ -91,10 +92,10 @@ class Devices:
     def violation(self):
         return self.state.violation.decode()
 
-    def unplug(self, device):
+    def unplug(self, device, keeps_power=False):
         self.state.unplugged[device] = 1
         self.state.replugs[device] += 1
-        if device == OUT:  # it loses its power, and with that its settings
+        if device == OUT and not keeps_power:  # with its power it loses its settings
             self.state.outputs[:], self.state.bipolar[:], self.state.sync_master = [0] * 16, [0] * 16, 0
 
     def replug(self, device):

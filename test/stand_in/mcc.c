@@ -12,8 +12,9 @@
 
 enum { IN, OUT };
 static struct {  /* as State in __init__.py */
-    int64_t unplugged[2], replugs[2], hang_ms[2], error[2], open[2];
+    int64_t unplugged[2], replugs[2], hang_ms[2], error[2], open[2], hanging[2];
     int64_t second_input, no_permission, claimed, write_us, overrun, scan_frozen, first_count, loop_back;
+    int64_t clock_ns, backlog_percent, handles_made;
     int64_t digital, sync_master, syncs, scans_started, bipolar[16], writes[16], zeroed[16];
     double inputs[8], outputs[16], first_written[16];
     char violation[128];
@@ -21,7 +22,7 @@ static struct {  /* as State in __init__.py */
 
 static int64_t connected_at[2], scans;
 static int scanning, is_input_port, ignores_instacal, range_known[16], held[16], rows;
-static double *buffer, scan_rate, scan_began, held_volts[16];
+static double *buffer, scan_rate, scan_began, polled_at, backlog, held_volts[16];
 
 __attribute__((constructor)) static void attach(void) {
     int file = open(getenv("STAND_IN_STATE"), O_RDWR);
@@ -35,7 +36,9 @@ int violate(const char *rule) {
 }
 #define REQUIRE(condition) if (!(condition)) return violate("broken rule: " #condition)
 
+/* A test that sets clock_ns steps the time itself. */
 static double now(void) {
+    if (s->clock_ns) return 1e-9 * s->clock_ns;
     struct timespec t;
     clock_gettime(CLOCK_MONOTONIC, &t);
     return t.tv_sec + 1e-9 * t.tv_nsec;
@@ -46,10 +49,17 @@ static void pause_us(int64_t microseconds) {
         usleep(left > 1e-4 ? 1e6 * left - 60 : 1);
 }
 
+/* In stepped time, the test ends the hang by clearing the flag. */
+static void hang_for(int device, int64_t milliseconds) {
+    s->hanging[device] = 1, s->hang_ms[device] = 0;
+    while (s->clock_ns && s->hanging[device]) usleep(100);
+    if (!s->clock_ns) pause_us(1000 * milliseconds), s->hanging[device] = 0;
+}
+
 /* One USB transaction. A handle from before a replug stays dead. */
 static int transact(int device, int dead) {
     int64_t hang = s->hang_ms[device], error = s->error[device];
-    if (hang) s->hang_ms[device] = 0, pause_us(1000 * hang);
+    if (hang) hang_for(device, hang);
     if (error) return s->error[device] = 0, error;
     return s->unplugged[device] || connected_at[device] != s->replugs[device] ? dead : 0;
 }
@@ -78,14 +88,16 @@ static int inventory(char *descriptors, size_t size) {
 
 static int start_scan(int low, int high, int scan_rows, double rate, double *data) {
     REQUIRE(low == 0 && high == 7 && 8 * rate <= 100000 && !scanning && s->open[IN]);
-    buffer = data, rows = scan_rows, scan_rate = rate, scan_began = now(), scans = 0, scanning = 1;
+    buffer = data, rows = scan_rows, scan_rate = rate, scan_began = polled_at = now(), backlog = scans = 0, scanning = 1;
     s->scans_started++;
     return 0;
 }
 
 /* Returns the index of the newest scan. All other rows hold a value that no test uses. */
 static long advance_scan(void) {
-    int64_t due = (now() - scan_began) * scan_rate;
+    double time = now();  /* a share of the scans stays queued in the device, until the knob is turned back */
+    backlog = s->backlog_percent ? backlog + (time - polled_at) * s->backlog_percent / 100 : 0, polled_at = time;
+    int64_t due = (time - backlog - scan_began) * scan_rate;
     if (scanning && due > scans && !s->scan_frozen) {
         for (int i = 0; scans && i < 8; i++) buffer[(scans - 1) % rows * 8 + i] = 7.77;
         scans = due;
@@ -138,7 +150,7 @@ int cbGetDaqDeviceInventory(unsigned interface, CbDescriptor *found, int *count)
 }
 int cbCreateDaqDevice(int board, CbDescriptor descriptor) {
     int device = descriptor.id == 164;
-    if (board == boards[IN] || board == boards[OUT] || (s->claimed && device == OUT)) return 1026;
+    if (board == boards[IN] || board == boards[OUT]) return 1026;
     boards[device] = board;
     return connect_device(device);
 }
@@ -203,7 +215,7 @@ int ulGetDaqDeviceInventory(unsigned interface, UlDescriptor *found, unsigned *c
     *count = inventory((char *)found, sizeof *found);
     return 0;
 }
-Handle ulCreateDaqDevice(UlDescriptor descriptor) { created[descriptor.id == 164] = descriptor; return 1 + (descriptor.id == 164); }
+Handle ulCreateDaqDevice(UlDescriptor descriptor) { s->handles_made++, created[descriptor.id == 164] = descriptor; return 1 + (descriptor.id == 164); }
 int ulGetDaqDeviceDescriptor(Handle h, UlDescriptor *descriptor) { *descriptor = created[h - 1]; return 0; }
 int ulDevGetInfo(Handle h, unsigned item, unsigned index, long long *has) { *has = item == 2 || item == 3 || (item == 1 && h == 1); return 0; }
 int ulConnectDaqDevice(Handle h) { return s->no_permission ? 4 : s->claimed && h == 2 ? 5 : connect_device(h - 1); }

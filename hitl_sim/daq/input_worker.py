@@ -1,0 +1,82 @@
+"""Polls the USB-202's scan, and knows how old its newest sample is."""
+
+from __future__ import annotations
+
+import contextlib
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from .driver import USB_202, Device, DeviceError, Driver, InputPort
+from .interface import DaqSetup, Reading
+from .workers import Clock, Worker
+
+_RATE_WINDOW = 0.1
+_CLOCK_DRIFT = 3e-4  # how much slower than ours the device's clock may run: two crystals, and the pacer's rounding
+_RESTART_AGE = 1.0  # seconds; a scan that is this far behind is started again, which empties the device's buffer
+
+
+class ScanClock:
+    """Gives the time at which the device began a scan, from the scan's number.
+
+    The time of arrival would not do: scans can queue in the device for seconds, and each then looks new.
+    """
+
+    def __init__(self, rate: float, started_at: float) -> None:
+        self._period = 1 / rate
+        self._origin = self._updated_at = started_at
+
+    def began_at(self, count: int, now: float) -> float:
+        """Returns when the first channel of the newest scan was converted, given that `count` scans have arrived."""
+        drifted = self._origin + _CLOCK_DRIFT * (now - self._updated_at)
+        # A scan's conversions are spread over its period, and it cannot arrive before they are done.
+        self._origin, self._updated_at = min(drifted, now - count * self._period), now
+        return self._origin + (count - 1) * self._period
+
+
+class InputWorker(Worker):
+    product_id = USB_202
+
+    def __init__(self, driver: Driver, setup: DaqSetup, notify: Callable[[str], None], clock: Clock) -> None:
+        super().__init__(driver, setup, setup.input_serial, notify, clock)
+        self._sample = np.full(ANALOG_INPUTS + DIGITAL_INPUTS, np.nan), clock()
+        self._samples, self._first_at = 0, 0.0
+
+    def _open(self, device: Device, cleanup: contextlib.ExitStack) -> InputPort:
+        port = self._driver.open_input(device, self._setup.scan_rate, cleanup)
+        self._count, self._newest_at = 0, self._clock()
+        self._scan_clock = ScanClock(port.rate, self._newest_at)
+        return port
+
+    def _serve(self, port: InputPort) -> float:
+        began = self._clock()
+        scan = port.newest()
+        if scan is not None and scan.number != self._count:
+            self._count, self._newest_at = scan.number, self._scan_clock.began_at(scan.number, self._clock())
+            bits = port.digital()
+            self._sample = np.array(scan.volts + [bits >> bit & 1 for bit in range(DIGITAL_INPUTS)]), self._newest_at
+            self._measure_rate(began)
+            if began - self._newest_at <= self._setup.command_timeout:
+                self._recovered()
+        if began - self._newest_at > max(_RESTART_AGE, 2 * self._setup.command_timeout):
+            raise DeviceError("USB-202: the input scan has fallen behind or delivers no data, and is started again")
+        return max(began + 0.5 / port.rate - self._clock(), 1e-4)
+
+    def _measure_rate(self, now: float) -> None:
+        self._samples += 1
+        if self._samples == 1:
+            self._first_at = now
+        elif math.isnan(self.rate) and now - self._first_at > _RATE_WINDOW:
+            self.rate = (self._samples - 1) / (now - self._first_at)
+
+    def _finish(self) -> None:
+        pass
+
+    def read(self) -> Reading:
+        values, sampled_at = self._sample
+        age, fault = self._clock() - sampled_at, self.fault
+        if not fault and age > self._setup.command_timeout:
+            fault = f"USB-202: its newest sample is older than command_timeout ({self._setup.command_timeout:g} s)"
+        return Reading(values, age, fault)

@@ -1,0 +1,115 @@
+"""Writes the newest values to the USB-3114, and has it prove that it is still there."""
+
+from __future__ import annotations
+
+import contextlib
+import itertools
+import math
+import statistics
+from collections.abc import Callable
+from typing import NamedTuple
+
+from .driver import USB_3114, Device, Driver, OutputPort
+from .interface import ZERO_COUNT, DaqSetup
+from .workers import Clock, Worker
+
+TIMING_ROUNDS = 5
+
+
+class _Values(NamedTuple):
+    counts: list[int]
+    arrived_at: float
+
+
+class OutputWorker(Worker):
+    """Writes the channels whose count has changed. If none has, it writes one again: only a write shows a lost box."""
+
+    product_id = USB_3114
+
+    def __init__(self, driver: Driver, setup: DaqSetup, notify: Callable[[str], None], clock: Clock) -> None:
+        super().__init__(driver, setup, setup.output_serial, notify, clock)
+        self.updates = 0  # times that the device has gone through every changed channel
+        self.lag = 0.0  # from a value's arrival to the end of its write
+        self._timeout = min(setup.command_timeout, setup.output_timeout)
+        # Over a period, so that while values arrive on time, none has to wait for a repeated write.
+        self._longest_silence = min(1.5 / setup.io_rate, self._timeout / 4)
+        self._wanted: _Values | None = None
+        self._served: _Values | None = None
+        self._written: dict[int, int] = {}
+        self._repeats = itertools.cycle(setup.channels)
+        self._durations: list[float] = []
+        self._answered_at = self._round_began = math.inf
+
+    def write(self, counts: list[int]) -> None:
+        """Hands over new values, in place of any that are still waiting."""
+        if self._wanted is None:
+            self._answered_at = self._clock()
+        self._wanted = _Values(counts, self._clock())
+        self._wake.set()
+
+    def problem(self) -> str:
+        now = self._clock()
+        if self.fault:
+            return self.fault
+        if now - self._answered_at > self._timeout:
+            return f"USB-3114: a write has not returned within {self._timeout:g} s"
+        if now - self._round_began > self._setup.output_timeout:
+            return "USB-3114: writing all outputs takes longer than output_timeout"
+        return ""
+
+    def close(self) -> bool:
+        """Ends the thread. Returns whether the last values were written."""
+        has_ended = super().close()
+        return self._wanted is None or (has_ended and self._served is self._wanted and not self.fault)
+
+    def _open(self, device: Device, cleanup: contextlib.ExitStack) -> OutputPort:
+        self._written.clear()
+        return self._driver.open_output(device, self._setup.simultaneous, cleanup)
+
+    def _finish(self) -> None:
+        self.turn()
+        if self.fault:  # it may be back, behind a new connection
+            self.turn()
+
+    def _serve(self, port: OutputPort) -> float:
+        values = self._wanted
+        if values is None:
+            return self._longest_silence
+        if math.isnan(self.rate):
+            self._written.clear()  # timed with the rig's own first values, so no test pattern reaches the controller
+        elif all(self._written.get(channel) == values.counts[channel] for channel in self._setup.channels):
+            del self._written[next(self._repeats)]
+        began = self._round_began = self._clock()
+        if self._setup.simultaneous:
+            self._write_together(port, values.counts)
+        else:
+            self._write_one_by_one(port)
+        self._round_began, ended = math.inf, self._clock()
+        if values is not self._served:
+            self._served, self.updates, self.lag = values, self.updates + 1, ended - values.arrived_at
+        self._recovered()
+        if math.isnan(self.rate):
+            self._measure_rate(ended - began)
+            return 0.0
+        return self._longest_silence
+
+    def _write_one_by_one(self, port: OutputPort) -> None:
+        assert self._wanted is not None
+        for channel in self._setup.channels:
+            count = self._wanted.counts[channel]  # looked up afresh: a newer value may have come in this round
+            if self._written.get(channel) != count:
+                port.write(channel, count)
+                self._written[channel], self._answered_at = count, self._clock()
+
+    def _write_together(self, port: OutputPort, counts: list[int]) -> None:
+        channels = self._setup.channels
+        changed = [channel for channel in channels if self._written.get(channel) != counts[channel]]
+        span = range(changed[0], changed[-1] + 1)
+        port.write_together(span[0], [counts[channel] if channel in channels else ZERO_COUNT for channel in span])
+        self._written.update({channel: counts[channel] for channel in changed})
+        self._answered_at = self._clock()
+
+    def _measure_rate(self, duration: float) -> None:
+        self._durations.append(duration)
+        if len(self._durations) > TIMING_ROUNDS:
+            self.rate = 1 / max(statistics.median(self._durations[1:]), 1e-6)  # the first round also sets the ranges

@@ -1,0 +1,205 @@
+"""Every single fault of the boxes and the nodes, in stepped time: the axis stops in time, and stays stopped."""
+
+import contextlib
+import itertools
+
+import numpy as np
+import pytest
+from stand_in import IN, OUT
+from stand_in.stepped import STEP, SteppedBoxes
+from support import rig_of
+
+from hitl_sim.daq.interface import DaqSetup
+from hitl_sim.live.bridge import Bridge
+from hitl_sim.live.conductor import Conductor
+from hitl_sim.live.options import RunOptions
+from hitl_sim.sensors.bank import SensorBank
+
+PERIOD, COMMAND_TIMEOUT, OUTPUT_TIMEOUT = 0.01, 0.1, 0.25  # the defaults
+RAM = """
+joints: {base: {pos: [0, 0, 0], fixed: true}, tip: {pos: [1, 0, 0]}}
+actuators:
+  ram:
+    between: [base, tip]
+    control: velocity
+    drive: {analog_input_channel: 2, digital_input_channel: 1, units_per_volt: 0.01}
+sensors:
+  gauge: {type: displacement, between: [base, tip], volts_per_meter: 2.5, output_channel: 4, safe_voltage: -1.25}
+  spare: {type: displacement, between: [base, tip], volts_per_meter: 1, output_channel: 5}
+"""
+
+
+class Loop:
+    """The three nodes, each with an inbox that keeps the newest message, as their subscriptions do."""
+
+    def __init__(self, devices, rig):
+        self.devices, self.state = devices, devices.state
+        self.boxes = SteppedBoxes(devices, DaqSetup.for_rig(rig))
+        self.run = Conductor(rig, RunOptions(daq="mcc"))
+        self.sensors, self.bridge = SensorBank(rig), Bridge(rig, self.boxes.daq)
+        self.stalled, self.inboxes, self.steps = None, {}, 0
+
+    def step(self):
+        self.boxes.step(is_stalled=self.stalled in ("daq", "composed"))
+        self.steps += 1
+        for name, node in (("physics", self._physics), ("sensors", self._sensors), ("daq", self._daq)):
+            if self.stalled not in (name, "composed"):
+                node(self.inboxes.pop(name, None), self.boxes.now)
+
+    def _physics(self, inputs, now):
+        if inputs is not None:
+            self.run.arbiter.hear_inputs(inputs, now, is_hardware=True)
+        while self.run.tick < self.steps * STEP / PERIOD:  # after a stall it catches up
+            self.run.advance(now)
+            self.inboxes["sensors"] = self.run.machine.plant.model.measurands.copy(), self.run.tick
+
+    def _sensors(self, measurands, now):
+        if measurands is not None:
+            self.inboxes["daq"] = self.sensors.sample(*measurands).tolist(), measurands[1]
+
+    def _daq(self, outputs, now):
+        if outputs is not None:
+            self.bridge.write(*outputs, now)
+        self.bridge.watch(now)
+        if outputs is not None or self.steps % 5 == 0:
+            self.inboxes["physics"] = self.bridge.read().values.tolist()
+
+    def watch(self, seconds):
+        """Returns the times, from now, of the ticks at which the axis was enabled."""
+        began, enabled_at = self.boxes.now, []
+        for _ in range(round(seconds / STEP)):
+            tick = self.run.tick
+            self.step()
+            if self.run.tick > tick and self.run.machine.read("ram.enabled"):
+                enabled_at.append(self.boxes.now - began)
+        return enabled_at
+
+    def mend(self):
+        self.devices.replug(IN), self.devices.replug(OUT), self.boxes.end_hangs()
+        self.state.backlog_percent = self.state.scan_frozen = 0
+        self.stalled = None
+
+
+def knob(name, value, device=None):
+    if device is None:
+        return lambda loop: setattr(loop.state, name, value)
+    return lambda loop: getattr(loop.state, name).__setitem__(device, value)
+
+
+def stall(node):
+    return lambda loop: setattr(loop, "stalled", node)
+
+
+def blink(device):
+    return lambda loop: (loop.devices.unplug(device), loop.devices.replug(device))
+
+
+# Each fault, and how long it may take to notice. A failed call needs no timeout.
+FAULTS = {
+    "input box unplugged": (lambda loop: loop.devices.unplug(IN), 0),
+    "output box unplugged": (lambda loop: loop.devices.unplug(OUT), 0),
+    "output box unplugged, with its own supply": (lambda loop: loop.devices.unplug(OUT, keeps_power=True), 0),
+    "input box gone and back between two calls": (blink(IN), 0),
+    "output box gone and back between two calls": (blink(OUT), 0),
+    "input driver error": (knob("error", 9999, IN), 0),
+    "output driver error": (knob("error", 9999, OUT), 0),
+    "overrun": (knob("overrun", 1), 0),
+    "input call hangs": (knob("hang_ms", 5000, IN), COMMAND_TIMEOUT),
+    "output call hangs": (knob("hang_ms", 5000, OUT), COMMAND_TIMEOUT),
+    "scan frozen": (knob("scan_frozen", 1), COMMAND_TIMEOUT),
+    # With a quarter of the scans held back, the samples are a timeout old after four timeouts.
+    "backlog": (knob("backlog_percent", 25), 4 * COMMAND_TIMEOUT),
+    "physics stalled": (stall("physics"), 0),
+    "sensors stalled": (stall("sensors"), OUTPUT_TIMEOUT),
+    "daq stalled": (stall("daq"), COMMAND_TIMEOUT),
+    "composed process stalled": (stall("composed"), 0),
+}
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_the_axis_is_disabled_within_the_timeout_and_two_periods_and_stays_so(stepped_devices, fault):
+    (cause, timeout), state = FAULTS[fault], stepped_devices.state
+    random = np.random.default_rng(list(fault.encode()))
+    for volts, noise in itertools.product((0, 5), (0, 0.001)):
+        rig = rig_of(RAM).with_changes(
+            {"gauge.noise.static_error_band": noise, "daq.simultaneous": bool(random.integers(2))}
+        )
+        loop = Loop(stepped_devices, rig)
+        with contextlib.closing(loop.boxes):
+            state.inputs[2], state.digital = volts, 2
+            assert len(loop.watch(random.uniform(0.3, 0.32))) > 15
+            assert loop.run.machine.read("ram.speed") == pytest.approx(0.01 * volts)
+
+            cause(loop)
+            assert max(loop.watch(0.6), default=0) <= timeout + 2 * PERIOD
+            length = loop.run.machine.read("ram.length")
+            loop.mend()
+            assert loop.watch(0.7) == []
+            assert loop.run.machine.read("ram.length") == length
+            assert loop.bridge.read().is_valid
+            assert state.outputs[4] == pytest.approx(2.5 * length, abs=50 * noise + 2e-4)
+            assert state.outputs[5] == pytest.approx(length, abs=2e-4)
+
+            state.digital = 0
+            loop.watch(0.03)
+            state.digital = 2
+            assert loop.watch(0.03)
+
+
+@contextlib.contextmanager
+def boxes_of(devices, **setup):
+    with contextlib.closing(SteppedBoxes(devices, DaqSetup((1, 4), **setup))) as boxes:
+        boxes.daq.write(np.full(16, 2.5))
+        boxes.run(0.2)
+        yield boxes
+
+
+def test_only_channels_in_use_are_touched_and_only_those_that_changed(stepped_devices):
+    state = stepped_devices.state
+    with boxes_of(stepped_devices) as boxes:
+        assert [state.first_written[channel] for channel in (1, 4)] == [2.5, 2.5]
+        before = list(state.writes)
+        boxes.daq.write(np.array([9, 2.5001, 9, 9, 1.25] + [9] * 11))
+        boxes.run(PERIOD)
+    assert np.subtract(state.writes, before).tolist() == [0, 0, 0, 0, 1] + [0] * 11
+    assert np.flatnonzero(state.writes).tolist() == [1, 4]
+    assert list(state.zeroed) == [0, 1, 0, 0, 1] + [0] * 11
+    assert (state.scans_started, state.outputs[4]) == (1, 1.25)
+
+
+@pytest.mark.parametrize("held_back", [0, 25])
+def test_the_age_is_that_of_the_first_conversion_of_the_newest_scan(stepped_devices, held_back):
+    with boxes_of(stepped_devices, scan_rate=400) as boxes:
+        stepped_devices.state.backlog_percent, began = held_back, boxes.now
+        for _ in range(600):
+            boxes.step()
+            # The scan took a period to convert. The next comes a period later, and is polled twice a period.
+            least = (boxes.now - began) * held_back / 100 + 1 / 400
+            assert least - 4e-4 <= boxes.daq.read().age <= least + 1.7 / 400
+
+
+def test_a_device_clock_that_runs_slow_is_no_backlog():
+    from hitl_sim.daq.input_worker import ScanClock
+
+    clock, period = ScanClock(400, 0.0), (1 + 200e-6) / 400
+    for count in range(1, 400 * 3600, 97):
+        assert clock.began_at(count, count * period) == pytest.approx((count - 1) * period, abs=1e-6)
+
+
+def test_scans_are_counted_across_laps_of_the_buffer(stepped_devices):
+    stepped_devices.state.first_count = 2**31 - 8 * 2000
+    with boxes_of(stepped_devices, scan_rate=5000) as boxes:
+        for _ in range(1000):  # 2500 scans pass unseen
+            boxes.step(is_stalled=True)
+        boxes.step()
+        assert boxes.daq.read().age < 0.001
+
+
+@pytest.mark.parametrize("stepped_devices", ["uldaq"], indirect=True)
+def test_libuldaq_keeps_its_handles_across_a_reconnection(stepped_devices):
+    with boxes_of(stepped_devices) as boxes:
+        for device in (IN, OUT):
+            stepped_devices.unplug(device), stepped_devices.replug(device)
+        boxes.run(1)
+        assert boxes.daq.read().is_valid
+        assert (stepped_devices.state.scans_started, stepped_devices.state.handles_made) == (2, 2)
