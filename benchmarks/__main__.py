@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hitl_sim.live.graph import ros_environment
 
-GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "loop", "live"]
+GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "loop", "live", "requests"]
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
 parser.add_argument(

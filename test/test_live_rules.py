@@ -100,7 +100,7 @@ def test_a_long_stall_is_counted_as_lost_time():
     pacer.start(0)
     pacer.count(3.01, 3.011)
     assert (pacer.lost_time, pacer.deadline) == pytest.approx((3, 3.02))
-    assert pacer.missed >= 300
+    assert (pacer.missed, pacer.ticks) == (1, 1)
 
 
 @given(st.lists(st.floats(1e-5, 10), min_size=1), st.sampled_from([50, 99]))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -21,8 +21,17 @@ from . import loop
 from .loop import NOTHING, Harness, Recording, run_steps
 from .script import Fired, Script
 
+Cause = Literal["set", "slider", "event", "replay"]
+
 _BANKS = ("physics", "sensors", "daq")
 _LONGEST_CALL = 20_000  # steps; it bounds the memory of the functions of time, and the wait for Ctrl-C
+
+
+class PreparedChange(NamedTuple):
+    before: Rig
+    after: Rig
+    data: dict[str, Any]  # the changes in SI
+    least_masses: np.ndarray | None
 
 
 class Machine:
@@ -93,20 +102,36 @@ class Machine:
         bank, address = self.place(find_signal(self.signals, name))
         return float(self.banks[bank][address])
 
-    def change(self, changes: Mapping[str, Any], *, is_planned: bool = False) -> dict[str, Any]:
-        """Sets parameters from this step on, and returns them as plain SI data.
+    def change(self, changes: Mapping[str, Any], cause: Cause = "set") -> dict[str, Any]:
+        """Sets parameters from this step on, and returns them as plain SI data."""
+        return self.apply(self.prepare_change(changes, cause))
 
-        `is_planned`: a slider or an event has announced them, so the step already allows for them.
+    def prepare_change(self, changes: Mapping[str, Any], cause: Cause, *, sliders_move: bool = False) -> PreparedChange:
+        """Validates changes, which can be slow. It changes nothing, so it may run in another thread.
+
+        The step was chosen for the sliders and events. After a `set` it must still do for those that may yet act.
         """
-        rig, data = change_live(self.rig, changes)
-        names = set(map(element_of, data))
-        if not is_planned and names - {*rig.sensors, *rig.controllers}:
-            self.plant.insist_on_stability(rig)
-        self.plant.change(rig, data)
+        before = self.rig
+        rig, data = change_live(before, changes)
+        least_masses = None
+        if cause in ("set", "replay") and set(map(element_of, data)) - {*rig.sensors, *rig.controllers}:
+            events = self.script.pending if cause == "set" else []
+            to_come = {"events": events, "sliders": rig.sliders if sliders_move else {}}
+            least_masses = self.plant.check_stability(rig.model_copy(update=to_come))
+        return PreparedChange(before, rig, data, least_masses)
+
+    def apply(self, change: PreparedChange) -> dict[str, Any]:
+        """Sets prepared changes from this step on, and returns them as plain SI data."""
+        rig, names = change.after, set(map(element_of, change.data))
+        if change.before is not self.rig:  # a slider or an event has acted since
+            rig, _ = change_live(self.rig, change.data)
+        if change.least_masses is not None:
+            self.plant.allow_masses(change.least_masses)
+        self.plant.change(rig, change.data)
         self.sensors.configure(rig, names)
         self.rack.configure(rig, names)
         self._is_stale = True
-        return data
+        return change.data
 
     def run_to(self, until: int, recording: Recording = NOTHING) -> None:
         """Steps on to step `until`, raising the rig's events and filling in the recording's rows on the way."""
@@ -125,7 +150,7 @@ class Machine:
     def _fire(self, event: Event) -> None:
         cause = f"when {event.when}" if event.when else "timed event"
         try:
-            self.fired.append(Fired(self.plant.time, cause, self.change(event.set, is_planned=True)))
+            self.fired.append(Fired(self.plant.time, cause, self.change(event.set, "event")))
         except InputError as error:  # each is valid alone, but earlier changes may have ruled it out
             raise RunError(f"at t = {self.plant.time:g} s, an event could not be applied: {error}") from None
 

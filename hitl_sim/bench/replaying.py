@@ -34,7 +34,7 @@ class ReplayedMachine(Machine):
             if (tick := self.tick) > self._fed:
                 self._fed = tick
                 for changes in self._replay.changes.get(tick, ()):
-                    self.change(changes)
+                    self.change(changes, "replay")
                 self.plant.model.inputs[:] = self._replay.inputs[self._replay.row(tick)]
                 replay_commands(self, self._replay, tick)
             super().run_to(min(until, (tick + 1) * self.steps_per_tick), recording.after(self.plant.step_count))

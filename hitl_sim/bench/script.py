@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -66,6 +67,12 @@ class Script:
     def next_step(self) -> int:
         """At which a timed event is due."""
         return self._timed[-1][0] if self._timed else _NEVER
+
+    @property
+    def pending(self) -> list[Event]:
+        """The events that have not fired yet."""
+        armed = self.triggers["is_armed"].tolist()
+        return [*(event for _, event in self._timed[::-1]), *itertools.compress(self._conditional, armed)]
 
     def due(self, step: int) -> Iterator[Event]:
         while self.next_step <= step:

@@ -41,6 +41,8 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         f"{float(loop['rate_hz']):.1f} Hz",
         f"{loop['missed_deadlines']} of {loop['ticks']}",
     ]
+    if lost := float(loop["lost_time_s"]):
+        timing[-1] += f", and {lost:.1f} s lost"
     timing.append(f"{float(bridge['delay_p50_ms']):.2f} ms" if bridge else "-")
     parts: list[RenderableType] = [
         heading,

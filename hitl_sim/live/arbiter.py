@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..physics.drives import DIRECT, DRIVE, SCRIPT
 from ..physics.model import Model
 from ..rig.actuators import Drive
-from ..rig.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS
+from ..rig.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS, MAGNITUDE
 from ..rig.rig import Rig
 
 
@@ -106,8 +106,10 @@ class Arbiter:
         if is_stale or (self._is_real_time and now - axis.heard_at > timeout):
             axis.is_latched |= self._is_hardware and axis.source == DRIVE and axis.has_been_valid
             return f"its command is older than command_timeout ({timeout:g} s)"
-        if not math.isfinite(axis.command):
-            return "the DAQ's inputs are invalid" if axis.source == DRIVE else "its command is not a finite number"
+        if not abs(axis.command) <= MAGNITUDE:
+            if axis.source == DRIVE:
+                return "the DAQ's inputs are invalid"
+            return f"its command is not a finite number of at most {MAGNITUDE:g}"
         if axis.is_latched and axis.source == DRIVE:
             return "held after a hardware fault: take its enable low, or call the resume service"
         return ""

@@ -26,7 +26,7 @@ class Bridge:
     def __init__(self, rig: Rig, daq: Daq) -> None:
         self.daq = daq
         self.fault = ""
-        self._has_written = False
+        self.has_written = False
         self._timeout = rig.simulation.output_timeout
         self._deadline = np.inf
         self._channels = DaqSetup.for_rig(rig).channels
@@ -45,7 +45,7 @@ class Bridge:
                 return
             used[channel] = volts[channel]
         self.daq.write(used, tick)
-        self.fault, self._has_written = "", True
+        self.fault, self.has_written = "", True
 
     def watch(self, now: float) -> None:
         if now > self._deadline:
@@ -55,10 +55,10 @@ class Bridge:
     def read(self) -> Reading:
         """The inputs, which are NaN whenever the controller cannot see the rig: it would saturate."""
         reading = self.daq.read()
-        if reading.is_valid and self._has_written and not self.fault:
+        if reading.is_valid and self.has_written and not self.fault:
             return reading
         return Reading(
-            INVALID_INPUTS, reading.age, reading.fault or self.fault, reading.is_starting or not self._has_written
+            INVALID_INPUTS, reading.age, reading.fault or self.fault, reading.is_starting or not self.has_written
         )
 
     def park(self) -> None:

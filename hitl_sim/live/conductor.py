@@ -9,14 +9,18 @@ import time
 from collections.abc import Mapping
 from fractions import Fraction
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from ..bench.machine import Machine
+import numpy as np
+
+from ..bench.machine import Cause, Machine, PreparedChange
 from ..bench.replaying import replay_commands
 from ..bench.testing import Witness
 from ..errors import InputError
+from ..physics.stepsize import OPEN_ENDED_HORIZON
 from ..record.replay import load_replay
-from ..rig.changes import sliders_of
+from ..rig.changes import refuse_undefined, sliders_of
+from ..rig.paths import value_of
 from ..rig.rig import Rig
 from .answers import Answers
 from .arbiter import Arbiter
@@ -24,6 +28,16 @@ from .changes import ChangeLog
 from .options import RunOptions
 from .states import FINISHED, WAITING
 from .tag import Tag
+
+_MOST_SAMPLES = 400_000  # of a new expression, to see that it stays defined
+
+
+class Start(NamedTuple):
+    """A rig at time zero, ready to take over."""
+
+    machine: Machine
+    witness: Witness | None
+    slid: dict[str, float]
 
 
 class Conductor:
@@ -35,7 +49,9 @@ class Conductor:
         self.resets = 0
         self.changes = ChangeLog()
         self.sliders = sliders_of(rig)
-        self._original = rig
+        # A range takes in the rig's own value, and must keep it when that value has changed.
+        ranges = {path: (slider.low, slider.high) for path, slider in self.sliders.items()}
+        self._original = rig.model_copy(update={"sliders": ranges})
         self._events_noted = 0
         self._slid: dict[str, float] = {}
         self.news: collections.deque[dict[str, Any]] = collections.deque(maxlen=1000)  # changes not yet published
@@ -46,7 +62,7 @@ class Conductor:
             and (options.daq == "none" or has_free_axis)
             and not self._replay
         )
-        self._begin(rig)
+        self._begin(self._build({}))
         # Outside real time the wall clock means nothing, and a fixed origin makes two runs the same to the last stamp.
         self.origin_ns = (time.time_ns() // 10**9 if options.is_real_time else 1) * 10**9
         settings = (self._replay.bounded(rig) if self._replay else rig).simulation
@@ -67,13 +83,19 @@ class Conductor:
             self._note(fired.changes, "event", fired.time, self.tick)
         self._events_noted = len(self.machine.fired)
 
-    def _begin(self, rig: Rig) -> None:
+    def _build(self, slid: dict[str, float]) -> Start:
+        rig = self._original.with_changes(slid) if slid else self._original
         machine = Machine(rig, closed_loop=False, shadows_controllers=self.options.daq == "virtual")
         machine.run_to(0)
-        self.machine, self.tick, self._events_noted = machine, 0, 0
-        self.witness = Witness(machine) if self.options.outcome else None
+        return Start(machine, Witness(machine) if self.options.outcome else None, slid)
+
+    def _begin(self, start: Start) -> None:
+        self.machine, self.witness, self.tick, self._events_noted = start.machine, start.witness, 0, 0
         self.arbiter = Arbiter(
-            rig, machine.plant.model, has_bridge=self.options.daq != "none", is_real_time=self.options.is_real_time
+            self.machine.rig,
+            self.machine.plant.model,
+            has_bridge=self.options.daq != "none",
+            is_real_time=self.options.is_real_time,
         )
 
     def _stamp_of(self, tick: int) -> int:
@@ -123,17 +145,36 @@ class Conductor:
         self.changes.add(changes, holds_from)
         self.news.append({"resets": self.resets, "tick": self.tick, "time": time_s, "cause": cause, "set": changes})
 
-    def change(self, changes: Mapping[str, Any], cause: str) -> None:
-        self._note(
-            self.machine.change(changes, is_planned=cause == "slider"), cause, self.machine.plant.time, self.tick + 1
-        )
+    def change(self, changes: Mapping[str, Any], cause: Cause) -> None:
+        self.apply(self.machine.prepare_change(changes, cause), cause)
+
+    def prepare_change(self, changes: Mapping[str, Any]) -> PreparedChange:
+        """Validates a request, and refuses one that would end the run. It may run in another thread."""
+        change = self.machine.prepare_change(changes, "set", sliders_move=True)
+        settings, now = change.after.simulation, self.machine.plant.time
+        ticks = ((settings.duration or now + OPEN_ENDED_HORIZON) - now) * settings.io_rate
+        times = (self.tick + np.linspace(0, ticks, min(int(ticks) + 2, _MOST_SAMPLES)).round()) / settings.io_rate
+        for path in change.data:
+            refuse_undefined(path, value_of(change.after, path), times)
+        return change
+
+    def apply(self, change: PreparedChange, cause: Cause) -> None:
+        self._note(self.machine.apply(change), cause, self.machine.plant.time, self.tick + 1)
         self.machine.run_to(self.machine.plant.step_count)  # so that a paused rig shows it
         self._note_events()
 
-    def reset(self) -> None:
-        """Back to the start, with the sliders where they are. Stamps keep rising."""
+    def prepare_reset(self) -> Start:
+        """Builds the rig at its start, with the sliders where they are. It may run in another thread."""
+        return self._build(dict(self._slid))
+
+    def reset(self, start: Start) -> None:
+        """Goes back to time zero. Stamps keep rising."""
+        moved = {path: value for path, value in self._slid.items() if value != start.slid.get(path)}
+        if moved:
+            start.machine.change(moved, "slider")
+            start.machine.run_to(0)
         origin_ns, previous = self._stamp_of(self.tick + 1), self.arbiter
-        self._begin(self._original.with_changes(self._slid))
+        self._begin(start)
         self.origin_ns, self.resets = origin_ns, self.resets + 1
         self.changes.restart(self._slid)
         self.arbiter.keep_latches(previous)

@@ -28,7 +28,7 @@ class Pacer:
         return self._origin + (self._since_origin + 1) * self.period
 
     def count(self, began: float, ended: float) -> None:
-        """A tick has missed its deadline if it began more than half a period late."""
+        """A tick has missed its deadline if it began more than half a period late. Dropped ticks are lost time."""
         late = began - self.deadline if self.period else 0.0
         self.ticks += 1
         self._since_origin += 1
@@ -38,7 +38,6 @@ class Pacer:
         self.lateness.add(late)
         self.work.add(ended - began)
         if late > max(_LONGEST_BACKLOG, 2 * self.period):
-            self.missed += int(late / self.period)
             self.lost_time += late
             self.start(began)
 

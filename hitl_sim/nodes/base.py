@@ -11,9 +11,10 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from ..errors import InputError
+from ..errors import InputError, RunError
+from ..live.garbage import Collector
 from ..live.options import RunOptions, from_text
-from ..live.realtime import Collector, claim_processor
+from ..live.realtime import claim_processor
 from ..live.stopping import Stop
 from ..rig.loader import load_with_options
 from ..rig.rig import Rig
@@ -63,6 +64,12 @@ class BaseNode(Node):
             if text:
                 self.get_logger().warning(text)
 
+    def refuse_peer(self, cause: str, *, is_starting: bool) -> None:
+        """Ends a run that is starting with the wrong peer. One that is under way only ignores it."""
+        if is_starting:
+            raise RunError(cause)
+        self.warn_on_change("peer", f"ignoring a message: {cause}")
+
     def diagnose(self) -> Iterable[DiagnosticStatus]:
         return ()
 
@@ -72,6 +79,7 @@ class BaseNode(Node):
 
     def prepare_for_real_time(self) -> None:
         self._collector = Collector()
+        self.collect_garbage(time.perf_counter())
         for refusal in claim_processor(self.options.priority, self.options.cpu if self.get_name() == "physics" else -1):
             self.get_logger().warning(refusal)
 

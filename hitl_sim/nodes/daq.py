@@ -14,7 +14,7 @@ from sensor_msgs.msg import Joy
 from ..daq.interface import Daq, DaqSetup, Reading
 from ..daq.mcc import MccDaq
 from ..daq.replay import ReplayDaq
-from ..errors import InputError, RunError
+from ..errors import InputError
 from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
 from ..live.histogram import Histogram
 from ..live.options import RunOptions
@@ -83,7 +83,9 @@ class DaqNode(Follower):
     def write(self, volts: Sequence[float]) -> None:
         tag, daq = self.tag, self.bridge.daq
         if daq.is_hardware and not tag.is_real_time:
-            raise RunError("the physics node is not running in real time, and real hardware allows nothing else")
+            cause = "the physics node is not running in real time, and real hardware allows nothing else"
+            self.refuse_peer(cause, is_starting=not self.bridge.has_written)
+            return
         self.bridge.write(volts, tag.tick, time.perf_counter(), expires=bool(tag.is_real_time))
         # The time of the sample came from our own clock, so the machines' clocks do not matter.
         if tag.sampled_ns not in (0, self._timed_sample):

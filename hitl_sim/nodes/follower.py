@@ -63,10 +63,12 @@ class Follower(BaseNode):
         if tag.run == self.tag.run and (self._has_ended or tag.resets < self.tag.resets):
             return
         if tag.rig != self.tag.rig:
-            raise RunError(
+            self.refuse_peer(
                 f"this node has loaded a different rig ({self.tag.rig}) from the physics node ({tag.rig}); "
-                "give every node the same file and the same --set values"
+                "give every node the same file and the same --set values",
+                is_starting=self.tag.tick < 0,
             )
+            return
         status = self._statuses.get(tag.run)
         if tag.revision > (status.changes.revision if status else 0):  # the tick has overtaken the news of its changes
             self._held = functools.partial(self._on_tick, callback, packet)
@@ -93,7 +95,8 @@ class Follower(BaseNode):
             status.run_id: status
         }
         if self._held:
-            self._held()
+            held, self._held = self._held, None
+            held()
         if status.run_id == self.tag.run and status.state in ENDED:
             self._has_ended = True
             self.on_end()

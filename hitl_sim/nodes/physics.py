@@ -18,6 +18,7 @@ from ..files import write_text
 from ..live.conductor import Conductor
 from ..live.options import RunOptions
 from ..live.pacer import Pacer
+from ..live.requests import SlowRequests
 from ..live.states import ENDED, FAILED, FINISHED, PAUSED, RUNNING, STOPPED, WAITING
 from ..live.stopping import Stop
 from ..live.tag import Tag
@@ -36,6 +37,7 @@ _LEAST_HEADROOM = 1.5
 _SAY_WAITING_AFTER = 5.0
 _WAIT_FOR_RECORDER = 20.0
 _WAIT_FOR_LAST_ANSWER = 1.0
+_DISCOVERY_TIME = 5.0  # within which a new run has heard of any other in its namespace
 
 
 class PhysicsNode(BaseNode):
@@ -57,6 +59,7 @@ class PhysicsNode(BaseNode):
         self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
         self._topics = PhysicsTopics(self, self.conductor)
         self._commands = PhysicsCommands(self, self.conductor)
+        self.requests = SlowRequests()
         self._services_offered = PhysicsServices(self)
         self._sliders = SliderParameters(self, self.conductor)
         # Under a real-time priority a sleep is exact, and Linux stops a thread that never sleeps.
@@ -66,6 +69,7 @@ class PhysicsNode(BaseNode):
 
     def run(self, stop: Stop) -> None:
         self.pump = Pump(*self.members())
+        self._settled_at = time.perf_counter() + _DISCOVERY_TIME
         self._publish_status()
         try:
             while not stop.is_requested and self.conductor.state not in ENDED:
@@ -73,10 +77,12 @@ class PhysicsNode(BaseNode):
                     self._run_towards_tick()
                 else:
                     self._stand_still()
+                self.requests.finish_prepared()
                 # With a deadline ahead, chores are done just after a tick, when there is most time.
                 if self.conductor.state != RUNNING or self._has_just_ticked or not self._is_impatient:
                     self.between_ticks(now := time.perf_counter())
-                    self.collect_garbage(now)
+                    if not self.requests.is_busy:  # it would scan all that the request has built so far
+                        self.collect_garbage(now)
             state = STOPPED if stop.is_requested else self.conductor.state
             if state == FINISHED:
                 self._await_last_answer()
@@ -204,11 +210,14 @@ class PhysicsNode(BaseNode):
         self.diagnostics.hurry()
 
     def _on_status(self, message: DiagnosticArray) -> None:
-        """Of two runs in one namespace, the later one gives way."""
+        """Stops this run if it has just begun in a namespace that an earlier one is using."""
         other, run = read_status(message), self.conductor
         if other is None or other.run_id == run.run_id or other.state in ENDED:
             return
-        if (other.state == WAITING, other.started_ns) < (run.state == WAITING, self._started_ns):
+        if run.state != WAITING and time.perf_counter() > self._settled_at:
+            if other.state != WAITING:
+                self.warn_on_change("namespace", f"another run, or a bag of one, is using {self.get_namespace()} too")
+        elif (other.state == WAITING, other.started_ns) < (run.state == WAITING, self._started_ns):
             raise RunError(
                 f"another run is already using the namespace {self.get_namespace()}; stop it, "
                 f"or give this one --namespace"
@@ -229,6 +238,7 @@ class PhysicsNode(BaseNode):
             f"{state} at t = {self.conductor.machine.plant.time:.6g} s: "
             f"{self.pacer.ticks} ticks at {figures['rate_hz']:.2f} Hz, "
             f"{self.pacer.missed} missed deadlines ({100 * self.pacer.missed / max(self.pacer.ticks, 1):.2f} %)"
+            + (f", {self.pacer.lost_time:.2f} s lost in stalls" if self.pacer.lost_time else "")
             + (
                 f", {figures['work_p50_ms']:.3f} ms of work a tick, headroom {figures['headroom']:.1f}"
                 if "headroom" in figures

@@ -9,7 +9,7 @@ import time
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64
 
-from ..errors import InputError, RunError
+from ..errors import InputError
 from ..live.conductor import Conductor
 from ..live.joint_commands import interpret
 from ..live.states import WAITING
@@ -59,9 +59,11 @@ class PhysicsCommands:
         if tag.run != run.run_id or not (tag.is_hardware or tag.resets == run.resets):
             return
         if self._daq == "mcc" and not tag.is_hardware:
-            raise RunError(
-                "this run is for real hardware, but the bridge that answered has none; start it with --daq mcc"
+            self._node.refuse_peer(
+                "this run is for real hardware, but the bridge that answered has none; start it with --daq mcc",
+                is_starting=run.state == WAITING,
             )
+            return
         self.sampled_ns, self.heard_at = tag.sampled_ns, time.perf_counter()
         run.arbiter.hear_inputs(values, self.heard_at, is_hardware=bool(tag.is_hardware))
         if run.state != WAITING or not math.isnan(values[0]) or self._daq == "replay":

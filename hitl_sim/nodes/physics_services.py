@@ -5,6 +5,7 @@ from __future__ import annotations
 import array
 import functools
 from collections.abc import Callable
+from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any
 
 from rcl_interfaces.msg import ParameterType
@@ -13,23 +14,30 @@ from rclpy.parameter import parameter_value_to_python
 from std_srvs.srv import Trigger
 
 from ..errors import InputError
+from ..live.requests import Finish
 from ..live.states import PAUSED, RUNNING
 from ..rig import limits
 from ..rig.document import Document
-from ..rig.units import known_units_only
 
 if TYPE_CHECKING:
     from .physics import PhysicsNode
 
 
+def _names_a_file(value: Any) -> bool:
+    if isinstance(value, dict):
+        return "file" in value or any(map(_names_a_file, value.values()))
+    return isinstance(value, list) and any(map(_names_a_file, value))
+
+
 def _read(parameter: Any) -> Any:
-    """A string is read as in a rig file. Nobody on the network gets to have a file opened."""
-    value = parameter_value_to_python(parameter.value)
+    """Returns a parameter's value. A string is read as in a rig file, but nobody gets to have a file opened."""
+    is_typed = ParameterType.PARAMETER_BOOL <= parameter.value.type <= ParameterType.PARAMETER_STRING_ARRAY
+    value = parameter_value_to_python(parameter.value) if is_typed else None
     if isinstance(value, str):
         if len(value) > limits.EXPRESSION_LENGTH:
             raise InputError(f"{parameter.name}: a live value may have at most {limits.EXPRESSION_LENGTH} characters")
         value = Document(value, parameter.name).data
-    if (value is None and parameter.value.type == ParameterType.PARAMETER_NOT_SET) or "'file':" in repr(value):
+    if not is_typed or _names_a_file(value):
         raise InputError(f"{parameter.name}: needs a number, a switch, an expression or a table")
     return list(value) if isinstance(value, array.array) else value
 
@@ -38,34 +46,41 @@ class PhysicsServices:
     def __init__(self, node: PhysicsNode) -> None:
         self._node, self._run = node, node.conductor
         self.wants_pause = node.options.paused
-        for name, action in {
-            "pause": self._pause,
-            "resume": self._resume,
-            "step": self._step,
-            "reset": self._reset,
-        }.items():
+        for name, action in {"pause": self._pause, "resume": self._resume, "step": self._step}.items():
             node.create_service(Trigger, name, functools.partial(self._serve, action))
+        node.create_service(Trigger, "reset", self._reset)
         node.create_service(SetParametersAtomically, "set", self._set)
 
-    def _set(
-        self, request: SetParametersAtomically.Request, response: SetParametersAtomically.Response
-    ) -> SetParametersAtomically.Response:
-        try:
-            with known_units_only():
-                self._run.change({parameter.name: _read(parameter) for parameter in request.parameters}, "set")
-            response.result.successful = True
-        except InputError as error:
-            response.result.reason = str(error)
-        return response
+    def _set(self, request: SetParametersAtomically.Request, response: SetParametersAtomically.Response) -> Future[Any]:
+        def prepare() -> Finish:
+            change = self._run.prepare_change({parameter.name: _read(parameter) for parameter in request.parameters})
+
+            def finish() -> SetParametersAtomically.Response:
+                self._run.apply(change, "set")
+                response.result.successful = True
+                return response
+
+            return finish
+
+        return self._node.requests.submit(prepare)
+
+    def _reset(self, request: Trigger.Request, response: Trigger.Response) -> Future[Any]:
+        def prepare() -> Finish:
+            start = self._run.prepare_reset()
+
+            def action() -> None:
+                self._run.reset(start)
+                self._node.publish()
+
+            return functools.partial(self._serve, action, request, response)
+
+        return self._node.requests.submit(prepare)
 
     def _serve(
         self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response
     ) -> Trigger.Response:
-        try:
-            action()
-            response.success, response.message = True, f"{self._run.state} at t = {self._run.machine.plant.time:g} s"
-        except InputError as error:
-            response.message = str(error)
+        action()
+        response.success, response.message = True, f"{self._run.state} at t = {self._run.machine.plant.time:g} s"
         return response
 
     def _pause(self) -> None:
@@ -83,8 +98,3 @@ class PhysicsServices:
         if self._run.state != PAUSED:
             raise InputError(f"step works only while paused, and the run is {self._run.state}")
         self._node.tick()
-
-    def _reset(self) -> None:
-        self._run.reset()
-        self._node.publish()
-        self._node.enter(self._run.state)

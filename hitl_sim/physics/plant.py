@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import contextlib
-from collections.abc import Collection, Iterator
-from pathlib import Path
+import itertools
+from collections.abc import Collection
 
 import numpy as np
 
 from ..errors import InputError, RunError
-from ..rig.changes import element_of, extremes
-from ..rig.paths import apply_changes, value_of
+from ..rig.changes import element_of
+from ..rig.paths import value_of
 from ..rig.rig import Rig
 from .assembly import Assembly
 from .joints import FREE
 from .model import CONTACT_TOO_STIFF, ROD_FAILED, SPRING_TOO_STIFF, TOO_LIGHT
 from .settle import settle
 from .stepsize import Envelope, plan_step
+from .variants import Variants
 
 _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the stability margin is used up
 
@@ -26,35 +26,35 @@ class Plant(Assembly):
         super().__init__(rig)
         if rig.simulation.start == "settled":
             settle(self)
-        self.plan = plan_step(self, self._variants())
+        self.plan = plan_step(self, Variants(rig))
         self.use_step(self.plan.steps_per_tick)
         self._least_masses = self.plan.least_masses
         self._guard_masses()
         self._step, self._fault = self.model.world["step"], self.model.world["fault"]
 
-    def _variants(self) -> Iterator[tuple[Assembly, float]]:
-        trial = None
-        for changes, start in extremes(self.rig):
-            trial = trial or Assembly(self.rig)
-            # Two sliders may exclude each other's ends; such a change is refused live.
-            with contextlib.suppress(InputError):
-                trial.configure(apply_changes(self.rig, changes, Path(), cross_check=False), trial.index)
-                yield trial, start
-
     def _guard_masses(self) -> None:
         joints = self.model.joints
         joints["least_mass"] = _MASS_MARGIN * self._least_masses * (joints["kind"] == FREE)
 
-    def insist_on_stability(self, rig: Rig) -> None:
-        """For a change that the step was not chosen for."""
-        envelope = Envelope([(Assembly(rig), self.time)])
+    def check_stability(self, rig: Rig) -> np.ndarray:
+        """Refuses a changed rig that this run's step is too long for, now or after its sliders and events have acted.
+
+        Returns the least mass of each joint, for `allow_masses`. It changes nothing, so it may run in another thread.
+        """
+        now = self.time
+        variants = ((variant, max(start, now)) for variant, start in Variants(rig))
+        envelope = Envelope(itertools.chain([(Assembly(rig), now)], variants))
         stable, culprit = envelope.stable_step()
         if stable < self.plan.step * (1 - 1e-9):
+            at_worst = ", with the sliders and events at their worst" if rig.sliders or rig.events else ""
             raise InputError(
-                f"'{culprit}' would need a step of {stable:.3g} s, and this run has {self.plan.step:.3g} s; "
+                f"'{culprit}' would need a step of {stable:.3g} s{at_worst}, and this run has {self.plan.step:.3g} s; "
                 "give the rig a slider or an event that reaches this value, and the step will allow for it"
             )
-        self._least_masses = np.minimum(self._least_masses, envelope.least_masses)
+        return envelope.least_masses
+
+    def allow_masses(self, least_masses: np.ndarray) -> None:
+        self._least_masses = np.minimum(self._least_masses, least_masses)
 
     def change(self, rig: Rig, paths: Collection[str]) -> None:
         """Takes over a changed rig. A key that gives a state at the start sets that state now."""

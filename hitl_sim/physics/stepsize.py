@@ -21,7 +21,7 @@ ACCURATE_PHASE = 0.2  # omega * step
 # Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
 # For Adams-Bashforth, the first term counts twice.
 STABLE_SUM = 2.0
-_OPEN_ENDED_HORIZON = 3600.0
+OPEN_ENDED_HORIZON = 3600.0  # seconds that are looked ahead in a run with no duration
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class StepPlan:
 
 def least_masses(rig: Rig, start: float = 0.0) -> np.ndarray:
     """The least mass that each joint has from `start` on."""
-    end = max(rig.simulation.duration or start + _OPEN_ENDED_HORIZON, start)
+    end = max(rig.simulation.duration or start + OPEN_ENDED_HORIZON, start)
     least = []
     for name, joint in rig.named("joints"):
         if not isinstance(joint.mass, Function):
@@ -58,7 +58,7 @@ class Envelope:
 
     def __init__(self, assemblies: Iterable[tuple[Assembly, float]]) -> None:
         self.couplings: dict[tuple[str, tuple[int, ...]], Coupling] = {}
-        self.chain_limit = math.inf, ""
+        self.chain_limits: list[tuple[float, str]] = []
         masses, inverse_masses, drags, rates = [], [], [], []
         for assembly, start in assemblies:
             joints = assembly.model.joints
@@ -68,7 +68,7 @@ class Envelope:
             )
             drags.append(joints["damping"].copy())
             rates.append(joints["momentum_damping"] * (joints["kind"] == FREE))
-            self.chain_limit = min(self.chain_limit, _chain_limit(assembly))
+            self.chain_limits += _chain_limits(assembly)
             for coupling in Couplings(assembly):
                 old = self.couplings.get((coupling.name, coupling.joints), coupling)
                 self.couplings[coupling.name, coupling.joints] = coupling._replace(
@@ -82,7 +82,15 @@ class Envelope:
         self.own_rates = np.max(drags, axis=0) * self.inverse_masses + np.max(rates, axis=0)
 
     def stable_step(self) -> tuple[float, str]:
-        """The longest safe step, and the element that sets it.
+        """Returns the longest safe step, and the element that sets it."""
+        return min(self._limits())
+
+    def total_rate(self) -> float:
+        """Returns the sum of 1 / step over all limits, which grows as any element gets harder to integrate."""
+        return sum(1 / step for step, _ in self._limits())
+
+    def _limits(self) -> list[tuple[float, str]]:
+        """Returns the longest safe step of each joint and each rope, with the element that sets it.
 
         Gershgorin's bound on each joint's row does not depend on directions, so it holds however the rig moves.
         """
@@ -98,7 +106,7 @@ class Envelope:
                 rates[joint] += rate
                 worst[joint] = max(worst[joint], (math.sqrt(square) + 4 * rate, coupling.name))
         steps = longest_step(squares * np.where(self.is_two_step, 2, 1), 4 * rates)
-        return min((float(steps.min()), worst[int(steps.argmin())][1]), self.chain_limit)
+        return [*zip(steps.tolist(), (name for _, name in worst), strict=True), *self.chain_limits]
 
 
 def longest_step(squares: np.ndarray, rates: np.ndarray) -> np.ndarray:
@@ -107,12 +115,12 @@ def longest_step(squares: np.ndarray, rates: np.ndarray) -> np.ndarray:
         return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
-def _chain_limit(assembly: Assembly) -> tuple[float, str]:
-    """The longest safe step within the ropes, whose top mode has neighbouring nodes in opposition."""
+def _chain_limits(assembly: Assembly) -> list[tuple[float, str]]:
+    """Returns the longest safe step within each rope, whose top mode has neighbouring nodes in opposition."""
     ropes = assembly.model.ropes
     top = 4 * ropes["node_mobility"] * (ropes["segments"] > 1)
     steps = longest_step(top * ropes["stiffness"], 2 * top * ropes["damping"])  # their damper lags half a step
-    return min(zip(steps.tolist(), assembly.names["ropes"], strict=True), default=(math.inf, ""))
+    return list(zip(steps.tolist(), assembly.names["ropes"], strict=True))
 
 
 def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = ()) -> StepPlan:

@@ -1,17 +1,18 @@
-"""What can change while a rig runs, and every form that its sliders and events can give it."""
+"""What can change while a rig runs, and the ranges of its sliders."""
 
 from __future__ import annotations
 
 import contextlib
-import itertools
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from . import limits
 from .errors import InputError, Problem, RigError
 from .fields import Spec
-from .functions import Function, PythonFunction, value_at
+from .functions import Formula, Function, PythonFunction, value_at
 from .paths import apply_changes, value_of
 from .rig import Rig
 
@@ -19,7 +20,6 @@ _STRUCTURAL = {
     *("between", "via", "segments", "element", "end", "port", "type", "control", "guided", "integrator", "force_table"),
     *("axis", "feedback", "analog_input_channel", "digital_input_channel", "output_channel", "view"),
 }
-_MOST_COMBINED = 5  # sliders of one element, whose ends are all tried together
 
 
 class Slider(NamedTuple):
@@ -71,6 +71,16 @@ def change_live(
     return changed, {path: as_data(value_of(changed, path)) for path in changes}
 
 
+def refuse_undefined(path: str, value: Any, times: np.ndarray) -> None:
+    """Refuses an expression in t that is not a usable number at one of these times."""
+    for part in value if isinstance(value, tuple) else [value]:
+        if isinstance(part, Formula) and part.expression.variables == ("t",):
+            samples = part(times)
+            is_bad = ~(np.abs(samples) <= limits.MAGNITUDE)
+            if is_bad.any():
+                raise InputError(f"{path} would be {samples[is_bad][0]:g} at t = {times[is_bad][0]:g} s")
+
+
 def read_slider(rig: Rig, path: str) -> Slider:
     """Its range in SI, widened if need be to take in the value that the rig starts with."""
     ends = [change_live(rig, {path: end}, cross_check=False)[1][path] for end in rig.sliders[path]]
@@ -95,37 +105,3 @@ def sliders_of(rig: Rig) -> dict[str, Slider]:
         with contextlib.suppress(InputError):
             sliders[path] = read_slider(rig, path)
     return sliders
-
-
-def extremes(rig: Rig) -> Iterator[tuple[dict[str, Any], float]]:
-    """Sets of changes that together span what the rig can become, each with the time from which it can hold."""
-    by_element: dict[str, dict[str, Slider]] = defaultdict(dict)
-    for path, slider in sliders_of(rig).items():
-        if rig.section_of(element_of(path)) not in ("sensors", "controllers"):
-            by_element[element_of(path)][path] = slider
-    corners = [
-        list(
-            itertools.islice(
-                itertools.product(*([(path, slider.low), (path, slider.high)] for path, slider in group.items())),
-                2**_MOST_COMBINED,
-            )
-        )
-        for group in by_element.values()
-    ]
-    # The step is chosen for each element at its worst, so different elements need not be tried against each other.
-    slid = [dict(itertools.chain.from_iterable(row)) for row in itertools.zip_longest(*corners, fillvalue=())]
-    yield from ((changes, 0.0) for changes in slid)
-    so_far: dict[str, Any] = {}
-    for event in sorted(rig.events, key=lambda event: event.at or 0.0):
-        if any(
-            rig.section_of(element_of(path)) not in ("sensors", "controllers") and not path.endswith(".enabled")
-            for path in event.set
-        ):
-            so_far = {**so_far, **event.set}
-            # A conditional event may come before or after any other, and a slider may move at any time.
-            for changes in (
-                *([event.set] if so_far != event.set else []),
-                so_far,
-                *({**so_far, **corner} for corner in slid),
-            ):
-                yield changes, event.at or 0.0
