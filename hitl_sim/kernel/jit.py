@@ -1,18 +1,15 @@
-"""The decorators that compile our kernels, and where the machine code is kept."""
+"""The decorators that compile our kernels."""
 
 from __future__ import annotations
 
-import functools
-import hashlib
 import logging
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
 
-from ..rig.units import cache_folder
+from .machine_code import MachineCodeCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -20,30 +17,11 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 
 
-@functools.cache
-def _cache_path() -> str:
-    """One folder for each state of the compiled source.
-
-    numba notices an edit to a function's own file, but not to the files of the functions that it calls.
-    """
-    digest = hashlib.sha256()
-    for path in sorted(Path(__file__).parents[1].glob("*/*.py")):
-        source = path.read_bytes()
-        if b"jit import" in source or b" record(" in source:
-            digest.update(source)
-    return str(cache_folder() / "kernels" / digest.hexdigest()[:16])
-
-
 def kernel(function: F) -> F:
     """Compiles a function that Python calls, and keeps it in the user's cache folder."""
-    config: Any = numba.config
-    previous, config.CACHE_DIR = config.CACHE_DIR, _cache_path()
-    try:
-        return cast("F", numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # no folder can be written
-        return cast("F", numba.njit(**_OPTIONS)(function))
-    finally:
-        config.CACHE_DIR = previous
+    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    dispatcher._cache = MachineCodeCache(dispatcher)
+    return cast("F", dispatcher)
 
 
 def inner(function: F) -> F:

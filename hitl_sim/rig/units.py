@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
-import contextvars
 import functools
+import hashlib
+import importlib.util
 import json
 import math
 import numbers
-import os
 import re
-from collections.abc import Iterator
+import threading
 from decimal import Decimal
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import platformdirs
-
+from .. import cache
 from . import limits
 from .errors import InputError, quoted
 
@@ -33,7 +31,6 @@ _COMMON = (
     "mm/s m/s^2 N/m kN/m MN/m "
     "N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
 )
-_may_start_pint = contextvars.ContextVar("may_start_pint", default=True)
 _AMBIGUOUS = {"ton": "t (1000 kg) or short_ton", "tons": "t (1000 kg) or short_ton", "mil": "thou or mm"}
 
 
@@ -54,8 +51,8 @@ class Measured(float):
         return self
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("HITL_SIM_CACHE") or platformdirs.user_cache_dir("hitl_sim", appauthor=False))
+_known_units: dict[str, Unit] = {}
+_learning = threading.Lock()
 
 
 @functools.cache
@@ -83,12 +80,20 @@ def _ask_pint(text: str) -> Unit:
 
 
 @functools.cache
-def _known_units() -> dict[str, Unit]:
-    try:
-        stored = json.loads((cache_folder() / "units-1.json").read_text(encoding="utf-8"))
-        return {text: Unit(*unit) for text, unit in stored.items()}
-    except (OSError, ValueError, TypeError, AttributeError):
-        return {}
+def _cache_name() -> str:
+    """It changes with this file, and with each installation of pint."""
+    pint = importlib.util.find_spec("pint")
+    installed = (pint.origin, Path(pint.origin).stat().st_mtime_ns) if pint and pint.origin else None
+    return "units-" + hashlib.sha256(Path(__file__).read_bytes() + repr(installed).encode()).hexdigest()[:16]
+
+
+def _learn(text: str) -> None:
+    stored = json.loads(cache.load(_cache_name()) or "{}")  # another process may have learnt it
+    _known_units.update({name: Unit(*unit) for name, unit in stored.items()})
+    if text in _known_units:
+        return
+    _known_units.update({unit: _ask_pint(unit) for unit in (text, *_COMMON.split()) if unit not in _known_units})
+    cache.store(_cache_name(), json.dumps(_known_units).encode())
 
 
 def look_up(text: str) -> Unit:
@@ -98,40 +103,10 @@ def look_up(text: str) -> Unit:
         raise InputError(f"the unit '{text}' is ambiguous; write {_AMBIGUOUS[text]}")
     if len(text) > 40 or not _UNIT.fullmatch(text):
         raise InputError(f"unknown unit {quoted(text)}")
-    if text not in _known_units():
-        _known_units.cache_clear()  # another process may have learnt it since
-    known = _known_units()
-    if text not in known:
-        if not _may_start_pint.get():
-            raise InputError(
-                f"the unit {quoted(text)} is new here, and looking it up would stall the loop; give the value in SI"
-            )
-        known.update({unit: _ask_pint(unit) for unit in (text, *_COMMON.split()) if unit not in known})
-        with contextlib.suppress(OSError):
-            cache_folder().mkdir(parents=True, exist_ok=True)
-            draft = cache_folder() / f"units-{os.getpid()}.tmp"
-            draft.write_text(json.dumps(known), encoding="utf-8")
-            draft.replace(cache_folder() / "units-1.json")
-    return known[text]
-
-
-@contextlib.contextmanager
-def known_units_only() -> Iterator[None]:
-    token = _may_start_pint.set(False)
-    try:
-        yield
-    finally:
-        _may_start_pint.reset(token)
-
-
-def learn_units_in(data: object) -> None:
-    """Looks up every unit in some rig data, so that a running node on this machine finds it in the cache."""
-    if isinstance(data, dict | list):
-        for item in data.values() if isinstance(data, dict) else data:
-            learn_units_in(item)
-    elif isinstance(data, str) and (parts := split_quantity(data)):
-        with contextlib.suppress(InputError):
-            look_up(parts[1])
+    if text not in _known_units:  # a known unit never waits for a thread that is starting pint
+        with _learning:
+            _learn(text)
+    return _known_units[text]
 
 
 def conversion(given: str, wanted: str) -> float:
