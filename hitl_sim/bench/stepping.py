@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
+from ..control.rack import delay_in_periods
 from ..daq.converters import input_volts
 from ..errors import InputError
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
@@ -39,6 +41,8 @@ class Simulation:
         self._names = list(self._machine.signals if signals is None else signals)
         self._places = self._machine.places(self._names)
         self._rows: list[np.ndarray] = []
+        # Until the first command arrives, each drive has its neutral voltage and a low enable.
+        self._under_way = deque([self._machine.rack.wiring.terminals.tolist()] * delay_in_periods(rig))
         self._run_to(0)
 
     def _run_to(self, step: int) -> None:
@@ -61,16 +65,17 @@ class Simulation:
         volts: Sequence[float] | Mapping[int, float] = (),
         enable: bool | Sequence[bool] | Mapping[int, bool] = True,
     ) -> np.ndarray:
-        """Holds the inputs for one I/O period, through the 12-bit converter, and returns the outputs after it."""
+        """Holds the inputs for one I/O period, through the 12-bit converter, and returns the outputs after it.
+
+        The inputs reach the rig `daq.delay` later.
+        """
         machine = self._machine
         analog = _channels(volts, ANALOG_INPUTS, "volts")
         digital = _channels(
             [enable] * DIGITAL_INPUTS if isinstance(enable, bool | int | np.bool_) else enable, DIGITAL_INPUTS, "enable"
         )
-        machine.plant.model.inputs[:] = [
-            *map(input_volts, np.where(np.isfinite(analog), analog, np.nan)),
-            *(digital > 0.5),
-        ]
+        self._under_way.append([*map(input_volts, np.where(np.isfinite(analog), analog, np.nan)), *(digital > 0.5)])
+        machine.plant.model.inputs[:] = self._under_way.popleft()
         self._run_to((machine.tick + 1) * machine.steps_per_tick)
         return self.outputs
 

@@ -24,6 +24,7 @@ class Document:
     def __init__(self, text: str, name: str) -> None:
         self.name = name
         self.problems: list[Problem] = []
+        self.blanks: set[Location] = set()  # keys with nothing after them, as against `null`
         self._lines: dict[Location, int] = {(): 1}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
@@ -106,6 +107,8 @@ class Document:
         before = self._values
         self._count(1, line)
         if isinstance(event, events.ScalarEvent):
+            if not event.style and not event.value:
+                self.blanks.add(location)
             value = None if not event.style and event.value in _NULL else unicodedata.normalize("NFC", event.value)
         elif isinstance(event, events.SequenceStartEvent):
             value = self._read_sequence(location)

@@ -157,6 +157,12 @@ def nested_specs(spec: type[Spec], key: str) -> list[type[Spec]]:
     return [kind for kind in inner if isinstance(kind, _ClearErrors)]  # type: ignore[misc]
 
 
+def null_means_default(spec: type[Spec], key: str) -> bool:
+    """Whether `null` takes a key back to its default. Where None is a value, such as "no channel", it stays one."""
+    field = spec.model_fields.get(key)
+    return field is not None and type(None) not in typing.get_args(field.annotation)
+
+
 def explain(root: type[Spec], error: ValidationError) -> list[Problem]:
     """pydantic's findings in the rig file's own terms."""
     problems: list[Problem] = []

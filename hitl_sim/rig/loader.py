@@ -17,8 +17,8 @@ from ruamel.yaml import YAML
 from . import limits
 from .document import Document
 from .errors import InputError, Problem, RigError, quoted, suggestion
-from .fields import Spec, explain
-from .paths import apply_changes
+from .fields import Spec, explain, null_means_default
+from .references import change_before_run
 from .rig import FORMAT, SECTIONS, Rig
 from .text import read_text
 
@@ -57,19 +57,28 @@ def load_rig(source: str | Path, changes: Mapping[str, Any] | None = None) -> Ri
     if not changes:
         return rig
     try:
-        return apply_changes(rig, changes, path.parent)
+        return change_before_run(rig, changes, path.parent)
     except RigError as error:
         raise RigError(problem._replace(origin="--set") for problem in error.problems) from None
 
 
 def _merged(base: Any, changes: Any) -> Any:
     """Keys are laid over the base's, and lists of events, checks and plots follow the base's."""
-    if isinstance(changes, dict) and isinstance(base, Spec | dict):
-        keys = base.given() if isinstance(base, Spec) else dict(base)
-        if "type" in getattr(type(base), "model_fields", ()):
-            keys["type"] = base.type  # type: ignore[union-attr]
-        return {**keys, **{key: _merged(keys.get(key), value) for key, value in changes.items()}}
-    return [*base, *changes] if isinstance(base, list) and isinstance(changes, list) else changes
+    if isinstance(base, list) and isinstance(changes, list):
+        return [*base, *changes]
+    if not isinstance(changes, dict) or not isinstance(base, Spec | dict):
+        return changes
+    keys = base.given() if isinstance(base, Spec) else dict(base)
+    if "type" in getattr(type(base), "model_fields", ()):
+        keys["type"] = base.type  # type: ignore[union-attr]
+    values = dict(base)  # with the defaults
+    for key, value in changes.items():
+        can_unset = null_means_default(type(base), key) if isinstance(base, Spec) else key in base
+        if value is None and can_unset:
+            keys.pop(key, None)
+        else:
+            keys[key] = _merged(values.get(key), value)
+    return keys
 
 
 def _extend(document: Document, path: Path, depth: int) -> dict[str, Any]:
@@ -85,9 +94,8 @@ def _extend(document: Document, path: Path, depth: int) -> dict[str, Any]:
         text = read_text(base, limits.FILE_BYTES)
     except InputError as error:
         raise RigError([document.locate(Problem(("extends",), f"{error}{suggestion(name, shipped_rigs())}"))]) from None
-    return dict(
-        _merged(parse_rig(text, base, depth + 1), {key: value for key, value in keys.items() if value is not None})
-    )
+    filled = {key: value for key, value in keys.items() if (key,) not in document.blanks}
+    return dict(_merged(parse_rig(text, base, depth + 1), filled))
 
 
 def _hidden_problems(keys: dict[str, Any], found: list[Problem], context: dict[str, Path]) -> list[Problem]:

@@ -10,7 +10,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from .errors import InputError, Problem, RigError, quoted, suggestion
-from .fields import Spec, explain, nested_specs
+from .fields import Spec, explain, nested_specs, null_means_default
 from .functions import Table
 from .rig import SECTIONS, SETTINGS, Rig
 from .validation import find_problems
@@ -88,6 +88,8 @@ def _with_key(kind: type[Spec], old: Any, keys: list[str], new: Any) -> dict[str
     data = old.given() if isinstance(old, Spec) else dict(old) if isinstance(old, dict) else {}
     if rest and (inner := nested_specs(kind, key)):
         data[key] = _with_key(inner[0], data.get(key), rest, new)
+    elif new is None and not rest and null_means_default(kind, key):
+        data.pop(key, None)
     else:
         data[key] = _with_part(data.get(key, kind.model_fields[key].default), key, rest, new)
     return data

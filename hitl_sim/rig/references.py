@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
 
 from .changes import change_live, read_slider
 from .errors import InputError, Location, Problem, RigError
+from .paths import apply_changes
 from .rig import Rig
 from .scenario import read_condition
 from .signals import find_signal, signals_of
@@ -23,6 +26,14 @@ def _noting(problems: list[Problem], location: Location) -> Iterator[None]:
         problems.append(Problem(location, str(error)))
 
 
+def change_before_run(rig: Rig, changes: Mapping[str, Any], folder: Path) -> Rig:
+    """The changed rig, whose events, checks and plots must still fit it. A slider that does not is left out later."""
+    changed = apply_changes(rig, changes, folder)
+    if problems := _scenario_problems(changed):
+        raise RigError(problems)
+    return changed
+
+
 def find_reference_problems(rig: Rig) -> list[Problem]:
     problems: list[Problem] = []
     for path, ends in rig.sliders.items():
@@ -30,6 +41,11 @@ def find_reference_problems(rig: Rig) -> list[Problem]:
             read_slider(rig, path)
             for end in ends:
                 change_live(rig, {path: end})
+    return problems + _scenario_problems(rig)
+
+
+def _scenario_problems(rig: Rig) -> list[Problem]:
+    problems: list[Problem] = []
     signals = signals_of(rig) if rig.plots or rig.events or rig.checks else {}
     for number, event in enumerate(rig.events):
         try:

@@ -98,9 +98,9 @@ class Rig(Spec):
 
     def with_changes(self, changes: Mapping[str, Any]) -> Rig:
         """A copy with new values at these parameter paths, such as {"coil.stiffness": "2 kN/m"}."""
-        from .paths import apply_changes
+        from .references import change_before_run
 
-        return apply_changes(self, changes, Path())
+        return change_before_run(self, changes, Path())
 
     def as_data(self) -> dict[str, Any]:
         """Plain lists, dicts and SI numbers, as in a rig file. Tables from files are included."""
