@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import itertools
 import os
 import secrets
 import shutil
@@ -11,12 +12,14 @@ from pathlib import Path
 from typing import IO, Any
 
 from .errors import InputError, RunError
+from .reads import is_same_file, was_read
 
 
 @contextlib.contextmanager
 def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
     """A draft beside `path`, which takes its place only if the block ends well."""
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
+    refuse_overwriting([path])
     try:
         if path.is_dir():
             raise InputError(f"cannot write {path}: it is a folder")
@@ -28,20 +31,40 @@ def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
         file = draft.open(mode, **text)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
+    is_finished = False
     try:
         with file:
             yield file
-        if not is_device:
-            if target.exists():
-                shutil.copymode(target, draft)
-            draft.replace(target)
+        is_finished = True
     except BrokenPipeError:
         raise
     except OSError as error:
         raise RunError(f"cannot write {path}: {error.strerror}") from None
     finally:
-        if not is_device:
+        if not is_device and not is_finished:
             draft.unlink(missing_ok=True)
+    if not is_device:
+        _put_in_place(draft, target)
+
+
+def _put_in_place(draft: Path, target: Path) -> None:
+    """A finished result is never deleted: if it cannot have its name, it gets another."""
+    if was_read(target):  # since the draft was begun, as a Python rig's function may do
+        raise InputError(f"cannot write {target}: this command reads that file. {_keep(draft, target)}")
+    with contextlib.suppress(OSError):  # there is no old file, or the file system has no modes
+        shutil.copymode(target, draft)
+    try:
+        draft.replace(target)
+    except OSError as error:  # Windows does not replace a file that is open in Excel
+        raise RunError(f"cannot replace {target}: {error.strerror}. {_keep(draft, target)}") from None
+
+
+def _keep(draft: Path, target: Path) -> str:
+    """Gives the draft a free name like the target's, and says which."""
+    names = (target.with_name(f"{target.stem}-{number}{target.suffix}") for number in itertools.count(1))
+    with contextlib.suppress(OSError):
+        draft = draft.rename(next(name for name in names if not os.path.lexists(name)))
+    return f"The result is in {draft}"
 
 
 def write_text(path: Path, text: str) -> None:
@@ -49,16 +72,14 @@ def write_text(path: Path, text: str) -> None:
         file.write(text)
 
 
-def refuse_overwriting(outputs: Iterable[Path | None], *inputs: str | Path) -> None:
-    """Guards against a slip of the hand, such as naming the rig file as the output."""
-    taken = {
-        Path(str(source).rpartition(".py:")[0] + ".py" if ".py:" in str(source) else source).resolve()
-        for source in inputs
-    }
+def refuse_overwriting(outputs: Iterable[Path | None]) -> None:
+    """Refuses an output that the command has read so far, or that is named twice."""
+    taken: list[str] = []
     for path in filter(None, outputs):
-        if path.resolve() in taken:
+        name = os.path.realpath(path)
+        if was_read(path) or any(name == other or is_same_file(name, other) for other in taken):
             raise InputError(f"cannot write {path}: this command already reads or writes that file")
-        taken.add(path.resolve())
+        taken.append(name)
 
 
 def refuse_existing(folder: Path) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -25,8 +26,39 @@ class Trial(NamedTuple):
     measures: dict[str, float]
 
 
-def read_measure(rig: Rig, text: str) -> tuple[str, Check]:
+@dataclass(frozen=True)
+class LimitMeasure:
+    """What one limit of one check finds, in that check's window and against its target."""
+
+    heading: str
+    statistic: str
+    check_index: int
+
+    def __str__(self) -> str:
+        return self.heading
+
+
+Measure = str | LimitMeasure
+
+
+def default_measures(rig: Rig) -> list[Measure]:
+    """One for each limit of each check; or else the range of each sensor; or else the energy."""
+    measures: dict[str, Measure] = {}
+    for index, check in enumerate(rig.checks):
+        for statistic in check.limits:
+            heading = f"{statistic}({check.name or check.signal})"
+            if heading in measures:
+                heading += f" of check {index + 1}"
+            measures[heading] = LimitMeasure(heading, statistic, index)
+    ranges: list[Measure] = [f"{kind}({name}.value)" for name in sorted(rig.sensors) for kind in ("min", "max")]
+    return list(measures.values()) or ranges or ["final(rig.energy)"]
+
+
+def read_measure(rig: Rig, text: Measure) -> tuple[str, Check]:
     """`STATISTIC(SIGNAL)`, `STATISTIC(SIGNAL, FROM, TO)` or `STATISTIC(NAME OF A CHECK)`, as a check with no limits."""
+    if isinstance(text, LimitMeasure):
+        limited = rig.checks[text.check_index]
+        return text.statistic, limited.model_copy(update=dict.fromkeys(limited.limits))
     match = re.fullmatch(r"\s*(\w+)\s*\((.+)\)\s*", text)
     if not match:
         raise InputError(
@@ -44,7 +76,7 @@ def read_measure(rig: Rig, text: str) -> tuple[str, Check]:
     return statistic, check.model_copy(update={**dict.fromkeys(check.limits), **times})
 
 
-def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[str], replay: Path | None = None) -> Trial:
+def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[Measure], replay: Path | None = None) -> Trial:
     """A case that is impossible, or that diverges, is a failed trial."""
     try:
         rig = rig.with_changes(changes)
@@ -53,7 +85,7 @@ def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[str], rep
         rate = machine.plant.schedule.rate
         machine.run_to(math.ceil(duration_of(machine.rig) * rate - 1e-6))
     except (InputError, RunError) as error:
-        return Trial(Outcome(error=" ".join(str(error).splitlines())), dict.fromkeys(measures, math.nan))
+        return Trial(Outcome(error=" ".join(str(error).splitlines())), dict.fromkeys(map(str, measures), math.nan))
     watches = machine.script.watches[len(rig.checks) :]
     values = [statistics(watch, rate)[statistic] for (statistic, _), watch in zip(wanted, watches, strict=True)]
-    return Trial(outcome_of(machine), dict(zip(measures, values, strict=True)))
+    return Trial(outcome_of(machine), dict(zip(map(str, measures), values, strict=True)))

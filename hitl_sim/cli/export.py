@@ -38,7 +38,7 @@ def execute(arguments: argparse.Namespace) -> int:
     wanted = {kind: path for kind in makers if (path := getattr(arguments, kind))}
     if not wanted:
         raise InputError(f"say what to write: {', '.join(f'--{kind} FILE' for kind in makers)}")
-    refuse_overwriting(wanted.values(), arguments.rig)
+    refuse_overwriting(wanted.values())
     for kind, path in wanted.items():
         write_text(path, makers[kind]())
         print(f"Wrote {path}.")
@@ -47,12 +47,11 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _export_bag(arguments: argparse.Namespace) -> int:
     from ..bench.output import CsvWriter
-    from ..files import refuse_overwriting, replacing
+    from ..files import replacing
     from ..record.reader import trace_table
 
     if arguments.urdf or arguments.rviz or arguments.plotjuggler:
         raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
-    refuse_overwriting([arguments.csv], arguments.rig, *Path(arguments.rig).glob("*.mcap"))
     names, pieces = trace_table(Path(arguments.rig))
     with replacing(arguments.csv) as file:
         writer = CsvWriter(file, names)

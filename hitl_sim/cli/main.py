@@ -1,21 +1,24 @@
-"""Parses the command line. Each command's module imports what it needs only when it runs."""
+"""Parses the command line. Imports wait until they are needed, and until Ctrl-C during one can be reported."""
 
 from __future__ import annotations
 
-import argparse
 import io
 import os
-import signal
 import sys
-from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
-from .. import __version__
-from . import check, daq, export, optimize, play, run, simulate, sweep, test
-from . import set as set_command
-from .common import report_errors
+if TYPE_CHECKING:
+    import argparse
+    from collections.abc import Sequence
 
 
 def build_parser() -> argparse.ArgumentParser:
+    import argparse
+
+    from .. import __version__
+    from . import check, daq, export, optimize, play, run, simulate, sweep, test
+    from . import set as set_command
+
     parser = argparse.ArgumentParser(
         prog="hitl-sim", description="A hardware-in-the-loop test bed for hydraulic actuators, ropes and masses."
     )
@@ -26,15 +29,38 @@ def build_parser() -> argparse.ArgumentParser:
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
         module.add_arguments(command)
-        command.set_defaults(execute=module.execute)
+        command.set_defaults(execute=module.execute, writes_files=module in (simulate, test, sweep, optimize, export))
     return parser
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    try:
+        _prepare_process()
+        return _execute(build_parser().parse_args(words))
+    except KeyboardInterrupt:
+        print("error: interrupted", file=sys.stderr)
+        return 1
+
+
+def _prepare_process() -> None:
+    import signal
+
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that drafts of files are cleared away
+    for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # as Ctrl-C, so that drafts of files are cleared away
+        number = getattr(signal, name, None)
+        if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup
+            signal.signal(number, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    arguments = build_parser().parse_args(words)
-    return report_errors(lambda: arguments.execute(arguments))
+
+
+def _execute(arguments: argparse.Namespace) -> int:
+    from ..reads import watching_reads
+    from .common import report_errors
+    from .streams import optional_messages
+
+    if not arguments.writes_files:
+        return report_errors(lambda: arguments.execute(arguments))
+    with watching_reads(), optional_messages():
+        return report_errors(lambda: arguments.execute(arguments))

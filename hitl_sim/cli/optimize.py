@@ -30,14 +30,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from ..bench.optimizing import fit, optimize
     from ..bench.ranges import Span, read_variations
-    from ..files import refuse_overwriting, replacing
+    from ..files import replacing
+    from ..reads import note_read
+    from ..record.reader import files_of_bag, is_bag
     from ..rig.loader import as_yaml
 
     rig = rig_from(arguments)
     bounds = read_variations(rig, arguments.vary)
     if not all(isinstance(span, Span) for span in bounds.values()):
         raise InputError("each --vary needs bounds, as in PATH=LOW:HIGH")
-    refuse_overwriting([arguments.out], arguments.rig, arguments.fit or "", arguments.replay or "")
+    for path in filter(None, (arguments.fit, arguments.replay)):  # so that a clash with --out shows before the search
+        for source in files_of_bag(path) if is_bag(path) else [path]:
+            note_read(source)
     with contextlib.ExitStack() as stack:
         if arguments.out:
             as_yaml(rig)  # fails now, if it is going to

@@ -29,8 +29,8 @@ def execute(arguments: argparse.Namespace) -> int:
     rig = rig_from(arguments)
     if not (arguments.out or arguments.plot):
         raise InputError("say where the results go: --out FILE.csv, --plot FILE.png, or both")
-    refuse_overwriting([arguments.out, arguments.plot], arguments.rig, arguments.replay or "")
     machine = machine_for(rig, arguments.replay)
+    refuse_overwriting([arguments.out, arguments.plot])
     duration = duration_of(machine.rig)
     chosen = [name.strip() for name in (arguments.signals or "").split(",") if name.strip() not in ("", "time")]
     signals = [find_signal(machine.signals, name) for name in dict.fromkeys(chosen or machine.signals)]

@@ -5,11 +5,8 @@ from __future__ import annotations
 import argparse
 import contextlib
 import csv
-import hashlib
-import json
 from pathlib import Path
 
-from .. import __version__
 from .common import add_rig_arguments, progress_bar, rig_from
 
 
@@ -40,33 +37,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from importlib.metadata import version
+
+    from ..bench.dependencies import identity_of, own_source
     from ..bench.journal import Journal
+    from ..bench.measures import default_measures
     from ..bench.output import as_cell
     from ..bench.ranges import grid, random_cases, read_variations
     from ..bench.sweeping import check_sweep, run_cases
     from ..files import refuse_overwriting, replacing
+    from ..reads import note_read, watching_reads
     from ..view.figure import image_format, save_sweep_plot
 
-    rig = rig_from(arguments)
-    variations = read_variations(rig, arguments.vary)
+    with watching_reads() as sources:
+        rig = rig_from(arguments)
+        variations = read_variations(rig, arguments.vary)
     cases = grid(variations) if arguments.random is None else random_cases(variations, arguments.random, arguments.seed)
-    measures = arguments.measure or [
-        f"{kind}({check.name or check.signal})" for check in rig.checks for kind in check.limits
-    ]
-    measures = list(
-        dict.fromkeys(
-            measures
-            or [f"{kind}({name}.value)" for name in sorted(rig.sensors) for kind in ("min", "max")]
-            or ["final(rig.energy)"]
-        )
-    )
+    measures = list(dict.fromkeys(arguments.measure)) or default_measures(rig)
+    headings = list(map(str, measures))
     check_sweep(rig, cases, measures, arguments.jobs)
-    refuse_overwriting([arguments.out, arguments.plot], arguments.rig)
+    journal_path = Path(f"{arguments.out}.partial")
+    refuse_overwriting([arguments.out, arguments.plot, journal_path])
     kind = image_format(arguments.plot) if arguments.plot else ""
-    identity = hashlib.sha256(
-        json.dumps([__version__, rig.fingerprint(), rig.simulation.duration, cases, measures]).encode()
-    ).hexdigest()
-    journal = Journal(arguments.out.with_name(arguments.out.name + ".partial"), identity)
+    libraries = [version(name) for name in ("numba", "numpy", "scipy")]
+    journal = Journal(journal_path, identity_of(rig, cases, measures, libraries), cases, headings)
+    journal.depend_on([*sources, *own_source()])
     if journal.rows:
         print(f"Going on after {len(journal.rows)} of {len(cases)} cases.")
     pending = {number: case for number, case in enumerate(cases) if number not in journal.rows}
@@ -74,7 +69,10 @@ def execute(arguments: argparse.Namespace) -> int:
         progress_bar("Sweeping", len(cases)) as show,
         contextlib.closing(run_cases(rig, pending, measures, arguments.jobs, arguments.scheduler)) as finished,
     ):
-        for row in finished:
+        for row, files in finished:
+            for path in files:
+                note_read(path)
+            journal.depend_on(files)
             journal.add(row)
             show(len(journal.rows))
     rows = [journal.rows[number] for number in range(len(cases))]
@@ -86,7 +84,7 @@ def execute(arguments: argparse.Namespace) -> int:
         )
     if arguments.plot:
         with replacing(arguments.plot, "wb") as file:
-            save_sweep_plot(rows, list(variations), measures, file, kind)
+            save_sweep_plot(rows, list(variations), headings, file, kind)
     journal.path.unlink()
     counts = [sum(row["status"] == status for row in rows) for status in ("passed", "failed", "error")]
     print(

@@ -45,7 +45,7 @@ def execute(arguments: argparse.Namespace) -> int:
             raise InputError(f"{source}: {error}") from None
         if not rig.checks:
             warn(f"{source} has no checks, so it can only fail by diverging")
-    refuse_overwriting([arguments.junit, arguments.report], *rigs)
+    refuse_overwriting([arguments.junit, arguments.report])
     flags = [word for value in arguments.set for word in ("--set", value)]
     flags += [
         word for key in ("duration", "daq") if getattr(arguments, key) for word in (f"--{key}", getattr(arguments, key))

@@ -19,7 +19,7 @@ from sensor_msgs.msg import JointState, Joy
 
 from ..live.wire import Packet, unpack_joy, unpack_positions
 from ..rig.rig import Rig
-from ..rig.signals import Source, signals_of
+from ..rig.signals import BETWEEN_SAMPLES, Source, signals_of
 
 # Every subscriber accepts a reliable publisher, and one that keeps only the last few messages never blocks.
 STREAM = QoSProfile(depth=100)
@@ -102,12 +102,12 @@ class Trace:
 
     def publish(self, words: np.ndarray, tick: int, stamp_ns: int) -> None:
         # Every node picks the same ticks. A repeated tick means a pause, in which values can still change.
-        is_due = (
-            math.floor(tick * self._share + 1e-9) != math.floor((tick - 1) * self._share + 1e-9) or tick == self._tick
-        )
+        is_sample = math.floor(tick * self._share + 1e-9) != math.floor((tick - 1) * self._share + 1e-9)
+        is_due = is_sample or tick == self._tick
         self._tick = tick
         if is_due and self._publisher.get_subscription_count():
             set_stamp(self._message, stamp_ns)
+            self._message.header.frame_id = "" if is_sample else BETWEEN_SAMPLES
             self._message.position = doubles(words[self._addresses])
             self._publisher.publish(self._message)
 

@@ -12,7 +12,7 @@ from ..live.tag import stamp_of
 from ..rig.limits import ANALOG_OUTPUTS
 from ..rig.rig import Rig
 from ..rig.tables import read_table
-from .reader import description_of, is_bag, messages
+from .reader import is_bag, messages, recorded_rig
 
 
 class Playback(NamedTuple):
@@ -39,12 +39,9 @@ def _from_bag(path: Path) -> Playback:
         raise InputError(f"{path}: the bag has no daq/outputs")
     stamps = sorted(rows)
     volts = np.array([rows[stamp] for stamp in stamps], float)
-    sensors = description_of(path).get("rig", {}).get("sensors", {}).values()
-    safe = {
-        sensor["output_channel"]: sensor.get("safe_voltage", 0.0)
-        for sensor in sensors
-        if sensor.get("output_channel") is not None
-    }
+    rig = recorded_rig(path)
+    sensors = rig.sensors.values() if rig else ()
+    safe = {sensor.output_channel: sensor.safe_voltage for sensor in sensors if sensor.output_channel is not None}
     return Playback(
         (np.array(stamps) - stamps[0]) / 1e9, volts, sorted(safe) or np.flatnonzero(volts.any(axis=0)).tolist(), safe
     )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import math
 from collections.abc import Collection, Iterator
@@ -13,6 +12,9 @@ import numpy as np
 
 from ..errors import InputError
 from ..live.tag import stamp_of
+from ..reads import note_read
+from ..rig.signals import BETWEEN_SAMPLES
+from .notes import Description, RecordedRig, Release, read_note
 
 TRACES = ("traces/physics", "traces/sensors", "traces/daq")
 FORMAT = 1
@@ -21,6 +23,14 @@ _REORDER_ROWS = 5000  # how far apart in the bag the traces of one tick may lie
 
 def is_bag(path: Path) -> bool:
     return path.is_dir() or path.suffix == ".mcap" or path.name == "metadata.yaml"
+
+
+def files_of_bag(path: Path) -> list[Path]:
+    """All that make up the bag that `path` is, or belongs to."""
+    folder = path if path.is_dir() else path.parent
+    if folder != path and not (folder / "metadata.yaml").is_file():
+        return [path, *(folder.glob("*.mcap") if path.name == "metadata.yaml" else ())]
+    return [path, *folder.glob("*.mcap"), *(folder / name for name in ("metadata.yaml", "rig.yaml", "plotjuggler.xml"))]
 
 
 def messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
@@ -33,6 +43,8 @@ def messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
     files = sorted(folder.glob("*.mcap"), key=lambda file: (len(file.name), file.name)) if folder.is_dir() else [folder]
     if not files or not files[0].is_file():
         raise InputError(f"{path}: no bag is there (a folder with an .mcap file)")
+    for file in files_of_bag(path):
+        note_read(file)
     types = get_typestore(Stores.ROS2_JAZZY)
     for file in files:
         kinds: dict[int, str] = {}
@@ -54,14 +66,16 @@ def messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
             logging.getLogger("hitl_sim").warning(f"warning: {file} was cut short; reading what it has")
 
 
-def description_of(path: Path) -> dict[str, Any]:
-    """What our recorder notes of the run; empty for a bag from another recorder."""
-    description: dict[str, Any] = next((json.loads(message.data) for _, message in messages(path, ["rig"])), {})
-    if description.get("format", 1) > FORMAT:
-        raise InputError(
-            f"{path} was recorded by hitl_sim {description['version']}, in a later format; upgrade to read it"
-        )
-    return dict(description)
+def recorded_rig(path: Path) -> RecordedRig | None:
+    """What our recorder notes of the rig; None for a bag from another recorder."""
+    for topic, message in messages(path, ["rig"]):
+        release = read_note(Release, path, topic, message)
+        if release.format > FORMAT:
+            raise InputError(
+                f"{path} was recorded by hitl_sim {release.version}, in a later format; upgrade to read it"
+            )
+        return read_note(Description, path, topic, message).rig
+    return None
 
 
 def trace_table(path: Path) -> tuple[list[str], Iterator[np.ndarray]]:
@@ -92,6 +106,8 @@ def _rows(path: Path, names: dict[str, list[str]]) -> Iterator[np.ndarray]:
         return rows
 
     for topic, message in messages(path, list(names)):
+        if message.header.frame_id == BETWEEN_SAMPLES:
+            continue
         if stamp_of(message) > written and len(message.position) == len(names[topic]):
             pending.setdefault(stamp_of(message), np.full(ends[-1], math.nan))[columns[topic]] = message.position
         if len(pending) >= 2 * _REORDER_ROWS:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 import logging
 import math
 from dataclasses import dataclass, field
@@ -16,7 +15,8 @@ from ..live.tag import read_tag
 from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from ..rig.rig import Rig
 from ..rig.tables import DataTable, read_table
-from .reader import description_of, is_bag, messages
+from .notes import Change, read_note
+from .reader import is_bag, messages, recorded_rig
 
 INPUT_NAMES = [f"analog_{channel}" for channel in range(ANALOG_INPUTS)] + [
     f"digital_{channel}" for channel in range(DIGITAL_INPUTS)
@@ -51,12 +51,7 @@ def _warn(text: str) -> None:
 
 
 def _from_bag(path: Path, rig: Rig) -> Replay:
-    rate = (
-        description_of(path)
-        .get("rig", {"simulation": {"io_rate": rig.simulation.io_rate}})
-        .get("simulation", {})
-        .get("io_rate", 100.0)
-    )
+    rate = (recorded_rig(path) or rig).simulation.io_rate
     if rate != rig.simulation.io_rate:
         raise InputError(
             f"{path} was recorded at an io_rate of {rate:g} Hz, and this rig has {rig.simulation.io_rate:g} Hz"
@@ -67,9 +62,9 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
     has_resets = False
     for topic, message in messages(path, ["applied", "changes"]):
         if topic == "changes":
-            change = json.loads(message.data)
-            if change["resets"] == 0 and change["cause"] != "event":  # the rig raises its own events again
-                changes.setdefault(change["tick"], []).append(change["set"])
+            change = read_note(Change, path, topic, message)
+            if change.resets == 0 and change.cause != "event":  # the rig raises its own events again
+                changes.setdefault(change.tick, []).append(change.set)
         elif (tag := read_tag(message.header.frame_id)) and tag.resets == 0:
             rows[tag.tick - 1], names = message.position, list(message.name)
         else:

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 Source = Literal["physics", "sensors", "daq"]
 
+BETWEEN_SAMPLES = "between_samples"  # the frame of a trace that is repeated while time stands between two samples
 SWITCHES = {"enabled", "digital_input", "broken"}
 _HELD = SWITCHES | {"input_voltage", "reading", "noisy_voltage", "output_voltage"}
 _FORCE_VECTOR = {"fx fy fz": "N"}
