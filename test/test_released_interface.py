@@ -1,0 +1,46 @@
+"""All that the release offered is still there. Additions pass, unless an old program would have to supply them."""
+
+import contextlib
+import json
+from pathlib import Path
+
+import interface
+import pytest
+
+RELEASED = json.loads(Path(__file__).with_name("released_interface.json").read_text(encoding="utf-8"))
+
+
+def broken(released, current):
+    """What is gone, and what has become required of something that was released."""
+    current, subjects = set(current), {line.split()[0] for line in released if not line.startswith("hitl-sim")}
+    subjects |= {line.removesuffix(" is a command") for line in released if line.endswith(" is a command")}
+    gone = [line for line in released if line not in current and " requires " not in line]
+    required = [line for line in current - set(released) if line.partition(" requires ")[0] in subjects]
+    return gone + sorted(required)
+
+
+@pytest.mark.parametrize(
+    ("part", "describe"),
+    [("python", interface.python_names), ("commands", interface.commands), ("launch", interface.launch_arguments)],
+)
+def test_names_and_arguments(part, describe):
+    assert broken(RELEASED[part], describe()) == []
+
+
+def test_signals_keep_their_units_and_their_order_in_the_csv(tmp_path):
+    assert [column for column in interface.signals(tmp_path) if column in RELEASED["signals"]] == RELEASED["signals"]
+
+
+def test_nodes_topics_services_and_parameters(live):
+    interface.start_every_node(live)
+    with contextlib.suppress(AssertionError):  # the next line says what is missing
+        live.until(lambda: not broken(RELEASED["graph"], interface.graph(live)), patience=45)
+    assert broken(RELEASED["graph"], interface.graph(live)) == []
+    assert broken(RELEASED["parameters"], interface.node_parameters(live)) == []
+
+
+def test_an_addition_passes_unless_it_is_required():
+    released = ["f is exported", "f takes a at position 0", "f requires a"]
+    assert broken(released, [*released[:2], "f defaults a to 1", "g is exported", "g requires x"]) == []
+    assert broken(released, [*released, "f requires b"]) == ["f requires b"]
+    assert broken(released, [released[0], "f takes a at position 1"]) == ["f takes a at position 0"]
