@@ -71,8 +71,17 @@ def random_rig(seed, is_passive):
                 "valve": {"rated_flow": scale(-4, -2.7), "natural_frequency": scale(1, 2.3)},
                 "command": 0 if is_passive else f"1.5*sin({random.uniform(2, 30)}*t)",
             }
+        # Linked joints seldom meet, so each also gets a loose ball, thrown at it from close by.
+        direction = random.normal(size=3)
+        direction *= np.sign(direction[2]) / np.linalg.norm(direction)  # from above, clear of the ground
+        joints[f"b{index}"] = {
+            "pos": joints[name]["pos"] + 0.21 * direction,
+            "vel": -random.uniform(0.5, 3) * direction,
+            "mass": scale(0.5, 2),
+            "radius": 0.1,
+        }
         sections["contacts"][f"c{index}"] = {
-            **link,
+            "between": [f"b{index}", name],
             "stiffness": scale(5, 7),
             "exponent": random.choice([1, 1.5]),
             "damping_ratio": random.uniform(0, 0.5),
@@ -81,11 +90,27 @@ def random_rig(seed, is_passive):
     return Rig(joints=joints, ground=ground, **sections)
 
 
-@settings(max_examples=100)
-@given(st.integers(0, 2**32))
-def test_random_rigs_stay_finite_and_nothing_acts_the_wrong_way(seed):
-    rig = random_rig(seed, is_passive=False)
-    run = simulate(rig, duration=2, sample_rate=1000)
+def test_random_rigs_stay_finite_and_nothing_acts_the_wrong_way():
+    touched, slackened, landed = [], [], []
+
+    @settings(max_examples=100)
+    @given(st.integers(0, 2**32))
+    def check(seed):
+        rig = random_rig(seed, is_passive=False)
+        run = simulate(rig, duration=2, sample_rate=1000)
+        assert_nothing_acts_the_wrong_way(rig, run)
+        touched.extend(run[f"{name}.force"].any() and not run[f"{name}.force"][-1] for name in rig.contacts)
+        slackened.extend(run[f"{name}.force"].any() and not run[f"{name}.force"].all() for name in rig.ropes)
+        landed.extend(run[f"{name}.contact_force"].any() for name in rig.joints if name.startswith("j"))
+
+    check()
+    # A one-way element can only go wrong where it takes up load and lets go of it.
+    assert np.mean(touched) > 0.75
+    assert sum(slackened) > 30
+    assert sum(landed) > 30
+
+
+def assert_nothing_acts_the_wrong_way(rig, run):
     assert all(np.isfinite(column).all() for column in run.values())
     for name in [*rig.ropes, *rig.contacts]:
         assert run[f"{name}.force"].min() >= 0

@@ -42,6 +42,20 @@ def test_load_cells_on_every_kind_of_element_read_the_hanging_weight():
     assert run["on_load.fz"][-1] == pytest.approx(9 * G)
 
 
+def test_a_load_cell_reads_its_own_end_of_a_rope():
+    """The ends of a massless rope pull alike, so this one has mass."""
+    rig = rig_of("""
+        simulation: {start: settled}
+        joints: {top: {pos: [0, 0, 5], fixed: true}, load: {pos: [0, 0, 3], mass: 9}}
+        ropes: {line: {between: [top, load], axial_stiffness: 1e5, mass_per_length: 2, segments: 4}}
+        sensors:
+          upper: &cell {type: load_cell, element: line, end: a, mv_per_v: 2, excitation: 10, full_scale_force: 500}
+          lower: {<<: *cell, end: b}
+    """)
+    run = simulate(rig, duration=0.1)
+    assert (run["upper.value"][-1], run["lower.value"][-1]) == pytest.approx((13 * G, 9 * G), rel=1e-5)
+
+
 def test_the_output_is_clipped_and_has_16_bits():
     run = sensed("1 + 1.5*t")
     assert run["gauge.output_voltage"].max() == 10 - COUNT
