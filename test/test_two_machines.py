@@ -6,7 +6,7 @@ import subprocess
 import sys
 
 import pytest
-from support import on_one_wrapper
+from support import on_one_wrapper, until
 
 pytest.importorskip("rclpy")
 
@@ -14,7 +14,7 @@ from test_live_hardware import RAM, SAFE, TIMEOUT
 
 
 def ip(*words):
-    subprocess.run(["ip", *words], check=True, capture_output=True, timeout=20)
+    return subprocess.run(["ip", *words], check=True, capture_output=True, text=True, timeout=20).stdout
 
 
 @pytest.fixture
@@ -31,6 +31,8 @@ def machines():
             ip("-n", name, "address", "add", f"192.0.2.{number}/24", "dev", "wire")
             for link in ("lo", "wire"):
                 ip("-n", name, "link", "set", link, "up")
+        # DDS never uses a link that was not yet running when it started.
+        until(lambda: all("state UP" in ip("-n", name, "link", "show", "wire") for name in names))
         yield names
     finally:
         for name in names if shutil.which("ip") else ():

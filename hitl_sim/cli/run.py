@@ -8,6 +8,7 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..live.discovery import describe_reach
 from ..live.graph import processes, ros_environment
 from ..live.options import RunOptions, add_run_options
 from ..live.stopping import Stop
@@ -37,13 +38,14 @@ def run_live(rig: Rig, options: RunOptions) -> tuple[int, bool]:
     """Returns the exit status, and whether the user stopped the run."""
     out = console()
     require_ros()
-    os.environ.update(ros_environment())
+    os.environ.update(ros_environment(options))
     if options.replay:
         from ..record.replay import load_replay
 
         load_replay(Path(options.replay), rig)  # one message for a bad file, not one from each node
     graph = processes(options)
     out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
+    out.print(describe_reach(options, os.environ), soft_wrap=True, markup=False)
     stop = Stop()
     with stop.released():
         return _supervise(rig, options, Supervisor(graph), stop, out), stop.is_requested

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..files import refuse_existing
+from .discovery import OUR_PROFILE, RANGE, discovery_range
 from .options import RunOptions
 
 _LOOP = ("composed", "physics", "sensors", "daq")
@@ -45,12 +46,10 @@ def processes(options: RunOptions) -> list[Process]:
     ]
 
 
-def ros_environment() -> dict[str, str]:
-    """Defaults that the user's own environment overrides."""
-    defaults = {
-        "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST",  # so that nobody on the LAN drives the outputs unasked
-        "OPENBLAS_NUM_THREADS": "1",  # idle BLAS threads spin
-    }
+def ros_environment(options: RunOptions | None = None) -> dict[str, str]:
+    """The variables to set before ROS starts. The user's own values win, except as `discovery_range` decides."""
+    defaults = {"OPENBLAS_NUM_THREADS": "1"}  # idle BLAS threads spin
     if "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ and not Path("DEFAULT_FASTDDS_PROFILES.xml").exists():
-        defaults["FASTDDS_DEFAULT_PROFILES_FILE"] = str(Path(__file__).with_name("fastdds.xml"))
-    return {name: os.environ.get(name, value) for name, value in defaults.items()}
+        defaults["FASTDDS_DEFAULT_PROFILES_FILE"] = OUR_PROFILE
+    variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    return {**variables, RANGE: discovery_range(options or RunOptions(), os.environ)}

@@ -42,6 +42,7 @@ class RunOptions:
     view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
     rviz: bool = _option(False, "start RViz")
     plotjuggler: bool = _option(False, "start PlotJuggler")
+    network: bool = _option(False, "let any machine on the local network find and command the run")
     outcome: str = _option("", argparse.SUPPRESS)  # where physics leaves what its checks found
     run_id: str = _option("", argparse.SUPPRESS)  # ties the processes of one launch together
 
@@ -56,8 +57,10 @@ class RunOptions:
             )
         if not 1e-3 <= self.speed <= 1e3 or (self.speed != 1 and self.time != "real"):
             raise InputError("speed scales real time, by a factor from 0.001 to 1000")
-        if self.daq == "mcc" and not self.is_real_time:
-            raise InputError("a real controller lives in real time: --daq mcc allows no other --time or --speed")
+        if self.drives_hardware and not self.is_real_time:
+            raise InputError(
+                f"a real controller lives in real time: --daq {self.daq} allows no other --time or --speed"
+            )
         if (self.daq == "replay") != bool(self.replay):
             raise InputError("--daq replay and --replay FILE go together")
         for node in self.only.split(",") if self.only else ():
@@ -72,6 +75,11 @@ class RunOptions:
         if not 0 <= self.view_port < 64_000:
             raise InputError(f"view_port must be from 0 to 63999, not {self.view_port}")
         object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))
+
+    @property
+    def drives_hardware(self) -> bool:
+        """Whether real outputs follow the run. A new back end counts until it is listed here."""
+        return self.daq not in ("virtual", "replay", "none")
 
     @property
     def is_real_time(self) -> bool:

@@ -1,30 +1,12 @@
-"""Asks the interpreter and the system not to interrupt the loop."""
+"""Asks the system not to interrupt the loop."""
 
 from __future__ import annotations
 
-import gc
 import os
 import sys
 from collections.abc import Iterator
 
-_COLLECT_INTERVAL = 2.0
-
-
-class Collector:
-    """Takes garbage collection out of the ticks.
-
-    What was loaded is never scanned again, so a sweep takes microseconds.
-    """
-
-    def __init__(self) -> None:
-        gc.freeze()
-        gc.disable()
-        self._due = 0.0
-
-    def collect_if_due(self, now: float) -> None:
-        if now > self._due:
-            self._due = now + _COLLECT_INTERVAL
-            gc.collect()
+from . import windows
 
 
 def claim_processor(priority: int, cpu: int) -> Iterator[str]:
@@ -43,5 +25,13 @@ def claim_processor(priority: int, cpu: int) -> Iterator[str]:
 
 def give_way() -> None:
     """For a process that must never take the processor from the loop."""
-    if sys.platform != "win32":
+    if sys.platform == "win32":
+        windows.lower_priority()
+    else:
         os.nice(10)
+
+
+def sharpen_timer() -> None:
+    """For a process of the loop. On Windows, waits otherwise end on a grid of 15.6 ms."""
+    if sys.platform == "win32":
+        windows.request_millisecond_timer()

@@ -5,10 +5,13 @@ from __future__ import annotations
 import contextlib
 import os
 import signal
+import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
+
+from . import windows
 
 SUPERVISED = "HITL_SIM_SUPERVISED"
 
@@ -23,6 +26,9 @@ class Stop:
             number = getattr(signal, name, None)
             if number and not (name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN):  # nohup
                 self._replaced[number] = signal.signal(number, self.request)
+        self._release_console: Callable[[], None] | None = None
+        if sys.platform == "win32":
+            self._release_console = windows.on_console_close(self.request)
 
     @contextlib.contextmanager
     def released(self) -> Iterator[None]:
@@ -32,6 +38,8 @@ class Stop:
         finally:
             for number, handler in self._replaced.items():
                 signal.signal(number, handler)
+            if self._release_console:
+                self._release_console()
 
     def request(self, *_: object) -> None:
         self.is_requested = True
@@ -44,18 +52,12 @@ class Stop:
         threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
     def _wait_for_end_of_input(self, _: int) -> None:
-        with contextlib.suppress(OSError):
-            # Polled, because on Windows a thread that blocks on standard input also blocks the loading of libraries.
-            if hasattr(os, "set_blocking"):
-                os.set_blocking(0, False)
-        while True:
-            try:
-                if not os.read(0, 1):
-                    break
-            except BlockingIOError:
-                time.sleep(0.05)
-            except OSError:
-                break
+        if sys.platform == "win32":
+            windows.wait_for_end_of_input()
+        else:
+            with contextlib.suppress(OSError):
+                while os.read(0, 1):
+                    pass
         self.request()
 
     def _wait_for_new_parent(self, parent: int) -> None:

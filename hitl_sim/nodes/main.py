@@ -8,10 +8,15 @@ import gc
 import importlib
 import os
 import sys
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..live.realtime import give_way
+from ..live.realtime import give_way, sharpen_timer
 from ..live.stopping import SUPERVISED, Stop
+
+if TYPE_CHECKING:
+    from ..live.options import RunOptions
 
 NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 PROGRAMS = ("rviz", "plotjuggler")
@@ -39,30 +44,78 @@ def main() -> int:
     return report_errors(lambda: _run(name, words, stop), prefix=name)
 
 
-def _run(name: str, words: list[str], stop: Stop) -> int:
-    from ..cli.common import add_rig_arguments, require_ros
-    from ..errors import InputError
-    from ..live.graph import ros_environment
-    from ..live.options import RunOptions, add_run_options
-
-    os.environ.update(ros_environment())
-    require_ros()
+@contextlib.contextmanager
+def _ros_started(arguments: list[str]) -> Iterator[None]:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
+
+    from ..errors import InputError
+
+    try:
+        # Our own signal handlers leave the context alive, so that a node can finish its work.
+        rclpy.init(args=arguments, signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:
+        raise InputError(f"ROS could not start: {error}") from None
+    try:
+        yield
+    finally:
+        rclpy.try_shutdown()
+
+
+def _parse_options(name: str, words: list[str]) -> RunOptions:
     from rclpy.utilities import remove_ros_args
+
+    from ..cli.common import add_rig_arguments
+    from ..errors import InputError
+    from ..live.options import RunOptions, add_run_options
 
     parser = argparse.ArgumentParser(prog=name, description=f"The {name} node of hitl_sim.")
     add_rig_arguments(parser, nargs="?", default="")
     add_run_options(parser)
-    quiet = ["--ros-args", "--disable-external-lib-logs"] if os.environ.get(SUPERVISED) else []
     try:
-        # Our own signal handlers leave the context alive, so that a node can finish its work.
-        rclpy.init(args=[name, *words, *quiet], signal_handler_options=SignalHandlerOptions.NO)
-    except RuntimeError as error:
+        own_words = remove_ros_args([name, *words])[1:]
+    except (RuntimeError, ValueError) as error:
         raise InputError(f"ROS could not start: {error}") from None
-    with contextlib.ExitStack() as cleanup:
-        cleanup.callback(rclpy.try_shutdown)
-        options = RunOptions.from_arguments(parser.parse_args(remove_ros_args([name, *words])[1:]))
+    return RunOptions.from_arguments(parser.parse_args(own_words))
+
+
+def _with_ros_parameters(name: str, words: list[str], options: RunOptions) -> RunOptions:
+    """The options as the node will see them.
+
+    Only a node can read its parameters, and by then the discovery range is fixed. So this makes one that nobody can
+    discover, in a context that ends before the real one starts.
+    """
+    if name in PROGRAMS or not {"-p", "--param", "--params-file"}.intersection(words):
+        return options
+    from ..live.discovery import RANGE
+    from .base import BaseNode
+
+    quiet = ["--ros-args", "--disable-external-lib-logs"]
+    given = {variable: os.environ.get(variable, "") for variable in (RANGE, "ROS_STATIC_PEERS")}
+    os.environ.update({RANGE: "OFF", "ROS_STATIC_PEERS": ""})
+    with _ros_started([name, *words, *quiet]):
+        node = BaseNode("physics" if name == "composed" else name, options)
+        node.destroy_node()
+    os.environ.update(given)
+    return node.options
+
+
+def _run(name: str, words: list[str], stop: Stop) -> int:
+    from ..cli.common import require_ros
+    from ..live.discovery import describe_reach
+    from ..live.graph import ros_environment
+
+    os.environ.update(ros_environment())
+    require_ros()
+    options = _parse_options(name, words)
+    in_effect = _with_ros_parameters(name, words, options)
+    os.environ.update(ros_environment(in_effect))
+    is_supervised = bool(os.environ.get(SUPERVISED))
+    # `hitl-sim run` says it for its nodes, and physics for those of one launch.
+    if not is_supervised and (name in ("physics", "composed") or not in_effect.run_id):
+        print(describe_reach(in_effect, os.environ), flush=True)
+    quiet = ["--ros-args", "--disable-external-lib-logs"] if is_supervised else []
+    with _ros_started([name, *words, *quiet]), contextlib.ExitStack() as cleanup:
         if name in PROGRAMS:
             from ..view.desktop import show
 
@@ -77,6 +130,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         if name in _BYSTANDERS:
             gc.enable()
         else:
+            sharpen_timer()
             node.prepare_for_real_time()
         node.run(stop)
     return 0
