@@ -19,10 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..rig.loader import parse_assignments
-    from ..rig.units import learn_units_in
 
     namespace, changes = RunOptions(namespace=arguments.namespace).namespace, parse_assignments(arguments.changes)
-    learn_units_in(changes)
     require_ros()
     os.environ.update(ros_environment())
     from ..nodes.setter import set_live
