@@ -72,7 +72,7 @@ class MccDaq(Daq):
         return self._output.lag if self._output else 0.0
 
     def report(self) -> dict[str, float]:
-        figures = {}
+        figures: dict[str, float] = {}
         if self._input:
             figures |= {"input_rate_hz": self._input.rate, "scan_rate_hz": self._setup.scan_rate}
         if self._output:
