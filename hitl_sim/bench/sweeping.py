@@ -46,7 +46,7 @@ def _run_case(packed_rig: bytes, number: int, case: Mapping[str, Any], measures:
 @contextlib.contextmanager
 def _interrupts_put_off() -> Iterator[None]:
     """A worker that starts within the block never sees Ctrl-C, and its parent sees it when the block ends."""
-    if threading.current_thread() is not threading.main_thread() or not hasattr(signal, "pthread_sigmask"):
+    if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
     arrived: list[int] = []

@@ -25,6 +25,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--daq", choices=("mcc", "virtual", "none"), help="run live, with this back end (default: offline)"
     )
     parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help="of a live run")
+    parser.add_argument("--network", action="store_true", help="let other machines reach a live run")
     parser.add_argument("--junit", type=Path, metavar="FILE.xml", help="write the results for a CI system")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report with plots")
 
@@ -92,6 +93,7 @@ def _judge_live(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome
             arguments.duration,
             arguments.daq,
             namespace=arguments.namespace,
+            network=arguments.network,
             outcome=str(file),
         )
         status, was_interrupted = run_live(rig, options)
