@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from hitl_sim.live.graph import ros_environment
+from hitl_sim.launcher.graph import ros_environment
 
 GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "loop", "live", "requests"]
 

@@ -7,7 +7,7 @@ import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
-from hitl_sim.bench.machine import Machine
+from hitl_sim.machine.machine import Machine
 from hitl_sim.rig.loader import parse_rig
 
 from .measure import Row, medians, timed

@@ -9,13 +9,13 @@ from typing import Any
 __version__ = "0.1.0"
 
 _HOMES = {
-    "bench.offline": "Result simulate",
-    "bench.optimizing": "Optimum fit optimize",
-    "bench.outcome": "Outcome Verdict",
-    "bench.stepping": "Simulation",
-    "bench.sweeping": "sweep",
-    "bench.testing": "judge",
-    "errors": "InputError RigError RunError",
+    "studies.offline": "Result simulate",
+    "studies.optimizing": "Optimum fit optimize",
+    "machine.outcome": "Outcome Verdict",
+    "studies.stepping": "Simulation",
+    "studies.sweeping": "sweep",
+    "studies.testing": "judge",
+    "values.errors": "InputError RigError RunError",
     "rig.actuators": "Drive RigidActuator",
     "rig.display": "Plot PlotCurve View",
     "rig.hydraulics": "Cylinder Friction Valve",

@@ -7,8 +7,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
-from hitl_sim.live.graph import processes, ros_environment
-from hitl_sim.live.options import RunOptions, from_text
+from hitl_sim.launcher.graph import processes, ros_environment
+from hitl_sim.launcher.options import RunOptions, from_text
 from hitl_sim.rig.loader import load_with_options
 
 _RIG_HELP = {

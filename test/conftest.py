@@ -4,7 +4,7 @@ import pytest
 from hypothesis import HealthCheck, settings
 from support import need_tool
 
-from hitl_sim.live.graph import ros_environment
+from hitl_sim.launcher.graph import ros_environment
 
 os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] = "LOCALHOST"
 os.environ["ROS_DOMAIN_ID"] = str(20 + os.getpid() % 80)

@@ -11,10 +11,10 @@ import numpy as np
 from support import G, at, frequency
 
 from hitl_sim import Rig, simulate
-from hitl_sim.bench.machine import Machine
-from hitl_sim.bench.offline import Result, sample_rows
+from hitl_sim.machine.machine import Machine
 from hitl_sim.physics.drives import DIRECT
 from hitl_sim.physics.step import step
+from hitl_sim.studies.offline import Result, sample_rows
 
 BAR = 1e5
 CASES = []

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from support import read_csv
 
-from hitl_sim.cli.common import report_errors
+from hitl_sim.launcher.entry import report_errors
 from hitl_sim.rig.loader import shipped_rigs
 
 

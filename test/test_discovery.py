@@ -12,8 +12,8 @@ pytest.importorskip("rclpy")
 from test_live_hardware import RAM
 from test_two_machines import machines  # noqa: F401
 
-from hitl_sim.live.discovery import OUR_PROFILE, RANGE, describe_reach, discovery_range
-from hitl_sim.live.options import RunOptions
+from hitl_sim.launcher.discovery import OUR_PROFILE, RANGE, describe_reach, discovery_range
+from hitl_sim.launcher.options import RunOptions
 
 # Prints the name of each node that it discovers, and announces one of its own.
 OBSERVER = """

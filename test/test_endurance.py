@@ -12,8 +12,8 @@ from packaging.requirements import Requirement
 from support import ROOT, on_one_wrapper, ram_rig
 
 from hitl_sim import simulate
-from hitl_sim.live.conductor import Conductor
-from hitl_sim.live.options import RunOptions
+from hitl_sim.launcher.options import RunOptions
+from hitl_sim.live.run import LiveRun
 
 WEEK = 7 * 86_400
 
@@ -22,7 +22,7 @@ def test_time_is_exact_after_a_week():
     settings = {"io_rate": 0.7, "step": 0.3, "command_timeout": 9, "output_timeout": 9}
     run = simulate(ram_rig(settings, control="position", command="1 + t/1e6"), duration=WEEK, sample_rate=1 / 3600)
     assert (run["time"][-1], run["ram.length"][-1]) == (WEEK, pytest.approx(1.6048, abs=1e-12))
-    live = Conductor(ram_rig({"io_rate": 300}, control="velocity"), RunOptions())
+    live = LiveRun(ram_rig({"io_rate": 300}, control="velocity"), RunOptions())
     live.tick = 300 * WEEK
     assert live.stamp_ns - live.origin_ns == WEEK * 10**9
 
@@ -157,7 +157,7 @@ def test_a_wheel_runs_outside_the_checkout_and_writes_nothing_into_itself(tmp_pa
     )
     shutil.rmtree(tmp_path / "source")
     installed = sorted((tmp_path / "site").rglob("*"))
-    assert tmp_path / "site/hitl_sim/live/fastdds.xml" in installed
+    assert tmp_path / "site/hitl_sim/launcher/fastdds.xml" in installed
 
     # pip must leave Ubuntu 24.04's own packages, and a real ROS, as they are.
     (wheel,) = distributions(name="hitl_sim", path=[str(tmp_path / "site")])

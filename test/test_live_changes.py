@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 from support import ram_rig, rig_of, until
 
 from hitl_sim import InputError, Rig, Simulation, load_rig
-from hitl_sim.live.conductor import Conductor
-from hitl_sim.live.options import RunOptions
+from hitl_sim.launcher.options import RunOptions
+from hitl_sim.live.run import LiveRun
 
 SPRUNG = """
 joints: {wall: {pos: [0, 0, 0], fixed: true}, block: {pos: [1, 0, 0], mass: 10, gravity: false, vel: [1, 0, 0]}}
@@ -41,7 +41,7 @@ def set_now(run, changes):
 @given(st.permutations(list(CYLINDER_SLIDERS)), st.lists(st.booleans(), min_size=8, max_size=8))
 def test_the_step_does_for_any_corner_of_many_sliders_on_one_element(order, sides):
     rig = load_rig("servo_axis", {"simulation.start": "as_given"})
-    run = Conductor(with_sliders(rig, {path: CYLINDER_SLIDERS[path] for path in order}), RunOptions())
+    run = LiveRun(with_sliders(rig, {path: CYLINDER_SLIDERS[path] for path in order}), RunOptions())
     corner = {path: CYLINDER_SLIDERS[path][high] for path, high in zip(order, sides, strict=True)}
     step = run.machine.plant.plan.step
     assert 2e7 * step / 500 < 1  # a damper alone is stable while c h / m < 1
@@ -54,12 +54,12 @@ def test_a_slider_that_excludes_another_does_not_hide_those_of_other_elements():
         SPRUNG.replace("joints: {", "joints: {tip: {pos: [0, 1, 0]}, ")
         + "actuators: {ram: {between: [wall, tip], control: velocity}}"
     )
-    run = Conductor(with_sliders(rig, sliders), RunOptions())
+    run = LiveRun(with_sliders(rig, sliders), RunOptions())
     assert math.sqrt(1e9 / 10) * run.machine.plant.plan.step < 2
 
 
 def test_a_set_is_refused_if_a_slider_or_an_event_could_then_make_the_step_unstable():
-    run = Conductor(rig_of(SPRUNG + "sliders: {coil.stiffness: [100, 1e7]}"), RunOptions())
+    run = LiveRun(rig_of(SPRUNG + "sliders: {coil.stiffness: [100, 1e7]}"), RunOptions())
     with pytest.raises(InputError, match="'coil' would need a step"):
         set_now(run, {"block.mass": 1})
     set_now(run, {"block.mass": 20})
@@ -73,7 +73,7 @@ def test_a_set_is_refused_if_a_slider_or_an_event_could_then_make_the_step_unsta
 
 
 def test_a_range_that_was_widened_to_the_rigs_value_stays_stable_after_a_reset():
-    run = Conductor(rig_of(SPRUNG.replace("100", "1e9") + "sliders: {coil.stiffness: [1, 500]}"), RunOptions())
+    run = LiveRun(rig_of(SPRUNG.replace("100", "1e9") + "sliders: {coil.stiffness: [1, 500]}"), RunOptions())
     run.slide({"coil.stiffness": 100.0})
     run.reset(run.prepare_reset())
     run.slide({"coil.stiffness": 1e9})
@@ -83,14 +83,14 @@ def test_a_range_that_was_widened_to_the_rigs_value_stays_stable_after_a_reset()
 
 
 def test_an_expression_that_would_turn_undefined_is_refused():
-    run = Conductor(rig_of(SPRUNG), RunOptions())
+    run = LiveRun(rig_of(SPRUNG), RunOptions())
     for path, text, time in (("block.force.x", "sqrt(5 - t)", 5.01), ("block.force", [0, "1/(t - 3)", 0], 3)):
         with pytest.raises(InputError, match=f"at t = {time} s"):
             set_now(run, {path: text})
 
 
 def test_a_command_too_large_to_integrate_disables_its_axis():
-    run = Conductor(ram_rig(control="velocity"), RunOptions(daq="none"))
+    run = LiveRun(ram_rig(control="velocity"), RunOptions(daq="none"))
     run.arbiter.hear_command("ram", 1e300, 0)
     run.advance(0)
     assert (run.machine.read("ram.enabled"), run.machine.read("ram.length")) == (0, 1)
@@ -99,7 +99,7 @@ def test_a_command_too_large_to_integrate_disables_its_axis():
 def test_the_loop_goes_on_while_a_request_is_prepared_and_keeps_what_slid_meanwhile():
     from hitl_sim.live.requests import SlowRequests
 
-    run = Conductor(rig_of(SPRUNG + "sliders: {coil.stiffness: [1, 500]}"), RunOptions())
+    run = LiveRun(rig_of(SPRUNG + "sliders: {coil.stiffness: [1, 500]}"), RunOptions())
     requests = SlowRequests()
     for prepare, finish, damping in (
         (lambda: run.prepare_change({"coil.damping": 3}), lambda change: run.apply(change, "set"), 3),

@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 
 from hitl_sim import load_rig
-from hitl_sim.live.conductor import Conductor
-from hitl_sim.live.options import RunOptions
+from hitl_sim.launcher.options import RunOptions
+from hitl_sim.live.run import LiveRun
 
 pytest.importorskip("rclpy")
 
@@ -73,7 +73,7 @@ def test_pause_step_sliders_and_reset(live):
 def test_the_step_allows_for_the_whole_range_of_every_slider():
     rig = load_rig("oscillator")
     rig = type(rig)(**{**rig.given(), "sliders": {"coil.stiffness": [1, 1e7], "mass.mass": [0.01, 5]}})
-    run = Conductor(rig, RunOptions())
+    run = LiveRun(rig, RunOptions())
     run.slide({"coil.stiffness": 1e7, "mass.mass": 0.01})
     for _ in range(100):
         run.advance(0)

@@ -10,11 +10,11 @@ from support import ram_rig
 
 from hitl_sim import load_rig
 from hitl_sim.daq.virtual import VirtualDaq
+from hitl_sim.launcher.options import RunOptions
 from hitl_sim.live.bridge import Bridge
-from hitl_sim.live.conductor import Conductor
 from hitl_sim.live.histogram import Histogram
-from hitl_sim.live.options import RunOptions
 from hitl_sim.live.pacer import Pacer
+from hitl_sim.live.run import LiveRun
 
 DRIVE = {"analog_input_channel": 0, "digital_input_channel": 0, "units_per_volt": 1}
 
@@ -34,7 +34,7 @@ def speeds(run, ticks, start, volts=None, **heard):
 
 
 def test_a_stale_or_invalid_command_stops_the_axis_and_a_fresh_one_brings_it_back():
-    run = Conductor(ram_rig(control="velocity", drive=DRIVE, command=9), RunOptions())
+    run = LiveRun(ram_rig(control="velocity", drive=DRIVE, command=9), RunOptions())
     assert speeds(run, 2, 0) == [0, 0]  # with a bridge, its own command does not count
     assert speeds(run, 1, 0.02, inputs(2)) + speeds(run, 11, 0.03) == [2] * 10 + [0] * 2
     assert "older than command_timeout" in run.arbiter.axes["ram"].fault
@@ -42,7 +42,7 @@ def test_a_stale_or_invalid_command_stops_the_axis_and_a_fresh_one_brings_it_bac
 
 
 def test_catching_up_does_not_stretch_one_command_past_its_timeout():
-    run = Conductor(ram_rig(control="velocity", drive=DRIVE), RunOptions())
+    run = LiveRun(ram_rig(control="velocity", drive=DRIVE), RunOptions())
     run.arbiter.hear_inputs(inputs(1), 0)
     for _ in range(100):
         run.advance(0)
@@ -50,11 +50,11 @@ def test_catching_up_does_not_stretch_one_command_past_its_timeout():
 
 
 def test_an_axis_follows_its_own_command_and_then_the_source_heard_last():
-    run = Conductor(ram_rig(control="velocity", drive=DRIVE, command=9), RunOptions(daq="none"))
+    run = LiveRun(ram_rig(control="velocity", drive=DRIVE, command=9), RunOptions(daq="none"))
     assert speeds(run, 1, 0) + speeds(run, 1, 0.01, inputs(2)) == [9, 2]
     assert run.arbiter.hear_command("ram", 3, 0.02)
     assert speeds(run, 1, 0.02) + speeds(run, 1, 0.03, inputs(2)) == [3, 2]
-    assert not Conductor(run.machine.rig, RunOptions()).arbiter.hear_command("ram", 3, 0)
+    assert not LiveRun(run.machine.rig, RunOptions()).arbiter.hear_command("ram", 3, 0)
 
 
 def test_stale_outputs_go_safe_make_the_inputs_invalid_and_hold_the_integrator():

@@ -12,9 +12,9 @@ import pytest
 from support import ROOT, need_tool, ram_rig
 
 from hitl_sim import InputError, load_rig, simulate
-from hitl_sim.live.conductor import Conductor
+from hitl_sim.launcher.options import RunOptions
 from hitl_sim.live.joint_commands import interpret
-from hitl_sim.live.options import RunOptions
+from hitl_sim.live.run import LiveRun
 from hitl_sim.physics.plant import Plant
 
 pytest.importorskip("rclpy")
@@ -120,7 +120,7 @@ def test_scaled_time_the_clock_and_the_typed_topics(live):
 
 def test_stamps_are_whole_nanoseconds_from_the_tick_count():
     """As a float, t = 11.12 comes out a nanosecond short."""
-    run = Conductor(ram_rig(control="velocity"), RunOptions(time="fast"))
+    run = LiveRun(ram_rig(control="velocity"), RunOptions(time="fast"))
     for _ in range(1112):
         run.advance(0)
     assert run.stamp_ns - run.origin_ns == 11_120_000_000

@@ -18,11 +18,11 @@ from support import rig_of
 
 from hitl_sim import InputError, Rig, RigError, load_rig
 from hitl_sim.physics.plant import Plant
-from hitl_sim.rig.document import Document
-from hitl_sim.rig.expressions import Expression
 from hitl_sim.rig.loader import as_yaml, parse_rig, shipped_rigs
 from hitl_sim.rig.names import topic_name
-from hitl_sim.rig.tables import read_table
+from hitl_sim.values.document import Document
+from hitl_sim.values.expressions import Expression
+from hitl_sim.values.tables import read_table
 
 CLEAN = """\
 joints:

@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from support import rig_of
 
 from hitl_sim import InputError, Joint, RigError, load_rig
-from hitl_sim.rig.expressions import Expression
-from hitl_sim.rig.functions import value_at
 from hitl_sim.rig.loader import parse_assignments
-from hitl_sim.rig.units import to_number
+from hitl_sim.values.expressions import Expression
+from hitl_sim.values.functions import value_at
+from hitl_sim.values.units import to_number
 
 GOOD = """\
 joints:

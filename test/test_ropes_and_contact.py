@@ -9,9 +9,9 @@ from scipy.integrate import solve_ivp
 from support import G, at, frequency
 
 from hitl_sim import InputError, Rig, RigError, simulate
-from hitl_sim.bench.machine import Machine
-from hitl_sim.bench.offline import sample_rows
+from hitl_sim.machine.machine import Machine
 from hitl_sim.physics.plant import Plant
+from hitl_sim.studies.offline import sample_rows
 
 STEEL = {"axial_stiffness": 6.62e6, "mass_per_length": 0.589}
 SETTLED = {"start": "settled"}

@@ -10,10 +10,10 @@ from stand_in.stepped import STEP, SteppedBoxes
 from support import rig_of
 
 from hitl_sim.daq.interface import DaqSetup
+from hitl_sim.launcher.options import RunOptions
 from hitl_sim.live.bridge import Bridge
-from hitl_sim.live.conductor import Conductor
-from hitl_sim.live.options import RunOptions
-from hitl_sim.sensors.bank import SensorBank
+from hitl_sim.live.run import LiveRun
+from hitl_sim.sensors.sensors import Sensors
 
 PERIOD, COMMAND_TIMEOUT, OUTPUT_TIMEOUT = 0.01, 0.1, 0.25  # the defaults
 RAM = """
@@ -35,8 +35,8 @@ class Loop:
     def __init__(self, devices, rig):
         self.devices, self.state = devices, devices.state
         self.boxes = SteppedBoxes(devices, DaqSetup.for_rig(rig))
-        self.run = Conductor(rig, RunOptions(daq="mcc"))
-        self.sensors, self.bridge = SensorBank(rig), Bridge(rig, self.boxes.daq)
+        self.run = LiveRun(rig, RunOptions(daq="mcc"))
+        self.sensors, self.bridge = Sensors(rig), Bridge(rig, self.boxes.daq)
         self.stalled, self.inboxes, self.steps = None, {}, 0
 
     def step(self):

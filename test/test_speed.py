@@ -11,7 +11,7 @@ import pytest
 from support import on_one_wrapper, rig_of
 
 from hitl_sim import load_rig, simulate
-from hitl_sim.bench.loop import run_steps
+from hitl_sim.machine.loop import run_steps
 from hitl_sim.physics import chains
 from hitl_sim.physics.plant import Plant
 from hitl_sim.physics.step import step

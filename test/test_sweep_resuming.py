@@ -12,7 +12,7 @@ import psutil
 import pytest
 from support import G, until
 
-from hitl_sim.bench import sweeping
+from hitl_sim.studies import sweeping
 
 RIG = """
 import os

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 from support import ROOT, rig_of
 
 from hitl_sim import RigError, load_rig
-from hitl_sim.bench.machine import Machine
+from hitl_sim.machine.machine import Machine
 from hitl_sim.rig.loader import shipped_rigs
 from hitl_sim.view.pose import Pose, pose_addresses
 from hitl_sim.view.scene import Scene

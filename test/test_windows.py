@@ -8,7 +8,7 @@ from unittest.mock import Mock
 import pytest
 from support import until
 
-from hitl_sim.live import realtime, stopping, windows
+from hitl_sim.launcher import realtime, stopping, windows
 
 CTRL_C_EVENT, CTRL_BREAK_EVENT, CTRL_CLOSE_EVENT = 0, 1, 2
 
@@ -52,6 +52,6 @@ def test_a_node_stops_when_its_launcher_closes_the_pipe(api, monkeypatch):
 def test_the_loop_gets_a_fine_timer_and_viewers_a_low_priority(api):
     realtime.sharpen_timer()
     api.winmm.timeBeginPeriod.assert_called_once_with(1)
-    realtime.give_way()
+    realtime.lower_priority()
     process, priority_class = api.kernel32.SetPriorityClass.call_args.args
     assert (process.value, priority_class) == (ctypes.c_void_p(-1).value, 0x4000)  # this process, below normal

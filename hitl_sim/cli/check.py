@@ -7,13 +7,14 @@ import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..rig.units import with_unit
-from .common import add_rig_arguments, console, rig_from, table, warn
+from ..launcher.entry import add_rig_arguments
+from ..values.units import with_unit
+from .common import console, rig_from, table, warn
 
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from ..bench.machine import Machine
+    from ..machine.machine import Machine
     from ..rig.rig import Rig
 
 _SAMPLES_A_CYCLE = 10
@@ -22,9 +23,9 @@ add_arguments = add_rig_arguments
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..bench.headroom import measure_headroom
-    from ..bench.machine import Machine
-    from ..control.rack import delay_in_periods
+    from ..control.controllers import delay_in_periods
+    from ..machine.headroom import measure_headroom
+    from ..machine.machine import Machine
 
     rig, out = rig_from(arguments), console()
     machine = Machine(rig, closed_loop=True)
@@ -64,7 +65,7 @@ def _print_first_sums(machine: Machine, out: Console) -> None:
     """What an engineer works out first, for each axis and rope."""
     from ..physics.hydraulic_figures import stall_forces, unloaded_speeds
     from ..physics.modes import axis_frequency
-    from ..rig.functions import value_at
+    from ..values.functions import value_at
 
     rig, axes, ropes = machine.rig, [], []
     for name, axis in rig.axes.items():

@@ -9,9 +9,9 @@ import time
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from ..errors import InputError, RunError
-from ..live.stopping import Stop
-from ..rig import limits
+from ..launcher.stopping import Stop
+from ..values import limits
+from ..values.errors import InputError, RunError
 from .common import console, progress_bar, quantity, table, warn
 from .devices import add_device_arguments, opened, optional_rig
 
@@ -66,7 +66,8 @@ def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None
 
 def _list(arguments: argparse.Namespace) -> None:
     """List the MCC devices on USB."""
-    from ..daq.driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114, load_driver
+    from ..daq.driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114
+    from ..daq.mcc import load_driver
 
     roles = {USB_202: "8 analog and 8 digital inputs", USB_3114: "16 analog outputs"}
     rows = [("virtual USB-202", "-", roles[USB_202]), ("virtual USB-3114", "-", roles[USB_3114])]
@@ -84,8 +85,8 @@ def _list(arguments: argparse.Namespace) -> None:
 
 
 def _held_volts(assignments: list[str], rig: Rig | None) -> dict[int, float]:
-    from ..rig.errors import suggestion
-    from ..rig.units import to_number
+    from ..values.errors import suggestion
+    from ..values.units import to_number
 
     sensors = {name: sensor for name, sensor in rig.sensors.items() if sensor.output_channel is not None} if rig else {}
     held: dict[int, float] = {}

@@ -8,8 +8,8 @@ import dataclasses
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from ..live.stopping import Stop
-from ..rig import limits
+from ..launcher.stopping import Stop
+from ..values import limits
 
 if TYPE_CHECKING:
     from ..daq.interface import Daq

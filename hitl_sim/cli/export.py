@@ -5,9 +5,10 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
-from ..errors import InputError
-from ..live.options import NAMESPACE, RunOptions
-from .common import add_rig_arguments, rig_from
+from ..launcher.entry import add_rig_arguments
+from ..launcher.options import NAMESPACE, RunOptions
+from ..values.errors import InputError
+from .common import rig_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,7 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..files import refuse_overwriting, write_text
+    from ..values.files import refuse_overwriting, write_text
     from ..view.panels import panels_of
     from ..view.plotjuggler import plotjuggler_layout
     from ..view.rviz import rviz_config
@@ -46,9 +47,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _export_bag(arguments: argparse.Namespace) -> int:
-    from ..bench.output import CsvWriter
-    from ..files import replacing
     from ..record.reader import trace_table
+    from ..studies.output import CsvWriter
+    from ..values.files import replacing
 
     if arguments.urdf or arguments.rviz or arguments.plotjuggler:
         raise InputError("--csv takes a bag, and the other files take a rig; export them separately")

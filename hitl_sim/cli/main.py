@@ -56,8 +56,8 @@ def _prepare_process() -> None:
 
 
 def _execute(arguments: argparse.Namespace) -> int:
-    from ..reads import watching_reads
-    from .common import report_errors
+    from ..launcher.entry import report_errors
+    from ..values.reads import watching_reads
     from .streams import optional_messages
 
     if not arguments.writes_files:

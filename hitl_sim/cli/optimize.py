@@ -7,8 +7,9 @@ import contextlib
 import shlex
 from pathlib import Path
 
-from ..errors import InputError
-from .common import add_rig_arguments, progress_bar, rig_from
+from ..launcher.entry import add_rig_arguments
+from ..values.errors import InputError
+from .common import progress_bar, rig_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -28,12 +29,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..bench.optimizing import fit, optimize
-    from ..bench.ranges import Span, read_variations
-    from ..files import replacing
-    from ..reads import note_read
     from ..record.reader import files_of_bag, is_bag
     from ..rig.loader import as_yaml
+    from ..studies.optimizing import fit, optimize
+    from ..studies.ranges import Span, read_variations
+    from ..values.files import replacing
+    from ..values.reads import note_read
 
     rig = rig_from(arguments)
     bounds = read_variations(rig, arguments.vary)

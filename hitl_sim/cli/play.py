@@ -6,7 +6,7 @@ import argparse
 import time
 from pathlib import Path
 
-from ..errors import RunError
+from ..values.errors import RunError
 from .common import progress_bar, warn
 from .devices import add_device_arguments, opened, optional_rig
 

@@ -8,12 +8,13 @@ import time
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..live.discovery import describe_reach
-from ..live.graph import processes, ros_environment
-from ..live.options import RunOptions, add_run_options
-from ..live.stopping import Stop
-from ..live.supervisor import Supervisor, describe_exit
-from .common import add_rig_arguments, console, require_ros, rig_from
+from ..launcher.discovery import describe_reach
+from ..launcher.entry import add_rig_arguments, require_ros
+from ..launcher.graph import processes, ros_environment
+from ..launcher.options import RunOptions, add_run_options
+from ..launcher.stopping import Stop
+from ..launcher.supervisor import Supervisor, describe_exit
+from .common import console, rig_from
 
 if TYPE_CHECKING:
     from rich.console import Console

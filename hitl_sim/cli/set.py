@@ -5,9 +5,9 @@ from __future__ import annotations
 import argparse
 import os
 
-from ..live.graph import ros_environment
-from ..live.options import NAMESPACE, RunOptions
-from .common import require_ros
+from ..launcher.entry import require_ros
+from ..launcher.graph import ros_environment
+from ..launcher.options import NAMESPACE, RunOptions
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,8 +6,9 @@ import argparse
 import contextlib
 from pathlib import Path
 
-from ..errors import InputError
-from .common import add_rig_arguments, progress_bar, quantity, rig_from
+from ..launcher.entry import add_rig_arguments
+from ..values.errors import InputError
+from .common import progress_bar, quantity, rig_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +21,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..bench.offline import duration_of, machine_for, sample_rows
-    from ..bench.output import CsvWriter, Outline
-    from ..files import refuse_overwriting, replacing
+    from ..machine.machine import duration_of
     from ..rig.signals import find_signal
+    from ..studies.offline import machine_for, sample_rows
+    from ..studies.output import CsvWriter
+    from ..values.files import refuse_overwriting, replacing
+    from ..view.curves import MinMaxCurve
     from ..view.panels import panels_for, panels_of
 
     rig = rig_from(arguments)
@@ -38,7 +41,7 @@ def execute(arguments: argparse.Namespace) -> int:
     panels = panels_for(rig, names) if chosen else panels_of(rig, with_controllers=not arguments.replay)
     plotted = list({curve.signal.name for panel in panels for curve in panel.curves}) if arguments.plot else []
     columns = [0, *(names.index(name) + 1 for name in plotted)]
-    outline = Outline(plotted, duration)
+    min_max = MinMaxCurve(plotted, duration)
     with contextlib.ExitStack() as stack:
         if arguments.plot:
             from ..view.figure import image_format, save_plot
@@ -51,10 +54,10 @@ def execute(arguments: argparse.Namespace) -> int:
             for rows in sample_rows(machine, names, arguments.sample_rate):
                 if writer:
                     writer.write(rows)
-                outline.add(rows[:, columns])
+                min_max.add(rows[:, columns])
                 show(rows[-1, 0])
         if arguments.plot:
-            save_plot(panels, outline, picture, kind)
+            save_plot(panels, min_max, picture, kind)
     written = [str(path) for path in (arguments.out, arguments.plot) if path]
     if all(Path(path).is_file() for path in written):  # not into a pipe that carries the table
         print(f"Simulated {duration:g} s; wrote {' and '.join(written)}.")

@@ -5,9 +5,9 @@ from __future__ import annotations
 from rich.console import Group, RenderableType
 from rich.text import Text
 
-from ..live.options import RunOptions
+from ..launcher.options import RunOptions
 from ..rig.rig import Rig
-from ..rig.units import with_unit
+from ..values.units import with_unit
 from .common import table
 
 Entry = dict[str, str]

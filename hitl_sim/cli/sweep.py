@@ -7,7 +7,8 @@ import contextlib
 import csv
 from pathlib import Path
 
-from .common import add_rig_arguments, progress_bar, rig_from
+from ..launcher.entry import add_rig_arguments
+from .common import progress_bar, rig_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -39,14 +40,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from importlib.metadata import version
 
-    from ..bench.dependencies import identity_of, own_source
-    from ..bench.journal import Journal
-    from ..bench.measures import default_measures
-    from ..bench.output import as_cell
-    from ..bench.ranges import grid, random_cases, read_variations
-    from ..bench.sweeping import check_sweep, run_cases
-    from ..files import refuse_overwriting, replacing
-    from ..reads import note_read, watching_reads
+    from ..studies.dependencies import identity_of, own_source
+    from ..studies.journal import Journal
+    from ..studies.measures import default_measures
+    from ..studies.output import as_cell
+    from ..studies.ranges import grid, random_cases, read_variations
+    from ..studies.sweeping import check_sweep, run_cases
+    from ..values.files import refuse_overwriting, replacing
+    from ..values.reads import note_read, watching_reads
     from ..view.figure import image_format, save_sweep_plot
 
     with watching_reads() as sources:

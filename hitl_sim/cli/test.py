@@ -9,13 +9,14 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..errors import InputError
-from ..live.options import NAMESPACE, RunOptions
-from .common import add_rig_arguments, console, rig_from, table, warn
+from ..launcher.entry import add_rig_arguments
+from ..launcher.options import NAMESPACE, RunOptions
+from ..values.errors import InputError
+from .common import console, rig_from, table, warn
 from .run import run_live
 
 if TYPE_CHECKING:
-    from ..bench.outcome import Outcome
+    from ..machine.outcome import Outcome
     from ..rig.rig import Rig
 
 
@@ -33,10 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from rich.text import Text
 
-    from ..bench.offline import duration_of
-    from ..bench.reports import HEADINGS, Tested, describe, html_report, junit
-    from ..bench.testing import judge
-    from ..files import refuse_overwriting, replacing
+    from ..machine.machine import duration_of
+    from ..studies.reports import HEADINGS, Tested, describe, html_report, junit
+    from ..studies.testing import judge
+    from ..values.files import refuse_overwriting, replacing
 
     rigs, out, tests = {source: rig_from(arguments, source) for source in arguments.rig}, console(), []
     for source, rig in rigs.items():
@@ -83,7 +84,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
 
 def _judge_live(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome:
-    from ..bench.outcome import Outcome
+    from ..machine.outcome import Outcome
 
     with tempfile.TemporaryDirectory(prefix="hitl_sim_") as folder:
         file = Path(folder, "outcome.json")

@@ -4,12 +4,10 @@ from __future__ import annotations
 
 import abc
 import contextlib
-import os
-import sys
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..errors import InputError, RunError
+from ..values.errors import RunError
 
 USB_202, USB_3114 = 299, 164  # product ids
 PRODUCTS = {USB_202: "USB-202", USB_3114: "USB-3114"}
@@ -92,32 +90,6 @@ class Driver(abc.ABC):
             raise
         except Exception as error:  # both wrappers also raise ValueError, for codes that they do not know
             raise DeviceError(f"{subject}: {self.explain(error)}") from None
-
-
-def load_driver() -> Driver:
-    name = os.environ.get("HITL_SIM_MCC_LIBRARY") or ("mcculw" if sys.platform == "win32" else "uldaq")
-    if name not in ("mcculw", "uldaq"):
-        raise InputError(f"HITL_SIM_MCC_LIBRARY must be mcculw or uldaq, not '{name}'")
-    try:
-        if name == "mcculw":
-            from .mcculw_driver import McculwDriver
-
-            return McculwDriver()
-        from .uldaq_driver import UldaqDriver
-
-        return UldaqDriver()
-    except ImportError:
-        raise DeviceError(
-            f"the Python package {name} is missing: run 'pip install {name}' in this environment"
-        ) from None
-    except (OSError, NameError, AttributeError) as error:  # no native library, no Windows, or too old a library
-        remedy = {
-            "mcculw": "install InstaCal and the Universal Library on Windows, and see that cbw64.dll is on the PATH",
-            "uldaq": "build and install libuldaq 1.2.1 or later, then run ldconfig",
-        }
-        raise DeviceError(
-            f"MCC's native library did not load ({error}): {remedy[name]}; see docs/hardware.md"
-        ) from None
 
 
 def choose(devices: Sequence[Device], product_id: int, serial: str | None) -> Device:

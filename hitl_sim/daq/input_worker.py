@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .driver import USB_202, Device, DeviceError, Driver, InputPort
 from .interface import DaqSetup, Reading
 from .workers import Clock, Worker

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..rig.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
 from ..rig.rig import Rig
+from ..values.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
 
 Volts = Sequence[float] | np.ndarray
 ZERO_COUNT = OUTPUT_COUNTS // 2

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..errors import RunError
-from ..rig.limits import ANALOG_OUTPUTS
+from ..values.errors import RunError
+from ..values.limits import ANALOG_OUTPUTS
 from .interface import Daq
 
 _HIGH = 2.0  # volts; the low level is 0

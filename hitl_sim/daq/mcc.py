@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import collections
 import math
+import os
 import sys
 import time
 from collections.abc import Iterator
 
 import numpy as np
 
-from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
-from .driver import DeviceError, load_driver
+from ..values.errors import InputError
+from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from .driver import DeviceError, Driver
 from .input_worker import InputWorker
 from .interface import Daq, DaqSetup, Reading, Volts, output_counts
 from .output_worker import OutputWorker
@@ -19,6 +21,32 @@ from .workers import Clock
 
 # libuldaq clamps a calibrated count at the top only: just below zero it wraps, and -10 V would come out as +10 V.
 LOWEST_COUNT = 33  # 10 mV inside the range
+
+
+def load_driver() -> Driver:
+    name = os.environ.get("HITL_SIM_MCC_LIBRARY") or ("mcculw" if sys.platform == "win32" else "uldaq")
+    if name not in ("mcculw", "uldaq"):
+        raise InputError(f"HITL_SIM_MCC_LIBRARY must be mcculw or uldaq, not '{name}'")
+    try:
+        if name == "mcculw":
+            from .mcculw_driver import McculwDriver
+
+            return McculwDriver()
+        from .uldaq_driver import UldaqDriver
+
+        return UldaqDriver()
+    except ImportError:
+        raise DeviceError(
+            f"the Python package {name} is missing: run 'pip install {name}' in this environment"
+        ) from None
+    except (OSError, NameError, AttributeError) as error:  # no native library, no Windows, or too old a library
+        remedy = {
+            "mcculw": "install InstaCal and the Universal Library on Windows, and see that cbw64.dll is on the PATH",
+            "uldaq": "build and install libuldaq 1.2.1 or later, then run ldconfig",
+        }
+        raise DeviceError(
+            f"MCC's native library did not load ({error}): {remedy[name]}; see docs/hardware.md"
+        ) from None
 
 
 class MccDaq(Daq):

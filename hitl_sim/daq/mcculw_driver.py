@@ -9,7 +9,7 @@ from typing import Any
 
 from mcculw import enums, ul
 
-from ..rig.limits import ANALOG_INPUTS, ANALOG_OUTPUTS
+from ..values.limits import ANALOG_INPUTS, ANALOG_OUTPUTS
 from .driver import OVERRUN_ADVICE, Device, DeviceError, Driver, InputPort, OutputPort, Scan, quietly
 
 _INPUT_BOARD, _OUTPUT_BOARD = 0, 1

@@ -8,7 +8,7 @@ from typing import Any
 
 import uldaq
 
-from ..rig.limits import ANALOG_INPUTS
+from ..values.limits import ANALOG_INPUTS
 from .driver import (
     IN_USE_ADVICE,
     OVERRUN_ADVICE,

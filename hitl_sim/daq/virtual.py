@@ -7,10 +7,10 @@ import time
 
 import numpy as np
 
-from ..control.rack import ControllerRack
-from ..rig import limits
+from ..control.controllers import Controllers
+from ..kernel.converters import input_volts
 from ..rig.rig import Rig
-from .converters import input_volts
+from ..values import limits
 from .interface import Daq, Reading, Volts, output_counts, output_volts
 
 
@@ -32,16 +32,16 @@ class VirtualDaq(_VirtualOutputs):
 
     def __init__(self, rig: Rig) -> None:
         super().__init__()
-        self.rack = ControllerRack(rig)
-        ControllerRack(rig).answer(self.outputs, 0)  # loads the kernel now, and not in the first tick
+        self.controllers = Controllers(rig)
+        Controllers(rig).update(self.outputs, 0)  # loads the kernel now, and not in the first tick
 
     def write(self, volts: Volts, tick: int | None = None) -> None:
         super().write(volts)
         if tick is not None:
-            self.rack.answer(self.outputs, tick)
+            self.controllers.update(self.outputs, tick)
 
     def read(self) -> Reading:
-        return Reading(self.rack.wiring.inputs)
+        return Reading(self.controllers.wiring.inputs)
 
 
 class LoopbackDaq(_VirtualOutputs):

@@ -16,7 +16,7 @@ import numba
 import numpy as np
 from numba.core import caching, compiler, serialize, sigutils
 
-from .. import cache
+from ..values import cache
 
 
 def _describe_code(code: CodeType, names: list[str]) -> Iterator[object]:

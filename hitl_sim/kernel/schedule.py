@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import RunError
-from ..rig.functions import Function, PythonFunction, Varying, value_at
+from ..values.errors import RunError
+from ..values.functions import Function, PythonFunction, Varying, value_at
 from .jit import inner
 
 _LOOK_AHEAD = 512  # rows; a live loop then pays numpy's overhead on few of its ticks

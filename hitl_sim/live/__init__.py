@@ -1,1 +1,1 @@
-"""What a live run decides, with no ROS in it: pacing, ownership of axes, safety and processes."""
+"""What a live run decides, with no ROS in it: when to tick, who commands each axis, and the safety rules."""

@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from ..physics.drives import DIRECT, DRIVE, SCRIPT
 from ..physics.model import Model
 from ..rig.actuators import Drive
-from ..rig.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS, MAGNITUDE
 from ..rig.rig import Rig
+from ..values.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS, MAGNITUDE
 
 
 @dataclass

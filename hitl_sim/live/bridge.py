@@ -8,8 +8,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..daq.interface import Daq, DaqSetup, Reading
-from ..rig import limits
 from ..rig.rig import Rig
+from ..values import limits
 
 INVALID_INPUTS = np.array([np.nan] * limits.ANALOG_INPUTS + [0.0] * limits.DIGITAL_INPUTS)
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Sequence
 
-from ..errors import InputError
 from ..physics.hydraulic_figures import unloaded_speeds
 from ..physics.plant import Plant
+from ..values.errors import InputError
 
 
 def interpret(

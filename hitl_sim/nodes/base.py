@@ -11,15 +11,15 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from ..errors import InputError, RunError
+from ..launcher.options import RunOptions, from_text
+from ..launcher.realtime import claim_processor
+from ..launcher.stopping import Stop
 from ..live.garbage import Collector
-from ..live.options import RunOptions, from_text
-from ..live.realtime import claim_processor
-from ..live.stopping import Stop
 from ..rig.loader import load_with_options
 from ..rig.rig import Rig
+from ..values.errors import InputError, RunError
 from .messages import Diagnostics
-from .pump import Pump
+from .wait_set import WaitSet
 
 IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
 
@@ -88,13 +88,13 @@ class BaseNode(Node):
             self._collector.collect_if_due(now)
 
     def run(self, stop: Stop) -> None:
-        self.pump = Pump(self)
+        self.wait_set = WaitSet(self)
         while not (stop.is_requested or self.is_done):
             now = time.perf_counter()
             wait = self.between_messages(now)
             self.diagnostics.publish_if_due(now)
             self.collect_garbage(now)
-            self.pump.spin(min(wait, IDLE_WAIT))
+            self.wait_set.spin(min(wait, IDLE_WAIT))
 
     def close(self) -> None:
         """Called on every way out."""

@@ -7,9 +7,9 @@ import time
 
 from rclpy.node import Node
 
-from ..live.options import RunOptions
+from ..launcher.options import RunOptions
 from ..live.states import RUNNING
-from ..live.tag import Tag
+from ..record.tick_info import TickInfo
 from .daq import DaqNode
 from .physics import PhysicsNode
 from .sensors import SensorsNode
@@ -18,7 +18,7 @@ from .sensors import SensorsNode
 class ComposedNode(PhysicsNode):
     def __init__(self, options: RunOptions) -> None:
         super().__init__(dataclasses.replace(options, composed=True))
-        options = dataclasses.replace(self.options, run_id=self.conductor.run_id)
+        options = dataclasses.replace(self.options, run_id=self.live_run.run_id)
         self._sensors = SensorsNode(options)
         self._daq = DaqNode(options) if options.daq != "none" else None
         self._followers = [node for node in (self._sensors, self._daq) if node]
@@ -35,11 +35,11 @@ class ComposedNode(PhysicsNode):
         self._read()
         super().tick()
 
-    def hand_on(self, tag: Tag) -> None:
-        run, stamp_ns = self.conductor, self.conductor.stamp_ns
+    def hand_on(self, tag: TickInfo) -> None:
+        run, stamp_ns = self.live_run, self.live_run.stamp_ns
         for node in self._followers:
             node.catch_up(tag, run.changes, stamp_ns)
-        outputs = self._sensors.bank.sample(run.machine.plant.model.measurands, tag.tick)
+        outputs = self._sensors.sensors.sample(run.machine.plant.model.measurands, tag.tick)
         if self._daq:
             self._daq.write(outputs.tolist())
         # The outputs are on their way, so the rest is off the critical path.

@@ -14,20 +14,20 @@ from sensor_msgs.msg import Joy
 from ..daq.interface import Daq, DaqSetup, Reading
 from ..daq.mcc import MccDaq
 from ..daq.replay import ReplayDaq
-from ..errors import InputError
+from ..launcher.options import RunOptions
 from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
 from ..live.histogram import Histogram
-from ..live.options import RunOptions
-from ..live.tag import Tag
 from ..live.wire import Packet, pack_joy
 from ..record.replay import load_replay
-from ..rig.limits import ANALOG_INPUTS
+from ..record.tick_info import TickInfo
+from ..values.errors import InputError
+from ..values.limits import ANALOG_INPUTS
 from .base import IDLE_WAIT
 from .follower import Follower
 from .messages import ERROR, OK, STREAM, WARN, Trace, status_entry
 
 if TYPE_CHECKING:
-    from ..control.rack import ControllerRack
+    from ..control.controllers import Controllers
 
 _POLLS_A_PERIOD = 4  # a real controller answers at no fixed time, and the tick should find a young sample
 _SHORTEST_POLL = 1e-3
@@ -49,7 +49,7 @@ class DaqNode(Follower):
         self.bridge = Bridge(
             self.rig, MccDaq(DaqSetup.for_rig(self.rig)) if self.options.daq == "mcc" else self._simulated()
         )
-        self._trace = Trace(self, self.rig, "daq", self._rack.address if self._rack else None)
+        self._trace = Trace(self, self.rig, "daq", self._controllers.address if self._controllers else None)
 
     def _simulated(self) -> Daq:
         if self._replay:
@@ -59,8 +59,8 @@ class DaqNode(Follower):
         return VirtualDaq(self.rig)
 
     @property
-    def _rack(self) -> ControllerRack | None:
-        return getattr(self.bridge.daq, "rack", None)
+    def _controllers(self) -> Controllers | None:
+        return getattr(self.bridge.daq, "controllers", None)
 
     def restart(self) -> None:
         if not self.bridge.daq.is_hardware:
@@ -69,8 +69,8 @@ class DaqNode(Follower):
 
     def reconfigure(self, names: Collection[str]) -> None:
         self.bridge.safe_volts = safe_volts(self.rig)
-        if self._rack:
-            self._rack.configure(self.rig, names)
+        if self._controllers:
+            self._controllers.configure(self.rig, names)
 
     def on_end(self) -> None:
         self.bridge.park()
@@ -93,7 +93,7 @@ class DaqNode(Follower):
             self._delay.add(delay)
             self._transit.add(delay - tag.waited_ns / 1e9)
 
-    def read(self) -> tuple[list[float], Tag]:
+    def read(self) -> tuple[list[float], TickInfo]:
         previous, self._reading = self._reading, self.bridge.read()
         self._sampled_ns = time.perf_counter_ns() - int(1e9 * self._reading.age)
         if self._reading.fault != previous.fault:
@@ -101,12 +101,14 @@ class DaqNode(Follower):
             self.warn_on_change("fault", self._reading.fault)
         return self._reading.values.tolist(), self._input_tag()
 
-    def _input_tag(self) -> Tag:
+    def _input_tag(self) -> TickInfo:
         return self.tag._replace(is_hardware=int(self.bridge.daq.is_hardware), sampled_ns=self._sampled_ns, waited_ns=0)
 
     def publish(self) -> None:
         self._publish_inputs()
-        self._trace.publish(self._rack.memory.words if self._rack else np.empty(0), self.tag.tick, self.stamp_ns)
+        self._trace.publish(
+            self._controllers.memory.words if self._controllers else np.empty(0), self.tag.tick, self.stamp_ns
+        )
 
     def _publish_inputs(self) -> None:
         if self._publisher.get_subscription_count():

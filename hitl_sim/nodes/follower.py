@@ -10,14 +10,14 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticArray
 
-from ..errors import RunError
+from ..launcher.options import RunOptions
 from ..live.changes import ChangeLog
-from ..live.options import RunOptions
 from ..live.states import ENDED, FAILED
-from ..live.tag import Tag, read_tag
 from ..live.wire import Packet
+from ..record.tick_info import TickInfo, read_tick_info
 from ..rig.changes import element_of
 from ..rig.paths import apply_changes
+from ..values.errors import RunError
 from .base import BaseNode
 from .messages import EVERY_STATUS, subscribe_to_packets
 from .status import Status, read_status
@@ -29,7 +29,7 @@ class Follower(BaseNode):
     def __init__(self, name: str, options: RunOptions) -> None:
         super().__init__(name, options)
         self.rig = self._original = self.load_rig()
-        self.tag = Tag(self.options.run_id, self.rig.fingerprint(), tick=-1)
+        self.tag = TickInfo(self.options.run_id, self.rig.fingerprint(), tick=-1)
         self._concerns = {*self.rig.sensors, *self.rig.controllers}
         self._statuses: dict[str, Status] = {}
         self._held: Callable[[], None] | None = None
@@ -55,7 +55,7 @@ class Follower(BaseNode):
         return subscribe_to_packets(self, kind, topic, functools.partial(self._on_tick, callback))
 
     def _on_tick(self, callback: Callable[[Packet], None], packet: Packet) -> None:
-        now, tag = time.perf_counter(), read_tag(packet.frame)
+        now, tag = time.perf_counter(), read_tick_info(packet.frame)
         if tag is None:  # from someone who plays the part of one of our nodes
             tag = self.tag._replace(tick=self.tag.tick + 1, is_real_time=1, sampled_ns=0)
         if tag.run != self.tag.run and (self.options.run_id or now - self._heard_at < _ABANDONED_AFTER):
@@ -77,7 +77,7 @@ class Follower(BaseNode):
         self.catch_up(tag, status.changes if status else None, packet.stamp_ns)
         callback(packet)
 
-    def catch_up(self, tag: Tag, log: ChangeLog | None, stamp_ns: int) -> None:
+    def catch_up(self, tag: TickInfo, log: ChangeLog | None, stamp_ns: int) -> None:
         self.stamp_ns = self.diagnostics.stamp_ns = stamp_ns
         applied = self.tag.revision
         if (tag.run, tag.resets) != (self.tag.run, self.tag.resets):

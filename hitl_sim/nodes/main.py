@@ -12,11 +12,11 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..live.realtime import give_way, sharpen_timer
-from ..live.stopping import SUPERVISED, Stop
+from ..launcher.realtime import lower_priority, sharpen_timer
+from ..launcher.stopping import SUPERVISED, Stop
 
 if TYPE_CHECKING:
-    from ..live.options import RunOptions
+    from ..launcher.options import RunOptions
 
 NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 PROGRAMS = ("rviz", "plotjuggler")
@@ -37,9 +37,9 @@ def main() -> int:
         return 2
 
     if name in _BYSTANDERS and name != "recorder":  # the run waits for that one, so it gives way only once it is up
-        give_way()
+        lower_priority()
 
-    from ..cli.common import report_errors
+    from ..launcher.entry import report_errors
 
     return report_errors(lambda: _run(name, words, stop), prefix=name)
 
@@ -49,7 +49,7 @@ def _ros_started(arguments: list[str]) -> Iterator[None]:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
-    from ..errors import InputError
+    from ..values.errors import InputError
 
     try:
         # Our own signal handlers leave the context alive, so that a node can finish its work.
@@ -65,9 +65,9 @@ def _ros_started(arguments: list[str]) -> Iterator[None]:
 def _parse_options(name: str, words: list[str]) -> RunOptions:
     from rclpy.utilities import remove_ros_args
 
-    from ..cli.common import add_rig_arguments
-    from ..errors import InputError
-    from ..live.options import RunOptions, add_run_options
+    from ..launcher.entry import add_rig_arguments
+    from ..launcher.options import RunOptions, add_run_options
+    from ..values.errors import InputError
 
     parser = argparse.ArgumentParser(prog=name, description=f"The {name} node of hitl_sim.")
     add_rig_arguments(parser, nargs="?", default="")
@@ -87,7 +87,7 @@ def _with_ros_parameters(name: str, words: list[str], options: RunOptions) -> Ru
     """
     if name in PROGRAMS or not {"-p", "--param", "--params-file"}.intersection(words):
         return options
-    from ..live.discovery import RANGE
+    from ..launcher.discovery import RANGE
     from .base import BaseNode
 
     quiet = ["--ros-args", "--disable-external-lib-logs"]
@@ -101,9 +101,9 @@ def _with_ros_parameters(name: str, words: list[str], options: RunOptions) -> Ru
 
 
 def _run(name: str, words: list[str], stop: Stop) -> int:
-    from ..cli.common import require_ros
-    from ..live.discovery import describe_reach
-    from ..live.graph import ros_environment
+    from ..launcher.discovery import describe_reach
+    from ..launcher.entry import require_ros
+    from ..launcher.graph import ros_environment
 
     os.environ.update(ros_environment())
     require_ros()
@@ -117,7 +117,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
     quiet = ["--ros-args", "--disable-external-lib-logs"] if is_supervised else []
     with _ros_started([name, *words, *quiet]), contextlib.ExitStack() as cleanup:
         if name in PROGRAMS:
-            from ..view.desktop import show
+            from ..launcher.desktop import show
 
             gc.enable()
             return show(name, options, stop)
@@ -126,7 +126,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)
         if name == "recorder":
-            give_way()
+            lower_priority()
         if name in _BYSTANDERS:
             gc.enable()
         else:

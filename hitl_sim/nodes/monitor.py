@@ -9,9 +9,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.node import Node
 from rclpy.signals import SignalHandlerOptions
 
-from ..errors import RunError
+from ..values.errors import RunError
 from .messages import OK, STREAM, values_of
-from .pump import Pump
+from .wait_set import WaitSet
 
 
 def helper_node(name: str, namespace: str) -> Node:
@@ -33,7 +33,7 @@ class Monitor:
         self._namespace = namespace
         self._node = helper_node("monitor", namespace)
         self._node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, STREAM)
-        self.spin = Pump(self._node).spin
+        self.spin = WaitSet(self._node).spin
 
     def _on_diagnostics(self, message: DiagnosticArray) -> None:
         for entry in message.status:

@@ -11,25 +11,25 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.duration import Duration
 from rclpy.node import Node
 
-from ..bench.headroom import measure_headroom
-from ..bench.machine import Machine
-from ..errors import InputError, RunError
-from ..files import write_text
-from ..live.conductor import Conductor
-from ..live.options import RunOptions
+from ..launcher.options import RunOptions
+from ..launcher.stopping import Stop
 from ..live.pacer import Pacer
 from ..live.requests import SlowRequests
+from ..live.run import LiveRun
 from ..live.states import ENDED, FAILED, FINISHED, PAUSED, RUNNING, STOPPED, WAITING
-from ..live.stopping import Stop
-from ..live.tag import Tag
+from ..machine.headroom import measure_headroom
+from ..machine.machine import Machine
+from ..record.tick_info import TickInfo
+from ..values.errors import InputError, RunError
+from ..values.files import write_text
 from .base import IDLE_WAIT, BaseNode
 from .messages import ERROR, EVERY_STATUS, LATCHED, OK, WARN, status_entry
 from .physics_commands import PhysicsCommands
 from .physics_services import PhysicsServices
 from .physics_topics import PhysicsTopics
-from .pump import Pump
 from .sliders import SliderParameters
 from .status import Status, read_status
+from .wait_set import WaitSet
 
 _SPIN = 1e-3  # the last stretch before a deadline is spun, because a sleep can wake late
 _BLIND = 1e-4  # and the very last without a look at the topics, which takes time too
@@ -44,46 +44,48 @@ class PhysicsNode(BaseNode):
     def __init__(self, options: RunOptions) -> None:
         super().__init__("physics", options)
         rig, options = self.load_rig(), self.options
-        self.conductor = Conductor(rig, options)
+        self.live_run = LiveRun(rig, options)
         settings = rig.simulation
         self.pacer = Pacer(settings.period / options.speed if options.time == "real" else 0.0)
         self._repeat_interval = min(
             max(settings.period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
         )
-        self._is_impatient = options.time == "real" and options.daq != "replay"  # it ticks with or without an answer
+        self._ticks_without_reply = (
+            options.time == "real" and options.daq != "replay"
+        )  # it ticks with or without an answer
         self._published_at, self._ticked_at = -math.inf, time.perf_counter()
         self._has_just_ticked = False
         self._started_ns = time.time_ns()
         self._announced_revision = self._missed_when_reported = 0
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
         self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
-        self._topics = PhysicsTopics(self, self.conductor)
-        self._commands = PhysicsCommands(self, self.conductor)
+        self._topics = PhysicsTopics(self, self.live_run)
+        self._commands = PhysicsCommands(self, self.live_run)
         self.requests = SlowRequests()
         self._services_offered = PhysicsServices(self)
-        self._sliders = SliderParameters(self, self.conductor)
+        self._sliders = SliderParameters(self, self.live_run)
         # Under a real-time priority a sleep is exact, and Linux stops a thread that never sleeps.
         self._spin = min(_SPIN, self.pacer.period / 8) if options.priority else _SPIN
         if options.time == "real":
-            self._weigh_rig()
+            self._check_headroom()
 
     def run(self, stop: Stop) -> None:
-        self.pump = Pump(*self.members())
+        self.wait_set = WaitSet(*self.members())
         self._settled_at = time.perf_counter() + _DISCOVERY_TIME
         self._publish_status()
         try:
-            while not stop.is_requested and self.conductor.state not in ENDED:
-                if self.conductor.state == RUNNING and (self._is_impatient or self.conductor.answers.are_complete):
+            while not stop.is_requested and self.live_run.state not in ENDED:
+                if self.live_run.state == RUNNING and (self._ticks_without_reply or self.live_run.answers.are_complete):
                     self._run_towards_tick()
                 else:
                     self._stand_still()
                 self.requests.finish_prepared()
                 # With a deadline ahead, chores are done just after a tick, when there is most time.
-                if self.conductor.state != RUNNING or self._has_just_ticked or not self._is_impatient:
+                if self.live_run.state != RUNNING or self._has_just_ticked or not self._ticks_without_reply:
                     self.between_ticks(now := time.perf_counter())
                     if not self.requests.is_busy:  # it would scan all that the request has built so far
                         self.collect_garbage(now)
-            state = STOPPED if stop.is_requested else self.conductor.state
+            state = STOPPED if stop.is_requested else self.live_run.state
             if state == FINISHED:
                 self._await_last_answer()
         except (RunError, InputError) as error:
@@ -94,8 +96,8 @@ class PhysicsNode(BaseNode):
     def _await_last_answer(self) -> None:
         """Otherwise the news of the end can overtake the last tick, and the other nodes drop it."""
         latest = time.perf_counter() + _WAIT_FOR_LAST_ANSWER
-        while not self.conductor.answers.from_nodes and (remaining := latest - time.perf_counter()) > 0:
-            self.pump.spin(remaining)
+        while not self.live_run.answers.from_nodes and (remaining := latest - time.perf_counter()) > 0:
+            self.wait_set.spin(remaining)
 
     def members(self) -> list[Node]:
         """The nodes of this process."""
@@ -104,14 +106,14 @@ class PhysicsNode(BaseNode):
     def between_ticks(self, now: float) -> None:
         self.diagnostics.publish_if_due(now)
 
-    def hand_on(self, tag: Tag) -> None:
+    def hand_on(self, tag: TickInfo) -> None:
         """Gives the tick to the sensors."""
         self._topics.publish_measurands(tag)
 
-    def _weigh_rig(self) -> None:
+    def _check_headroom(self) -> None:
         """Before any output is driven."""
         headroom = (
-            measure_headroom(Machine(self.conductor.machine.rig, closed_loop=False)) or math.inf
+            measure_headroom(Machine(self.live_run.machine.rig, closed_loop=False)) or math.inf
         ) / self.options.speed
         verdict = (
             f"this rig is too heavy for real time here: "
@@ -124,12 +126,12 @@ class PhysicsNode(BaseNode):
 
     def _stand_still(self) -> None:
         """Repeats the state, so that nodes that join late get it, and the outputs stay fresh."""
-        run, now = self.conductor, time.perf_counter()
+        run, now = self.live_run, time.perf_counter()
         if now >= self._published_at + self._repeat_interval:
             if run.answers.tolerate_repeats or not run.answers.from_nodes:
                 self.publish()
             self._published_at = now
-        self.pump.spin(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
+        self.wait_set.spin(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
         waited, lacks_recorder = now - self._ticked_at, self.options.record and not self._topics.is_recorded
         if run.state == WAITING and run.answers.from_nodes and (not lacks_recorder or waited > _WAIT_FOR_RECORDER):
             self.warn_on_change(
@@ -145,11 +147,13 @@ class PhysicsNode(BaseNode):
 
     def _run_towards_tick(self) -> None:
         # A loop that catches up still waits half a period for each answer, so that the delay stays one period.
-        run, pacer = self.conductor, self.pacer
+        run, pacer = self.live_run, self.pacer
         due = pacer.deadline if run.answers.from_nodes else max(pacer.deadline, self._ticked_at + pacer.period / 2)
         remaining = due - time.perf_counter()
         if remaining > _BLIND or not run.answers.from_nodes or self._has_just_ticked:
-            self.pump.spin(min(remaining - self._spin, IDLE_WAIT) if run.answers.from_nodes else min(remaining, _SPIN))
+            self.wait_set.spin(
+                min(remaining - self._spin, IDLE_WAIT) if run.answers.from_nodes else min(remaining, _SPIN)
+            )
             self._has_just_ticked = False
         began = time.perf_counter()
         # A service may have paused or reset the run in that spin.
@@ -157,7 +161,7 @@ class PhysicsNode(BaseNode):
             remaining <= 0
             and run.state == RUNNING
             and began >= pacer.deadline
-            and (self._is_impatient or run.answers.are_complete)
+            and (self._ticks_without_reply or run.answers.are_complete)
         ):
             self.tick()
             self._has_just_ticked = True
@@ -165,17 +169,17 @@ class PhysicsNode(BaseNode):
 
     def tick(self) -> None:
         now = time.perf_counter()
-        has_changed = self.conductor.advance(now)
+        has_changed = self.live_run.advance(now)
         self.publish(self._commands.sampled_ns, int(1e9 * (now - self._commands.heard_at)))
         self._ticked_at = self._published_at
         self._topics.publish_applied()
         if has_changed:
             self.diagnostics.hurry()
-            for name, axis in self.conductor.arbiter.axes.items():
+            for name, axis in self.live_run.arbiter.axes.items():
                 self.warn_on_change(f"axis {name}", axis.fault and f"'{name}' is disabled: {axis.fault}")
 
     def publish(self, sampled_ns: int = 0, waited_ns: int = 0) -> None:
-        run = self.conductor
+        run = self.live_run
         if run.changes.revision != self._announced_revision:
             self._sliders.mirror()
             self._publish_status()
@@ -187,13 +191,13 @@ class PhysicsNode(BaseNode):
         self.diagnostics.stamp_ns = run.stamp_ns
 
     def enter(self, state: str) -> None:
-        self.conductor.state = state
+        self.live_run.state = state
         self._ticked_at = time.perf_counter()
         self.pacer.start(self._ticked_at)
         self._publish_status()
 
     def _publish_status(self, message: str = "") -> None:
-        run = self.conductor
+        run = self.live_run
         status = Status(
             run.run_id,
             run.fingerprint,
@@ -211,7 +215,7 @@ class PhysicsNode(BaseNode):
 
     def _on_status(self, message: DiagnosticArray) -> None:
         """Stops this run if it has just begun in a namespace that an earlier one is using."""
-        other, run = read_status(message), self.conductor
+        other, run = read_status(message), self.live_run
         if other is None or other.run_id == run.run_id or other.state in ENDED:
             return
         if run.state != WAITING and time.perf_counter() > self._settled_at:
@@ -224,18 +228,18 @@ class PhysicsNode(BaseNode):
             )
 
     def _end(self, state: str, message: str = "") -> None:
-        run = self.conductor
+        run = self.live_run
         run.state = state
         self._publish_status(message)
         for node in self.members():
             node.diagnostics.publish()
         self._status.wait_for_all_acked(Duration(seconds=0.2))
-        if run.witness:
+        if run.report_curves:
             error = message or ("the run was stopped early" if state == STOPPED else "")
-            write_text(Path(self.options.outcome), run.witness.outcome(run.machine, error).as_json())
+            write_text(Path(self.options.outcome), run.report_curves.outcome(run.machine, error).as_json())
         figures = self.pacer.report()
         self.get_logger().info(
-            f"{state} at t = {self.conductor.machine.plant.time:.6g} s: "
+            f"{state} at t = {self.live_run.machine.plant.time:.6g} s: "
             f"{self.pacer.ticks} ticks at {figures['rate_hz']:.2f} Hz, "
             f"{self.pacer.missed} missed deadlines ({100 * self.pacer.missed / max(self.pacer.ticks, 1):.2f} %)"
             + (f", {self.pacer.lost_time:.2f} s lost in stalls" if self.pacer.lost_time else "")
@@ -247,7 +251,7 @@ class PhysicsNode(BaseNode):
         )
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
-        run, machine = self.conductor, self.conductor.machine
+        run, machine = self.live_run, self.live_run.machine
         newly_missed, self._missed_when_reported = self.pacer.missed - self._missed_when_reported, self.pacer.missed
         values = {"state": run.state, "time_s": machine.plant.time, **self.pacer.report()}
         yield status_entry(

@@ -9,43 +9,43 @@ import time
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import Float64
 
-from ..errors import InputError
-from ..live.conductor import Conductor
 from ..live.joint_commands import interpret
+from ..live.run import LiveRun
 from ..live.states import WAITING
-from ..live.tag import Tag, read_tag, stamp_of
 from ..live.wire import Packet
-from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..record.tick_info import TickInfo, read_tick_info, stamp_of
 from ..rig.names import topic_name
+from ..values.errors import InputError
+from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .base import BaseNode
 from .messages import NEWEST, padded, subscribe_to_packets
 
 
 class PhysicsCommands:
-    def __init__(self, node: BaseNode, conductor: Conductor) -> None:
-        self._node, self._run, self._daq = node, conductor, conductor.options.daq
+    def __init__(self, node: BaseNode, live_run: LiveRun) -> None:
+        self._node, self._run, self._daq = node, live_run, live_run.options.daq
         self.sampled_ns, self.heard_at = 0, 0.0
         if self._daq == "none" or not node.options.composed:
             subscribe_to_packets(node, Joy, "daq/inputs", self._on_inputs)
         if self._daq == "none" and not node.options.composed:
             subscribe_to_packets(node, Joy, "daq/outputs", self._on_outputs)
         node.create_subscription(JointState, "joint_commands", self._on_joint_commands, NEWEST)
-        for name in conductor.machine.rig.axes:
+        for name in live_run.machine.rig.axes:
             node.create_subscription(
                 Float64, f"axes/{topic_name(name)}/command", functools.partial(self._on_command, name), NEWEST
             )
 
-    def _note_answer(self, tag: Tag) -> None:
+    def _note_answer(self, tag: TickInfo) -> None:
         run = self._run
         run.answers.from_nodes |= (tag.run, tag.resets, tag.tick) == (run.run_id, run.resets, run.tick)
 
     def _on_outputs(self, packet: Packet) -> None:
-        if tag := read_tag(packet.frame):
+        if tag := read_tick_info(packet.frame):
             self._note_answer(tag)
 
     def _on_inputs(self, packet: Packet) -> None:
         values = padded(packet.values, ANALOG_INPUTS, math.nan) + padded(packet.buttons, DIGITAL_INPUTS, 0)
-        if tag := read_tag(packet.frame):
+        if tag := read_tick_info(packet.frame):
             self.hear_bridge(values, tag)
         elif self._daq != "none":
             self._node.warn_on_change(
@@ -54,7 +54,7 @@ class PhysicsCommands:
         elif self._run.answers.hear_controller(packet.stamp_ns, ["daq/inputs"]):
             self._run.arbiter.hear_inputs(values, time.perf_counter())
 
-    def hear_bridge(self, values: list[float], tag: Tag) -> None:
+    def hear_bridge(self, values: list[float], tag: TickInfo) -> None:
         run = self._run
         if tag.run != run.run_id or not (tag.is_hardware or tag.resets == run.resets):
             return
@@ -79,12 +79,12 @@ class PhysicsCommands:
             return
         if warnings:
             self._node.warn_on_change("joint_commands", f"joint_commands: {'; '.join(warnings)}")
-        self._obey(stamp_of(message), commands)
+        self._select_command(stamp_of(message), commands)
 
     def _on_command(self, name: str, message: Float64) -> None:
-        self._obey(0, {name: message.data})
+        self._select_command(0, {name: message.data})
 
-    def _obey(self, stamp_ns: int, commands: dict[str, float]) -> None:
+    def _select_command(self, stamp_ns: int, commands: dict[str, float]) -> None:
         if self._run.answers.hear_controller(stamp_ns, commands):
             for name, command in commands.items():
                 if not self._run.arbiter.hear_command(name, command, time.perf_counter()):

@@ -13,11 +13,11 @@ from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import parameter_value_to_python
 from std_srvs.srv import Trigger
 
-from ..errors import InputError
 from ..live.requests import Finish
 from ..live.states import PAUSED, RUNNING
-from ..rig import limits
-from ..rig.document import Document
+from ..values import limits
+from ..values.document import Document
+from ..values.errors import InputError
 
 if TYPE_CHECKING:
     from .physics import PhysicsNode
@@ -44,7 +44,7 @@ def _read(parameter: Any) -> Any:
 
 class PhysicsServices:
     def __init__(self, node: PhysicsNode) -> None:
-        self._node, self._run = node, node.conductor
+        self._node, self._run = node, node.live_run
         self.wants_pause = node.options.paused
         for name, action in {"pause": self._pause, "resume": self._resume, "step": self._step}.items():
             node.create_service(Trigger, name, functools.partial(self._serve, action))

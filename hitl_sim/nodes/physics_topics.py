@@ -11,10 +11,10 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
-from ..live.conductor import Conductor
-from ..live.tag import Tag
+from ..live.run import LiveRun
 from ..live.wire import Packet, pack_positions
 from ..record.replay import INPUT_NAMES
+from ..record.tick_info import TickInfo
 from ..view.pose import pose_addresses
 from .elements import joint_topics
 from .messages import NEWEST_RELIABLE, STREAM, Trace, doubles, set_stamp
@@ -24,18 +24,16 @@ _CLOCK_INTERVAL = 0.009  # a faster clock costs every node that follows it a thi
 
 
 class PhysicsTopics:
-    def __init__(self, node: Node, conductor: Conductor) -> None:
-        self._run = conductor
-        plant, axes = conductor.machine.plant, list(conductor.machine.rig.axes)
+    def __init__(self, node: Node, live_run: LiveRun) -> None:
+        self._run = live_run
+        plant, axes = live_run.machine.plant, list(live_run.machine.rig.axes)
         applied = [f"{name}.{part}" for part in ("source", "command") for name in axes]
         self._measurands = node.create_publisher(JointState, "measurands", STREAM)
         self._poses = node.create_publisher(JointState, "poses", STREAM)
         self._joint_states = node.create_publisher(JointState, "joint_states", STREAM), JointState(name=axes)
         self._applied = node.create_publisher(JointState, "applied", STREAM), JointState(name=INPUT_NAMES + applied)
         self._changes = node.create_publisher(String, "changes", STREAM)
-        self._clock = (
-            node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if conductor.options.use_sim_time else None
-        )
+        self._clock = node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if live_run.options.use_sim_time else None
         self._axis_addresses = np.array(
             [[plant.address(name, quantity) for name in axes] for quantity in ("length", "speed", "force")], np.int64
         )
@@ -54,10 +52,10 @@ class PhysicsTopics:
         message.header.frame_id, message.position = frame, doubles(values)
         publisher.publish(message)
 
-    def _send_tagged(self, publisher: Publisher, tag: Tag, values: np.ndarray) -> None:
+    def _send_tagged(self, publisher: Publisher, tag: TickInfo, values: np.ndarray) -> None:
         publisher.publish(pack_positions(Packet(self._run.stamp_ns, str(tag), values.tolist())))
 
-    def publish_measurands(self, tag: Tag) -> None:
+    def publish_measurands(self, tag: TickInfo) -> None:
         self._send_tagged(self._measurands, tag, self._run.machine.plant.model.measurands)
 
     def publish_applied(self) -> None:

@@ -15,15 +15,15 @@ from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import JointState, Joy
 from std_msgs.msg import String
 
-from ..errors import InputError
-from ..live.options import RunOptions
+from ..launcher.options import RunOptions
+from ..launcher.stopping import Stop
 from ..live.states import ENDED
-from ..live.stopping import Stop
 from ..record.writer import BagWriter
+from ..values.errors import InputError
 from .base import IDLE_WAIT, BaseNode
 from .messages import OK, WARN, status_entry
-from .pump import Pump
 from .status import read_status
+from .wait_set import WaitSet
 
 _DEEP = QoSProfile(depth=2000)
 _FROM_ANYONE = QoSProfile(depth=2000, reliability=ReliabilityPolicy.BEST_EFFORT)
@@ -75,7 +75,8 @@ class RecorderNode(BaseNode):
             seconds, nanoseconds = struct.unpack_from("<iI" if data[1] else ">iI", data, 4)
             is_first, self._stamp_ns = not self._stamp_ns, max(self._stamp_ns, seconds * 10**9 + nanoseconds)
             if is_first:
-                self._bag.describe_run(self._names["rig"], self._stamp_ns, self._rig, self.options)
+                given = self.options
+                self._bag.describe_run(self._names["rig"], self._stamp_ns, self._rig, given.rig, given.set, given.daq)
         if not self._stamp_ns:
             return
         self._bag.write(self._names[topic], self._stamp_ns, data)  # the bag's clock is the simulation's
@@ -90,7 +91,7 @@ class RecorderNode(BaseNode):
             self._awaited.remove(topic)
             if not self._awaited:
                 self._listen("applied")
-                self.pump = Pump(self)
+                self.wait_set = WaitSet(self)
 
     def between_messages(self, now: float) -> float:
         if now > self._flushed_at + _FLUSH_INTERVAL:
@@ -101,7 +102,7 @@ class RecorderNode(BaseNode):
     def run(self, stop: Stop) -> None:
         super().run(stop)
         latest = time.monotonic() + 10 * _LAST_WORDS
-        while self.pump.spin(_LAST_WORDS) and time.monotonic() < latest:
+        while self.wait_set.spin(_LAST_WORDS) and time.monotonic() < latest:
             pass
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:

@@ -9,11 +9,11 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import JointState, Joy
 
-from ..live.options import RunOptions
+from ..launcher.options import RunOptions
 from ..live.wire import Packet, pack_joy
 from ..physics.observe import MEASURANDS_PER_SENSOR
-from ..rig.limits import FULL_SCALE_VOLTS
-from ..sensors.bank import SensorBank
+from ..sensors.sensors import Sensors
+from ..values.limits import FULL_SCALE_VOLTS
 from .elements import sensor_topics
 from .follower import Follower
 from .messages import OK, STREAM, WARN, Trace, status_entry
@@ -23,33 +23,33 @@ class SensorsNode(Follower):
     def __init__(self, options: RunOptions) -> None:
         super().__init__("sensors", options)
         self._width = MEASURANDS_PER_SENSOR * len(self.rig.sensors)
-        SensorBank(self.rig).sample(np.zeros(self._width), 0)  # loads the kernel now, and not in the first tick
+        Sensors(self.rig).sample(np.zeros(self._width), 0)  # loads the kernel now, and not in the first tick
         self.restart()
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
-        self._trace = Trace(self, self.rig, "sensors", self.bank.address)
+        self._trace = Trace(self, self.rig, "sensors", self.sensors.address)
         self._readings = sensor_topics(self, self.rig)
         if not self.options.composed:
             self.follow(JointState, "measurands", self._on_measurands)
 
     def restart(self) -> None:
-        self.bank = SensorBank(self.rig)
+        self.sensors = Sensors(self.rig)
 
     def reconfigure(self, names: Collection[str]) -> None:
-        self.bank.configure(self.rig, names)
+        self.sensors.configure(self.rig, names)
 
     def _on_measurands(self, packet: Packet) -> None:
         if len(packet.values) == self._width:
-            self.bank.sample(np.array(packet.values), self.tag.tick)
+            self.sensors.sample(np.array(packet.values), self.tag.tick)
             self.publish()
 
     def publish(self) -> None:
         if self._publisher.get_subscription_count():
-            self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self.tag), self.bank.outputs.tolist())))
-        self._readings.publish(self.bank.sensors, self.stamp_ns, time.perf_counter())
-        self._trace.publish(self.bank.memory.words, self.tag.tick, self.stamp_ns)
+            self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self.tag), self.sensors.outputs.tolist())))
+        self._readings.publish(self.sensors.records, self.stamp_ns, time.perf_counter())
+        self._trace.publish(self.sensors.memory.words, self.tag.tick, self.stamp_ns)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
-        for name, sensor in zip(self.bank.index, self.bank.sensors, strict=True):
+        for name, sensor in zip(self.sensors.index, self.sensors.records, strict=True):
             fault = self.rig.sensors[name].fault
             problem = (
                 f"fault: {fault}"

@@ -10,7 +10,7 @@ import rclpy
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.parameter import Parameter
 
-from ..errors import InputError, RunError
+from ..values.errors import InputError, RunError
 from .monitor import helper_node
 
 _PATIENCE = 10.0

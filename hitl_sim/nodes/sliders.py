@@ -7,16 +7,16 @@ from rclpy.exceptions import InvalidParameterValueException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from ..errors import InputError
-from ..live.conductor import Conductor
+from ..live.run import LiveRun
+from ..values.errors import InputError
 
 
 class SliderParameters:
-    def __init__(self, node: Node, conductor: Conductor) -> None:
-        self._node, self._conductor = node, conductor
+    def __init__(self, node: Node, live_run: LiveRun) -> None:
+        self._node, self._run = node, live_run
         self._is_mirroring = False
         given = {}
-        for path, (low, high, start) in conductor.sliders.items():
+        for path, (low, high, start) in live_run.sliders.items():
             descriptor = ParameterDescriptor(
                 floating_point_range=[FloatingPointRange(from_value=low, to_value=high)], dynamic_typing=True
             )
@@ -27,7 +27,7 @@ class SliderParameters:
         node.add_pre_set_parameters_callback(self._as_doubles)
         node.add_on_set_parameters_callback(self._on_set)
         for result in node.set_parameters(
-            [Parameter(path, value=value) for path, value in given.items() if value != conductor.sliders[path].start]
+            [Parameter(path, value=value) for path, value in given.items() if value != live_run.sliders[path].start]
         ):
             if not result.successful:
                 raise InputError(result.reason)
@@ -35,7 +35,7 @@ class SliderParameters:
     def _as_doubles(self, parameters: list[Parameter]) -> list[Parameter]:
         """`ros2 param set` sends 100 as an integer."""
         is_whole = [
-            parameter.name in self._conductor.sliders and parameter.type_ == Parameter.Type.INTEGER
+            parameter.name in self._run.sliders and parameter.type_ == Parameter.Type.INTEGER
             for parameter in parameters
         ]
         return [
@@ -44,15 +44,13 @@ class SliderParameters:
         ]
 
     def _on_set(self, parameters: list[Parameter]) -> SetParametersResult:
-        values = {
-            parameter.name: parameter.value for parameter in parameters if parameter.name in self._conductor.sliders
-        }
+        values = {parameter.name: parameter.value for parameter in parameters if parameter.name in self._run.sliders}
         try:
             for path, value in values.items():
                 if not isinstance(value, float):
                     raise InputError(f"{path} needs a number in SI, not {value!r}")
             if values and not self._is_mirroring:
-                self._conductor.slide(values)
+                self._run.slide(values)
         except InputError as error:
             return SetParametersResult(successful=False, reason=str(error))
         return SetParametersResult(successful=True)
@@ -60,8 +58,8 @@ class SliderParameters:
     def mirror(self) -> None:
         """Brings the parameters up to date with changes that did not come through them."""
         self._is_mirroring = True
-        for path, slider in self._conductor.sliders.items():
-            change = self._conductor.changes.entries.get(path)
+        for path, slider in self._run.sliders.items():
+            change = self._run.changes.entries.get(path)
             value = change.value if change else slider.start
             if isinstance(value, float) and value != self._node.get_parameter(path).value:
                 self._node.set_parameters([Parameter(path, value=value)])

@@ -17,11 +17,11 @@ from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 from visualization_msgs.msg import Marker, MarkerArray
 
-from ..errors import RunError
-from ..live.options import RunOptions
-from ..live.stopping import Stop
-from ..live.tag import stamp_of
+from ..launcher.options import RunOptions
+from ..launcher.stopping import Stop
+from ..record.tick_info import stamp_of
 from ..rig.changes import sliders_of
+from ..values.errors import RunError
 from ..view.panels import panels_of
 from ..view.proportions import Proportions
 from .base import BaseNode

@@ -10,7 +10,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Header
 from visualization_msgs.msg import MarkerArray
 
-from ..live.options import RunOptions
+from ..launcher.options import RunOptions
 from ..live.wire import Packet
 from ..view.pose import Pose
 from ..view.scene import Scene
@@ -18,7 +18,7 @@ from .base import IDLE_WAIT
 from .follower import Follower
 from .markers import FRAME, as_markers
 from .messages import LATCHED
-from .pump import Pump
+from .wait_set import WaitSet
 
 
 class VisualizerNode(Follower):
@@ -48,7 +48,7 @@ class VisualizerNode(Follower):
             if self._poses is not None:
                 self.destroy_subscription(self._poses)
             self._poses = self.follow(JointState, "poses", self._on_pose) if is_watched else None
-            self.pump = Pump(self)
+            self.wait_set = WaitSet(self)
         return IDLE_WAIT
 
     def _on_pose(self, packet: Packet) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..kernel.jit import inner
 from ..kernel.memory import Record, record
-from .drives import obey
+from .drives import select_command
 from .joints import total_force, within
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
@@ -21,8 +21,8 @@ ACTUATOR = record(
 
 
 @inner
-def _obey(actuator: Record, axes: np.ndarray) -> bool:
-    return obey(axes[actuator.axis], actuator.length if actuator.control == POSITION else 0.0)
+def _select_command(actuator: Record, axes: np.ndarray) -> bool:
+    return select_command(axes[actuator.axis], actuator.length if actuator.control == POSITION else 0.0)
 
 
 @inner
@@ -30,7 +30,7 @@ def aim_actuators(actuators: np.ndarray, axes: np.ndarray, world: Record) -> Non
     """Reads the commands at the start of a step. A jump in a position command is spread over one I/O period."""
     for index in range(len(actuators)):
         actuator = actuators[index]
-        _obey(actuator, axes)
+        _select_command(actuator, axes)
         actuator.opening_command = axes[actuator.axis].command
         if actuator.control == POSITION and (actuator.gap_steps == 0.0 or world.step % world.steps_per_tick == 0):
             actuator.gap = actuator.length - within(actuator.opening_command, actuator.min_length, actuator.max_length)
@@ -41,7 +41,7 @@ def aim_actuators(actuators: np.ndarray, axes: np.ndarray, world: Record) -> Non
 def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, h: float) -> None:
     for index in range(len(actuators)):
         actuator = actuators[index]
-        is_commanded = _obey(actuator, axes)
+        is_commanded = _select_command(actuator, axes)
         command, top = axes[actuator.axis].command, actuator.max_speed
         mean_command = 0.5 * (actuator.opening_command + command)
         if not is_commanded:

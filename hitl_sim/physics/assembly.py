@@ -9,11 +9,11 @@ import numpy as np
 
 from ..kernel.schedule import Schedule
 from ..rig.actuators import Axis, RigidActuator
-from ..rig.functions import Varying
 from ..rig.hydraulics import Cylinder
 from ..rig.mechanics import Contact, Joint, Rope, Spring
 from ..rig.rig import Rig
 from ..rig.sensors import DisplacementSensor, LoadCell, PressureSensor, Sensor
+from ..values.functions import Varying
 from . import curves
 from .actuators import CONTROLS, POSITION
 from .drives import NO_CHANNEL

@@ -16,7 +16,7 @@ _IMPACT = 9  # a sudden onset needs a third of the step that a smooth mode does,
 _LEAST_IMPACT_SPEED = 1.0  # m/s that a Hertz contact is prepared for, whatever the rig does at the start
 
 
-class Coupling(NamedTuple):
+class StiffnessBound(NamedTuple):
     name: str
     joints: tuple[int, ...]
     gradients: np.ndarray  # [joint, 3]: how its length grows as each joint moves, at the start
@@ -38,11 +38,11 @@ class Couplings:
         self.loads = weights + np.linalg.norm(applied, axis=1)
         self.kinetic_energies = 0.5 * self.masses * (self.velocities**2).sum(axis=1)
 
-    def __iter__(self) -> Iterator[Coupling]:
+    def __iter__(self) -> Iterator[StiffnessBound]:
         for kind in (self._springs, self._ropes, self._rods, self._cylinders, self._contacts, self._ground):
             yield from kind()
 
-    def strains(self, coupling: Coupling) -> np.ndarray:
+    def strains(self, coupling: StiffnessBound) -> np.ndarray:
         """Its gradients, weighted so that the square of a row of these is a frequency squared."""
         joints = self.model.joints[list(coupling.joints)]
         guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])
@@ -59,7 +59,7 @@ class Couplings:
     def _distance(self, a: int, b: int) -> float:
         return float(np.linalg.norm(self.positions[b] - self.positions[a]))
 
-    def _along(self, name: str, path: tuple[int, ...], stiffness: float, most: float, damping: float) -> Coupling:
+    def _along(self, name: str, path: tuple[int, ...], stiffness: float, most: float, damping: float) -> StiffnessBound:
         gradients = np.zeros((len(path), 3))
         for at in range(len(path) - 1):
             span = self.positions[path[at + 1]] - self.positions[path[at]]
@@ -67,9 +67,9 @@ class Couplings:
             direction = span / length if length > 0 else np.array([1.0, 0.0, 0.0])
             gradients[at] -= direction
             gradients[at + 1] += direction
-        return Coupling(name, tuple(map(int, path)), gradients, float(stiffness), float(most), float(damping))
+        return StiffnessBound(name, tuple(map(int, path)), gradients, float(stiffness), float(most), float(damping))
 
-    def _springs(self) -> Iterator[Coupling]:
+    def _springs(self) -> Iterator[StiffnessBound]:
         for name, spring in self._records("springs"):
             stiffness = most = spring["stiffness"]
             if spring["last_point"] > spring["first_point"]:
@@ -101,7 +101,7 @@ class Couplings:
         mobility = self.mobilities[list(ends)].sum()
         return 2 * ratio * math.sqrt(stiffness / mobility) if mobility else 0.0
 
-    def _ropes(self) -> Iterator[Coupling]:
+    def _ropes(self) -> Iterator[StiffnessBound]:
         for name, rope in self._records("ropes"):
             spans = self.model.spans[rope["first_span"] : rope["first_span"] + rope["span_count"]]
             path, stiffness = (rope["a"], *spans["a"][1:], rope["b"]), rope["stiffness"]
@@ -111,7 +111,7 @@ class Couplings:
                 name, path, stiffness / max(rope["segments"], 1), extra * stiffness, extra * rope["damping"]
             )
 
-    def _rods(self) -> Iterator[Coupling]:
+    def _rods(self) -> Iterator[StiffnessBound]:
         """A rod has no mode along itself, but its tension acts as a spring across it."""
         if not len(self.model.rods):
             return
@@ -122,7 +122,7 @@ class Couplings:
             tension = 5 * (self.loads.sum() + pulls) + 4 * self.kinetic_energies.sum() / rod["rest"]
             yield self._along(name, (rod["a"], rod["b"]), 0.0, tension / rod["rest"], 0.0)
 
-    def _cylinders(self) -> Iterator[Coupling]:
+    def _cylinders(self) -> Iterator[StiffnessBound]:
         for name, cylinder in self._records("cylinders"):
             ends, stop, bristle = (
                 (cylinder["a"], cylinder["b"]),
@@ -144,7 +144,7 @@ class Couplings:
                 cylinder["viscous"] + seal + self._damping_for(cylinder["stop_damping_ratio"], stop, *ends),
             )
 
-    def _contacts(self) -> Iterator[Coupling]:
+    def _contacts(self) -> Iterator[StiffnessBound]:
         for name, contact in self._records("contacts"):
             ends, stiffness, power = (contact["a"], contact["b"]), contact["stiffness"], contact["exponent"]
             if power != 1 and (mobility := self.mobilities[list(ends)].sum()):
@@ -171,11 +171,11 @@ class Couplings:
                 self._damping_for(contact["damping_ratio"], stiffness, *ends),
             )
 
-    def _ground(self) -> Iterator[Coupling]:
+    def _ground(self) -> Iterator[StiffnessBound]:
         if ground := self.rig.ground:
             for joint in np.flatnonzero(self.masses).tolist():
                 damping = self._damping_for(ground.damping_ratio, ground.stiffness, joint)
-                yield Coupling(
+                yield StiffnessBound(
                     "ground",
                     (joint,),
                     np.array([[0.0, 0.0, 1.0]]),

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rig.functions import Function
 from ..rig.mechanics import Spring
+from ..values.functions import Function
 
 # Shares of the spring's own size. Geometric spacing resolves a micron of a long spring as well as a large stretch.
 _SHARES = np.concatenate([np.geomspace(1e-8, 1e-4, 200, endpoint=False), np.geomspace(1e-4, 100, 5000)])

@@ -9,7 +9,7 @@ import numpy as np
 from ..kernel.jit import inner
 from ..kernel.memory import Record, record
 from ..rig.hydraulics import VACUUM
-from .drives import obey
+from .drives import select_command
 from .joints import damping_for, line, one_way_force, parting_speed, pull_together, within
 
 LEAST_VOLUME = 0.01  # of the swept volume
@@ -31,7 +31,7 @@ CYLINDER = record(
 @inner
 def _demand(cylinder: Record, axes: np.ndarray) -> float:
     axis = axes[cylinder.axis]
-    obey(axis, 0.0)
+    select_command(axis, 0.0)
     axis.command = within(axis.command, -1.0, 1.0)
     return float(axis.command + cylinder.null_bias) if axis.enabled else 0.0  # a disabled valve centres
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..kernel.jit import inner
 from ..kernel.memory import Record, record
-from ..rig.limits import ANALOG_INPUTS
+from ..values.limits import ANALOG_INPUTS
 
 SCRIPT, DIRECT, DRIVE = 0, 1, 2  # bags store these numbers
 NO_CHANNEL = -1
@@ -36,7 +36,7 @@ def take_inputs(axes: np.ndarray, inputs: np.ndarray) -> None:
 
 
 @inner
-def obey(axis: Record, standstill: float) -> bool:
+def select_command(axis: Record, standstill: float) -> bool:
     """Sets the command in force, which is `standstill` if there is no valid one. Returns whether there is."""
     wanted = axis.scripted if axis.source == SCRIPT else axis.external
     is_allowed = not (axis.blocked or axis.switched_off)

@@ -5,9 +5,9 @@ from __future__ import annotations
 import cmath
 import math
 
-from ..errors import InputError
-from ..rig.functions import value_at
 from ..rig.hydraulics import VACUUM, Cylinder, Friction, Valve
+from ..values.errors import InputError
+from ..values.functions import value_at
 
 _STOP_PRESSURE_PER_METRE = 200e5 / 1e-4  # by default, 200 bar pushes a stop in by 0.1 mm
 _PRESLIDING = 1e-5  # m that a stuck seal gives before it slips, if it has no bristle stiffness

@@ -9,10 +9,10 @@ from collections import defaultdict
 import numpy as np
 
 from ..kernel.memory import FLOAT, Memory
-from ..rig import limits
 from ..rig.mechanics import Link
 from ..rig.rig import SECTIONS, Rig
 from ..rig.sensors import DisplacementSensor
+from ..values import limits
 from . import chains, curves
 from .actuators import ACTUATOR
 from .catenary import hang

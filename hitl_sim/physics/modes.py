@@ -11,13 +11,13 @@ from typing import Any
 import numpy as np
 
 from .assembly import Assembly
-from .couplings import Coupling, Couplings
+from .couplings import Couplings, StiffnessBound
 
 _LARGEST_DENSE = 300
 _RIGID = 1e6  # times the cylinder's stiffness
 
 
-def _strain_matrix(couplings: Couplings, chosen: list[Coupling]) -> Any:
+def _strain_matrix(couplings: Couplings, chosen: list[StiffnessBound]) -> Any:
     """G G^T: an array, or a sparse matrix for a large rig."""
     rows = np.concatenate([np.full(3 * len(coupling.joints), row) for row, coupling in enumerate(chosen)])
     joints = np.concatenate([coupling.joints for coupling in chosen])

@@ -7,10 +7,10 @@ from collections.abc import Collection
 
 import numpy as np
 
-from ..errors import InputError, RunError
 from ..rig.changes import element_of
 from ..rig.paths import value_of
 from ..rig.rig import Rig
+from ..values.errors import InputError, RunError
 from .assembly import Assembly
 from .joints import FREE
 from .model import CONTACT_TOO_STIFF, ROD_FAILED, SPRING_TOO_STIFF, TOO_LIGHT

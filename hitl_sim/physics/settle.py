@@ -8,10 +8,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..errors import InputError
 from ..kernel.jit import inner, kernel
 from ..kernel.schedule import Block
 from ..rig.mechanics import Rod
+from ..values.errors import InputError
 from . import chains
 from .assembly import Assembly
 from .couplings import Couplings

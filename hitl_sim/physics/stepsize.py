@@ -8,12 +8,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..errors import InputError
-from ..rig import limits
-from ..rig.functions import Function, Table
 from ..rig.rig import Rig
+from ..values import limits
+from ..values.errors import InputError
+from ..values.functions import Function, Table
 from .assembly import Assembly
-from .couplings import Coupling, Couplings
+from .couplings import Couplings, StiffnessBound
 from .joints import ADAMS_BASHFORTH, FREE
 from .modes import highest_mode
 
@@ -57,7 +57,7 @@ class Envelope:
     """The worst of several variants of a rig: each element at its stiffest, each joint at its lightest."""
 
     def __init__(self, assemblies: Iterable[tuple[Assembly, float]]) -> None:
-        self.couplings: dict[tuple[str, tuple[int, ...]], Coupling] = {}
+        self.couplings: dict[tuple[str, tuple[int, ...]], StiffnessBound] = {}
         self.chain_limits: list[tuple[float, str]] = []
         masses, inverse_masses, drags, rates = [], [], [], []
         for assembly, start in assemblies:

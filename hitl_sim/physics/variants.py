@@ -9,10 +9,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ..errors import InputError
 from ..rig.changes import Slider, element_of, sliders_of
 from ..rig.paths import apply_changes
 from ..rig.rig import Rig
+from ..values.errors import InputError
 from .assembly import Assembly
 from .stepsize import Envelope
 

@@ -7,8 +7,8 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, Field, FiniteFloat, ValidationError
 
-from ..errors import InputError
-from ..rig.limits import ANALOG_OUTPUTS
+from ..values.errors import InputError
+from ..values.limits import ANALOG_OUTPUTS
 
 Note = TypeVar("Note", bound=BaseModel)
 

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..errors import InputError
-from ..live.tag import stamp_of
-from ..rig.limits import ANALOG_OUTPUTS
 from ..rig.rig import Rig
-from ..rig.tables import read_table
+from ..values.errors import InputError
+from ..values.limits import ANALOG_OUTPUTS
+from ..values.tables import read_table
 from .reader import is_bag, messages, recorded_rig
+from .tick_info import stamp_of
 
 
 class Playback(NamedTuple):

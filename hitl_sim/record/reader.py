@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..live.tag import stamp_of
-from ..reads import note_read
 from ..rig.signals import BETWEEN_SAMPLES
+from ..values.errors import InputError
+from ..values.reads import note_read
 from .notes import Description, RecordedRig, Release, read_note
+from .tick_info import stamp_of
 
 TRACES = ("traces/physics", "traces/sensors", "traces/daq")
 FORMAT = 1

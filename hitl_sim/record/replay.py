@@ -10,13 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import InputError
-from ..live.tag import read_tag
-from ..rig.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from ..rig.rig import Rig
-from ..rig.tables import DataTable, read_table
+from ..values.errors import InputError
+from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..values.tables import DataTable, read_table
 from .notes import Change, read_note
 from .reader import is_bag, messages, recorded_rig
+from .tick_info import read_tick_info
 
 INPUT_NAMES = [f"analog_{channel}" for channel in range(ANALOG_INPUTS)] + [
     f"digital_{channel}" for channel in range(DIGITAL_INPUTS)
@@ -65,7 +65,7 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
             change = read_note(Change, path, topic, message)
             if change.resets == 0 and change.cause != "event":  # the rig raises its own events again
                 changes.setdefault(change.tick, []).append(change.set)
-        elif (tag := read_tag(message.header.frame_id)) and tag.resets == 0:
+        elif (tag := read_tick_info(message.header.frame_id)) and tag.resets == 0:
             rows[tag.tick - 1], names = message.position, list(message.name)
         else:
             has_resets = True

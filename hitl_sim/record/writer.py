@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,13 +12,12 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_typestore
 
 from .. import __version__
-from ..errors import InputError, RunError
-from ..files import write_text
-from ..live.options import RunOptions
-from ..rig import limits
 from ..rig.loader import as_yaml, find_rig
 from ..rig.rig import Rig
-from ..rig.text import read_text
+from ..values import limits
+from ..values.errors import InputError, RunError
+from ..values.files import write_text
+from ..values.text import read_text
 from ..view.panels import panels_of
 from ..view.plotjuggler import plotjuggler_layout
 from .reader import FORMAT
@@ -44,16 +43,17 @@ class BagWriter:
             topic: self._writer.add_connection(topic, kind, typestore=self._types) for topic, kind in topics.items()
         }
 
-    def describe_run(self, topic: str, stamp_ns: int, rig: Rig, options: RunOptions) -> None:
+    def describe_run(
+        self, topic: str, stamp_ns: int, rig: Rig, source: str, overrides: Sequence[str], daq: str
+    ) -> None:
         """The rig and its overrides go into the bag, and beside it go a rig file to rerun and a layout to view."""
-        source = find_rig(options.rig)[0]
         description = {
             "format": FORMAT,
             "version": __version__,
-            "source": options.rig,
-            "overrides": list(options.set),
-            "daq": options.daq,
-            "text": read_text(source, limits.FILE_BYTES),
+            "source": source,
+            "overrides": list(overrides),
+            "daq": daq,
+            "text": read_text(find_rig(source)[0], limits.FILE_BYTES),
             "rig": rig.as_data(),
         }
         self.write(
@@ -63,7 +63,7 @@ class BagWriter:
         )
         with contextlib.suppress(InputError):  # a rig with Python functions has no file form
             write_text(self.folder / "rig.yaml", as_yaml(rig))
-        panels = panels_of(rig, with_controllers=options.daq == "virtual")
+        panels = panels_of(rig, with_controllers=daq == "virtual")
         write_text(
             self.folder / "plotjuggler.xml",
             plotjuggler_layout(panels, topic.rpartition("/")[0], self._storage.path.name),

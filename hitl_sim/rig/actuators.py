@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from . import limits
-from .errors import refuse
-from .fields import Distance, Number, OfTime, Size, Spec, Volts, Whole
-from .functions import Varying
+from ..values import limits
+from ..values.errors import refuse
+from ..values.fields import Distance, Number, OfTime, Size, Spec, Volts, Whole
+from ..values.functions import Varying
 from .mechanics import Link
 
 

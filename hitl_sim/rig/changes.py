@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import limits
-from .errors import InputError, Problem, RigError
-from .fields import Spec
-from .functions import Formula, Function, PythonFunction, value_at
+from ..values import limits
+from ..values.errors import InputError, Problem, RigError
+from ..values.fields import Spec
+from ..values.functions import Formula, Function, PythonFunction, value_at
 from .paths import apply_changes, value_of
 from .rig import Rig
 

@@ -8,9 +8,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, WithJsonSchema, model_validator
 
-from .errors import InputError, quoted, suggestion
-from .fields import Number, Size, Spec, Text
-from .units import to_number
+from ..values.errors import InputError, quoted, suggestion
+from ..values.fields import Number, Size, Spec, Text
+from ..values.units import to_number
 
 
 def _color(value: Any) -> str:

@@ -7,10 +7,10 @@ from typing import Annotated
 
 from pydantic import model_validator
 
+from ..values.errors import refuse
+from ..values.fields import Damping, Distance, Frequency, Number, OfTime, Ratio, Size, Spec
+from ..values.functions import Varying
 from .actuators import Axis
-from .errors import refuse
-from .fields import Damping, Distance, Frequency, Number, OfTime, Ratio, Size, Spec
-from .functions import Varying
 
 VACUUM = -101_325.0  # gauge
 

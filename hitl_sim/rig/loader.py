@@ -14,13 +14,13 @@ from typing import Any
 from pydantic import ValidationError
 from ruamel.yaml import YAML
 
-from . import limits
-from .document import Document
-from .errors import InputError, Problem, RigError, quoted, suggestion
-from .fields import Spec, explain, null_means_default
+from ..values import limits
+from ..values.document import Document
+from ..values.errors import InputError, Problem, RigError, quoted, suggestion
+from ..values.fields import Spec, explain, null_means_default
+from ..values.text import read_text
 from .references import change_before_run
 from .rig import FORMAT, SECTIONS, Rig
-from .text import read_text
 
 
 def shipped_rigs() -> dict[str, Path]:

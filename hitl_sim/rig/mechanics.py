@@ -7,11 +7,11 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from . import limits
+from ..values import limits
+from ..values.errors import InputError, refuse
+from ..values.fields import XYZ, Damping, Distance, Length, Number, OfLength, OfTime, Pair, Ratio, Size, Text, Whole
+from ..values.functions import Varying, read_points
 from .display import Drawn
-from .errors import InputError, refuse
-from .fields import XYZ, Damping, Distance, Length, Number, OfLength, OfTime, Pair, Ratio, Size, Text, Whole
-from .functions import Varying, read_points
 
 Integrator = Literal["simple", "verlet", "adams-bashforth", "predictor-corrector"]
 _Speed = Annotated[float, Number("m/s")]

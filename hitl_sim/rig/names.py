@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 
-from . import limits
+from ..values import limits
 
 RESERVED = ("rig", "simulation", "ground", "daq")
 

@@ -9,9 +9,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from .errors import InputError, Problem, RigError, quoted, suggestion
-from .fields import Spec, explain, nested_specs, null_means_default
-from .functions import Table
+from ..values.errors import InputError, Problem, RigError, quoted, suggestion
+from ..values.fields import Spec, explain, nested_specs, null_means_default
+from ..values.functions import Table
 from .rig import SECTIONS, SETTINGS, Rig
 from .validation import find_problems
 

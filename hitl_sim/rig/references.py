@@ -7,8 +7,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..values.errors import InputError, Location, Problem, RigError
 from .changes import change_live, read_slider
-from .errors import InputError, Location, Problem, RigError
 from .paths import apply_changes
 from .rig import Rig
 from .scenario import read_condition

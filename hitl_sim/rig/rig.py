@@ -11,10 +11,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
+from ..values.errors import InputError, RigError
+from ..values.fields import Spec, Text, Whole, listing
 from .actuators import Axis, RigidActuator
 from .display import Plot
-from .errors import InputError, RigError
-from .fields import Spec, Text, Whole, listing
 from .hydraulics import Cylinder
 from .mechanics import Contact, Ground, Joint, Link, Rod, Rope, Spring
 from .scenario import Check, Event

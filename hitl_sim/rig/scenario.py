@@ -9,11 +9,11 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
+from ..values.errors import InputError, quoted, refuse
+from ..values.fields import Number, OfTime, Ratio, Spec, Text, Time
+from ..values.functions import Function, Varying, read_time_function
+from ..values.units import to_number
 from .display import Caption
-from .errors import InputError, quoted, refuse
-from .fields import Number, OfTime, Ratio, Spec, Text, Time
-from .functions import Function, Varying, read_time_function
-from .units import to_number
 
 _Level = Annotated[float, Number(None)]
 _Bound = Annotated[float, Number(None, positive=True)]

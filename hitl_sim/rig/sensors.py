@@ -6,10 +6,10 @@ from typing import Annotated, ClassVar, Literal
 
 from pydantic import Field, model_validator
 
-from . import limits
-from .errors import refuse
-from .fields import Frequency, Length, Number, OfTime, Pair, Ratio, Spec, Text, Volts, Whole
-from .functions import Varying
+from ..values import limits
+from ..values.errors import refuse
+from ..values.fields import Frequency, Length, Number, OfTime, Pair, Ratio, Spec, Text, Volts, Whole
+from ..values.functions import Varying
 
 _Positive = Annotated[float, Number("V", positive=True)]
 _Gain = Annotated[float, Number(None)]

@@ -6,10 +6,11 @@ from typing import Annotated, Literal
 
 from pydantic import Field, model_validator
 
-from . import limits
-from .errors import refuse
-from .fields import XYZ, Frequency, Number, Spec, Text, Whole
+from ..values import limits
+from ..values.errors import refuse
+from ..values.fields import XYZ, Frequency, Number, Spec, Text, Whole
 from .mechanics import Integrator
+from .terminals import Terminals
 
 _Acceleration = Annotated[float, Number("m/s^2")]
 _Interval = Annotated[float, Number("s", positive=True, most=limits.DURATION)]
@@ -47,3 +48,7 @@ class DaqSettings(Spec):
     scan_rate: Annotated[float, Number("Hz", least=20, most=12_500)] | None = None
     simultaneous: bool = False
     delay: Annotated[float, Number("s", least=0, most=1)] = 0.0
+
+    @property
+    def terminals(self) -> Terminals:
+        return Terminals()

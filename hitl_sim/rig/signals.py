@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from .errors import InputError, quoted, suggestion
+from ..values.errors import InputError, quoted, suggestion
 from .sensors import LoadCell
 
 if TYPE_CHECKING:

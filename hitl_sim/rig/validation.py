@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from . import limits
-from .errors import InputError, Location, Problem, quoted, suggestion
+from ..values import limits
+from ..values.errors import InputError, Location, Problem, quoted, suggestion
+from ..values.units import conversion
 from .names import name_problem, topic_name
 from .rig import SECTIONS
 from .sensors import DisplacementSensor, LoadCell, PressureSensor
-from .units import conversion
 
 if TYPE_CHECKING:
     from .rig import Rig

@@ -6,11 +6,11 @@ import math
 
 import numpy as np
 
-from ..daq.converters import quantise
+from ..kernel.converters import quantise
 from ..kernel.jit import inner, kernel
 from ..kernel.memory import Record, record
 from ..physics.observe import MEASURANDS_PER_SENSOR
-from ..rig.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
+from ..values.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
 
 HEALTHY, OPEN, SHORT, FROZEN = 0, 1, 2, 3
 FAULTS = {"none": HEALTHY, "open": OPEN, "short": SHORT, "frozen": FROZEN}

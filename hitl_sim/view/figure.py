@@ -11,8 +11,8 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
-from ..bench.output import Outline
-from ..errors import InputError
+from ..values.errors import InputError
+from .curves import MinMaxCurve
 from .panels import Panel
 
 _FORMATS = ("png", "svg", "pdf", "jpg")
@@ -45,10 +45,10 @@ def draw_panel(axes: Any, panel: Panel, points: Callable[[str], Any]) -> None:
     axes.legend(lines[:12], labels[:12], loc="upper left", bbox_to_anchor=(1, 1), fontsize=7, frameon=False)
 
 
-def save_plot(panels: Sequence[Panel], outline: Outline, file: IO[bytes], kind: str) -> None:
+def save_plot(panels: Sequence[Panel], min_max: MinMaxCurve, file: IO[bytes], kind: str) -> None:
     with stacked_axes(len(panels), file, kind) as column:
         for axes, panel in zip(column, panels, strict=True):
-            draw_panel(axes, panel, outline.curve)
+            draw_panel(axes, panel, min_max.curve)
         column[-1].set_xlabel("time (s)")
 
 

@@ -6,8 +6,8 @@ import math
 
 import numpy as np
 
-from ..rig.functions import value_at
 from ..rig.rig import Rig
+from ..values.functions import value_at
 
 YAW, PITCH = -1.15, 0.3  # of the camera: mostly from -y, and a little from above
 RIGHT = np.array([-math.sin(YAW), math.cos(YAW), 0.0])

@@ -7,10 +7,10 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from ..errors import InputError
 from ..physics.hydraulic_figures import stall_forces, unloaded_speeds
-from ..rig.functions import value_at
 from ..rig.rig import Rig
+from ..values.errors import InputError
+from ..values.functions import value_at
 
 _UNLIMITED = 1e9  # URDF insists on a number
 

@@ -1,1 +1,0 @@
-"""Offline runs, and what is built on them."""

@@ -1,0 +1,53 @@
+"""What the commands and the nodes share as they start: the rig's arguments, and their way of failing."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import importlib.util
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+from ..values.errors import InputError, RunError
+
+
+def add_rig_arguments(parser: argparse.ArgumentParser, **positional: Any) -> None:
+    parser.add_argument(
+        "rig", metavar="RIG", help="a YAML file, a shipped rig's name, or FILE.py:FUNCTION", **positional
+    )
+    parser.add_argument(
+        "--set", action="append", default=[], metavar="PATH=VALUE", help="change a parameter; repeatable"
+    )
+    parser.add_argument("--duration", default="", metavar="TIME", help="simulated time to run, such as 10 or '2 min'")
+
+
+def require_ros() -> None:
+    if importlib.util.find_spec("rclpy") is None:
+        raise RunError(
+            "a live run needs ROS 2: source your ROS installation, or on x86-64 Linux install the 'ros' extra "
+            "into a virtual environment (see docs/install.md)"
+        )
+
+
+def report_errors(command: Callable[[], int], prefix: str = "error") -> int:
+    """Runs a command, and turns each expected failure into a message and an exit status."""
+    try:
+        return command()
+    except BrokenPipeError:  # as in `hitl-sim check rig | head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except KeyboardInterrupt:
+        message, status = "interrupted", 1
+    except InputError as error:
+        message, status = str(error), 2
+    except (RunError, OSError) as error:
+        message, status = str(error), 1
+    except ImportError as error:
+        message, status = f"a library did not load ({error}); see docs/install.md", 1
+    except MemoryError:
+        message, status = "out of memory", 1
+    with contextlib.suppress(OSError):
+        print("\n".join(f"{prefix}: {line}" for line in message.splitlines()), file=sys.stderr)
+    return status

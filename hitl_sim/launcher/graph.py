@@ -1,0 +1,55 @@
+"""The processes of a live run. `hitl-sim run` and the launch file both start exactly these."""
+
+from __future__ import annotations
+
+import dataclasses
+import os
+import secrets
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from ..values.files import refuse_existing
+from .discovery import OUR_PROFILE, RANGE, discovery_range
+from .options import RunOptions
+
+_LOOP = ("composed", "physics", "sensors", "daq")
+
+
+class Process(NamedTuple):
+    name: str
+    command: list[str]
+    is_vital: bool = True  # the run ends when it does
+
+
+def processes(options: RunOptions) -> list[Process]:
+    if options.only:
+        names = options.only.split(",")
+    else:
+        options = dataclasses.replace(options, run_id=secrets.token_hex(4))
+        names = ["composed"] if options.composed else ["physics", "sensors", *["daq"] * (options.daq != "none")]
+        names.append("visualizer")
+    extras = {
+        "recorder": options.record,
+        "viewer": options.view,
+        "rviz": options.rviz,
+        "plotjuggler": options.plotjuggler,
+    }
+    names = list(dict.fromkeys([*names, *(name for name, wanted in extras.items() if wanted)]))
+    if options.record:
+        refuse_existing(Path(options.record))
+    vital = set(names).intersection(_LOOP) or names[:1]
+    # -P would keep the caller's folder off the path too, but needs Python 3.11.
+    start = "import sys; sys.path[:] = filter(None, sys.path); from hitl_sim.nodes.main import main; sys.exit(main())"
+    return [
+        Process(name, [sys.executable, "-c", start, name, *options.as_arguments()], name in vital) for name in names
+    ]
+
+
+def ros_environment(options: RunOptions | None = None) -> dict[str, str]:
+    """The variables to set before ROS starts. The user's own values win, except as `discovery_range` decides."""
+    defaults = {"OPENBLAS_NUM_THREADS": "1"}  # idle BLAS threads spin
+    if "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ and not Path("DEFAULT_FASTDDS_PROFILES.xml").exists():
+        defaults["FASTDDS_DEFAULT_PROFILES_FILE"] = OUR_PROFILE
+    variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
+    return {**variables, RANGE: discovery_range(options or RunOptions(), os.environ)}

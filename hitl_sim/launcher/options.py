@@ -1,0 +1,126 @@
+"""How a live run is set up. The command, the launch file and each node all read the same options."""
+
+from __future__ import annotations
+
+import argparse
+import dataclasses
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..values.errors import InputError, quoted, suggestion
+
+NAMESPACE = "/hitl_sim"
+BACK_ENDS = ("virtual", "mcc", "replay", "none")
+NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder")
+
+
+def _option(default: Any, help: str, **parsing: Any) -> Any:
+    return field(default=default, metadata={"help": help, **parsing})
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    rig: str = ""
+    set: tuple[str, ...] = ()
+    duration: str = ""
+    daq: str = _option("virtual", "the back end (default: virtual); with none, no bridge runs", choices=BACK_ENDS)
+    namespace: str = _option(NAMESPACE, f"the ROS namespace (default: {NAMESPACE})", metavar="NAME")
+    replay: str = _option("", "the bag, CSV or xlsx that --daq replay takes its commands from", metavar="FILE")
+    record: str = _option("", "record a bag into this new folder", metavar="DIR")
+    time: str = _option("real", "how time advances (default: real)", choices=("real", "fast", "lockstep"))
+    speed: float = _option(1.0, "scales real time: 0.5 is slow motion", metavar="FACTOR")
+    use_sim_time: bool = _option(False, "publish /clock")
+    only: str = _option("", "start just these nodes, such as daq or physics,sensors", metavar="NODES")
+    remap: str = _option("", "ROS remappings for every node: FROM:=TO, separated by commas", metavar="RULES")
+    composed: bool = _option(False, "run physics, sensors and daq in one process, for the least delay")
+    priority: int = _option(0, "real-time priority of the loop, 1 to 99", metavar="LEVEL")
+    cpu: int = _option(-1, "pin the physics to this processor", metavar="NUMBER")
+    paused: bool = _option(False, "start paused")
+    view: bool = _option(False, "serve the browser page")
+    view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
+    rviz: bool = _option(False, "start RViz")
+    plotjuggler: bool = _option(False, "start PlotJuggler")
+    network: bool = _option(False, "let any machine on the local network find and command the run")
+    outcome: str = _option("", argparse.SUPPRESS)  # where physics leaves what its checks found
+    run_id: str = _option("", argparse.SUPPRESS)  # ties the processes of one launch together
+
+    def __post_init__(self) -> None:
+        for option in dataclasses.fields(self):
+            value, choices = getattr(self, option.name), option.metadata.get("choices")
+            if choices and value not in choices:
+                raise InputError(f"{option.name}: {quoted(value)} is not known{suggestion(value, choices)}")
+        if not re.fullmatch(r"/|/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", self.namespace, re.ASCII) or len(self.namespace) > 100:
+            raise InputError(
+                f"{quoted(self.namespace)} is not a ROS namespace; use letters, digits and underscores, as in /rig_a"
+            )
+        if not 1e-3 <= self.speed <= 1e3 or (self.speed != 1 and self.time != "real"):
+            raise InputError("speed scales real time, by a factor from 0.001 to 1000")
+        if self.drives_hardware and not self.is_real_time:
+            raise InputError(
+                f"a real controller lives in real time: --daq {self.daq} allows no other --time or --speed"
+            )
+        if (self.daq == "replay") != bool(self.replay):
+            raise InputError("--daq replay and --replay FILE go together")
+        for node in self.only.split(",") if self.only else ():
+            if node not in NODES:
+                raise InputError(f"only: there is no node {quoted(node)}{suggestion(node, NODES)}")
+        if self.remap and not re.fullmatch(r"([\w/~]+:=[\w/~]+(,|$))+", self.remap):
+            raise InputError(f"remap needs rules like joint_states:=/robot/joint_states, not {quoted(self.remap)}")
+        if self.composed and self.only:
+            raise InputError("--composed puts the nodes in one process, so it cannot go with --only")
+        if not 0 <= self.priority <= 99:
+            raise InputError(f"priority must be from 1 to 99, not {self.priority}")
+        if not 0 <= self.view_port < 64_000:
+            raise InputError(f"view_port must be from 0 to 63999, not {self.view_port}")
+        object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))
+
+    @property
+    def drives_hardware(self) -> bool:
+        """Whether real outputs follow the run. A new back end counts until it is listed here."""
+        return self.daq not in ("virtual", "replay", "none")
+
+    @property
+    def is_real_time(self) -> bool:
+        return self.time == "real" and self.speed == 1
+
+    @classmethod
+    def from_arguments(cls, arguments: argparse.Namespace) -> RunOptions:
+        values = {option.name: getattr(arguments, option.name) for option in dataclasses.fields(cls)}
+        return cls(**{**values, "set": tuple(values["set"])})
+
+    def as_arguments(self) -> list[str]:
+        words = [f"--set={assignment}" for assignment in self.set]
+        for option in dataclasses.fields(self):
+            value = getattr(self, option.name)
+            if option.name not in ("rig", "set") and value != option.default:
+                words.append(_flag(option.name) if value is True else f"{_flag(option.name)}={value}")
+        return [*words, f"./{self.rig}" if self.rig.startswith("-") else self.rig]
+
+
+def _flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def add_run_options(parser: argparse.ArgumentParser) -> None:
+    for option in dataclasses.fields(RunOptions):
+        if option.metadata:
+            kind: dict[str, Any] = (
+                {"action": "store_true"} if option.default is False else {"type": type(option.default)}
+            )
+            parser.add_argument(_flag(option.name), default=option.default, **kind, **option.metadata)
+
+
+def from_text(name: str, text: str) -> Any:
+    """An option's value from a launch argument or a ROS parameter."""
+    default = getattr(RunOptions, name)
+    if isinstance(default, tuple):
+        return tuple(part.strip() for part in text.split(";") if part.strip())
+    if isinstance(default, bool):
+        if text.lower() not in ("true", "false", "1", "0"):
+            raise InputError(f"{name} needs true or false, not {quoted(text)}")
+        return text.lower() in ("true", "1")
+    try:
+        return type(default)(text)
+    except ValueError:
+        raise InputError(f"{name} needs a number, not {quoted(text)}") from None

@@ -1,0 +1,181 @@
+"""The state of a live run, as the physics node owns it."""
+
+from __future__ import annotations
+
+import collections
+import math
+import secrets
+import time
+from collections.abc import Mapping
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..launcher.options import RunOptions
+from ..machine.machine import Cause, Machine, PreparedChange
+from ..machine.replaying import replay_commands
+from ..machine.report_curves import ReportCurves
+from ..physics.stepsize import OPEN_ENDED_HORIZON
+from ..record.replay import load_replay
+from ..record.tick_info import TickInfo
+from ..rig.changes import refuse_undefined, sliders_of
+from ..rig.paths import value_of
+from ..rig.rig import Rig
+from ..values.errors import InputError
+from .arbiter import Arbiter
+from .barrier import TickBarrier
+from .changes import ChangeLog
+from .states import FINISHED, WAITING
+
+_MOST_SAMPLES = 400_000  # of a new expression, to see that it stays defined
+
+
+class Start(NamedTuple):
+    """A rig at time zero, ready to take over."""
+
+    machine: Machine
+    report_curves: ReportCurves | None
+    slid: dict[str, float]
+
+
+class LiveRun:
+    def __init__(self, rig: Rig, options: RunOptions) -> None:
+        self.options = options
+        self.run_id = options.run_id or secrets.token_hex(4)
+        self.fingerprint = rig.fingerprint()
+        self.state = WAITING
+        self.resets = 0
+        self.changes = ChangeLog()
+        self.sliders = sliders_of(rig)
+        # A range takes in the rig's own value, and must keep it when that value has changed.
+        ranges = {path: (slider.low, slider.high) for path, slider in self.sliders.items()}
+        self._original = rig.model_copy(update={"sliders": ranges})
+        self._events_noted = 0
+        self._slid: dict[str, float] = {}
+        self.news: collections.deque[dict[str, Any]] = collections.deque(maxlen=1000)  # changes not yet published
+        self._replay = load_replay(Path(options.replay), rig) if options.replay else None
+        has_free_axis = any(axis.drive is None and axis.command is None for axis in rig.axes.values())
+        self.answers = TickBarrier(
+            needs_controller=options.time == "lockstep"
+            and (options.daq == "none" or has_free_axis)
+            and not self._replay
+        )
+        self._begin(self._build({}))
+        # Outside real time the wall clock means nothing, and a fixed origin makes two runs the same to the last stamp.
+        self.origin_ns = (time.time_ns() // 10**9 if options.is_real_time else 1) * 10**9
+        settings = (self._replay.bounded(rig) if self._replay else rig).simulation
+        self._period_ns = 10**9 / Fraction(repr(settings.io_rate))
+        self._last_tick = (
+            math.ceil(settings.duration * settings.io_rate * (1 - 1e-14) - 1e-9) if settings.duration else math.inf
+        )
+        self._after_step()
+
+    def _after_step(self) -> None:
+        self._note_events()
+        self.answers.expect(self.stamp_ns)
+        if self.report_curves:
+            self.report_curves.note(self.machine)
+
+    def _note_events(self) -> None:
+        for fired in self.machine.fired[self._events_noted :]:
+            self._note(fired.changes, "event", fired.time, self.tick)
+        self._events_noted = len(self.machine.fired)
+
+    def _build(self, slid: dict[str, float]) -> Start:
+        rig = self._original.with_changes(slid) if slid else self._original
+        machine = Machine(rig, closed_loop=False, shadows_controllers=self.options.daq == "virtual")
+        machine.run_to(0)
+        return Start(machine, ReportCurves(machine) if self.options.outcome else None, slid)
+
+    def _begin(self, start: Start) -> None:
+        self.machine, self.report_curves, self.tick, self._events_noted = start.machine, start.report_curves, 0, 0
+        self.arbiter = Arbiter(
+            self.machine.rig,
+            self.machine.plant.model,
+            has_bridge=self.options.daq != "none",
+            is_real_time=self.options.is_real_time,
+        )
+
+    def _stamp_of(self, tick: int) -> int:
+        """From the tick count in whole numbers, so that it is exact however long the run."""
+        return self.origin_ns + tick * self._period_ns.numerator // self._period_ns.denominator
+
+    @property
+    def stamp_ns(self) -> int:
+        return self._stamp_of(self.tick)
+
+    def tag(self, sampled_ns: int = 0, waited_ns: int = 0) -> TickInfo:
+        return TickInfo(
+            self.run_id,
+            self.fingerprint,
+            self.resets,
+            self.tick,
+            self.changes.revision,
+            int(self.options.is_real_time),
+            0,
+            sampled_ns,
+            waited_ns,
+        )
+
+    def advance(self, now: float) -> bool:
+        """Applies the newest commands and steps one I/O period. Returns whether an axis's fault changed."""
+        has_changed = self.arbiter.apply(self.tick, now)
+        if self._replay:
+            for changes in self._replay.changes.get(self.tick, ()):
+                self.change(changes, "replay")
+            replay_commands(self.machine, self._replay, self.tick)
+        self.tick += 1
+        self.machine.run_to(self.tick * self.machine.steps_per_tick)
+        self._after_step()
+        if self.tick >= self._last_tick:
+            self.state = FINISHED
+        return has_changed
+
+    def slide(self, values: Mapping[str, float]) -> None:
+        for path, value in values.items():
+            low, high, _ = self.sliders[path]
+            if not low <= value <= high:
+                raise InputError(f"{path} must be a number from {low:g} to {high:g}, not {value:g}")
+        self.change(values, "slider")
+        self._slid.update(values)
+
+    def _note(self, changes: dict[str, Any], cause: str, time_s: float, holds_from: int) -> None:
+        self.changes.add(changes, holds_from)
+        self.news.append({"resets": self.resets, "tick": self.tick, "time": time_s, "cause": cause, "set": changes})
+
+    def change(self, changes: Mapping[str, Any], cause: Cause) -> None:
+        self.apply(self.machine.prepare_change(changes, cause), cause)
+
+    def prepare_change(self, changes: Mapping[str, Any]) -> PreparedChange:
+        """Validates a request, and refuses one that would end the run. It may run in another thread."""
+        change = self.machine.prepare_change(changes, "set", sliders_move=True)
+        settings, now = change.after.simulation, self.machine.plant.time
+        ticks = ((settings.duration or now + OPEN_ENDED_HORIZON) - now) * settings.io_rate
+        times = (self.tick + np.linspace(0, ticks, min(int(ticks) + 2, _MOST_SAMPLES)).round()) / settings.io_rate
+        for path in change.data:
+            refuse_undefined(path, value_of(change.after, path), times)
+        return change
+
+    def apply(self, change: PreparedChange, cause: Cause) -> None:
+        self._note(self.machine.apply(change), cause, self.machine.plant.time, self.tick + 1)
+        self.machine.run_to(self.machine.plant.step_count)  # so that a paused rig shows it
+        self._note_events()
+
+    def prepare_reset(self) -> Start:
+        """Builds the rig at its start, with the sliders where they are. It may run in another thread."""
+        return self._build(dict(self._slid))
+
+    def reset(self, start: Start) -> None:
+        """Goes back to time zero. Stamps keep rising."""
+        moved = {path: value for path, value in self._slid.items() if value != start.slid.get(path)}
+        if moved:
+            start.machine.change(moved, "slider")
+            start.machine.run_to(0)
+        origin_ns, previous = self._stamp_of(self.tick + 1), self.arbiter
+        self._begin(start)
+        self.origin_ns, self.resets = origin_ns, self.resets + 1
+        self.changes.restart(self._slid)
+        self.arbiter.keep_latches(previous)
+        self._after_step()

@@ -1,0 +1,1 @@
+"""A whole rig in one process: its physics, sensors, controllers, events and checks."""

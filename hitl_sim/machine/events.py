@@ -1,0 +1,90 @@
+"""A rig's events and checks, laid out for the compiled loop."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..physics.plant import Plant
+from ..rig.scenario import Event, read_condition
+from ..values.functions import value_at
+from .watches import TRIGGER, WATCH
+
+_NEVER = 2**62
+
+
+class Fired(NamedTuple):
+    time: float
+    cause: str
+    changes: dict[str, Any]
+
+
+class EventsAndChecks:
+    def __init__(self, plant: Plant, locate: Callable[[str], dict[str, int]]) -> None:
+        """`locate` gives the buffer, the address and `is_held` of a signal."""
+        rig, rate = plant.rig, plant.schedule.rate
+        timed = [(math.ceil(event.at * rate - 1e-6), event) for event in rig.events if event.at is not None]
+        self._timed = sorted(timed, key=lambda pair: pair[0])[::-1]
+        self._conditional = [event for event in rig.events if event.when]
+        self.triggers, self.watches = np.zeros(len(self._conditional), TRIGGER), np.zeros(len(rig.checks), WATCH)
+        self.signals = [check.signal for check in rig.checks]
+        for trigger, event in zip(self.triggers, self._conditional, strict=True):
+            signal, comparison, level = read_condition(event.when or "")
+            edge = {">": math.nextafter(level, math.inf), "<": math.nextafter(level, -math.inf)}.get(comparison, level)
+            _fill(
+                trigger,
+                **locate(signal),
+                low=-math.inf if "<" in comparison else edge,
+                high=math.inf if ">" in comparison else edge,
+                is_armed=1,
+            )
+            self.signals.append(signal)
+        for index, (watch, check) in enumerate(zip(self.watches, rig.checks, strict=True)):
+            end = rig.simulation.duration if check.end is None else check.end
+            first, address = math.ceil(check.start * rate - 1e-6), plant.memory.address("targets", index)
+            plant.schedule.assign(address, f"the target of the check on {check.signal}", check.target or 0.0)
+            # A window that lies between two steps is judged at the next one.
+            _fill(
+                watch,
+                **locate(check.signal),
+                first=first,
+                last=_NEVER if end is None else max(math.floor(end * rate + 1e-6), first),
+            )
+            _fill(
+                watch,
+                target_address=address,
+                final_target=value_at(check.target or 0.0, end or 0.0),
+                band=check.band or math.nan,
+                judged=-1,
+                unsettled_at=-1,
+            )
+
+    @property
+    def next_step(self) -> int:
+        """At which a timed event is due."""
+        return self._timed[-1][0] if self._timed else _NEVER
+
+    @property
+    def pending(self) -> list[Event]:
+        """The events that have not fired yet."""
+        armed = self.triggers["is_armed"].tolist()
+        return [*(event for _, event in self._timed[::-1]), *itertools.compress(self._conditional, armed)]
+
+    def due(self, step: int) -> Iterator[Event]:
+        while self.next_step <= step:
+            yield self._timed.pop()[1]
+
+    def tripped(self) -> Iterator[Event]:
+        for trigger, event in zip(self.triggers, self._conditional, strict=True):
+            if trigger["has_tripped"]:
+                trigger["has_tripped"] = 0
+                yield event
+
+
+def _fill(target: np.void, **fields: float) -> None:
+    for field, value in fields.items():
+        target[field] = value

@@ -1,0 +1,112 @@
+"""What a run's checks found."""
+
+from __future__ import annotations
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass, field
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from ..rig.scenario import Check
+
+if TYPE_CHECKING:
+    from .machine import Machine
+
+STATISTICS = ("min", "max", "peak", "mean", "rms", "final", "settling_time", "overshoot", "rms_error")
+
+
+@dataclass
+class Verdict:
+    """One limit of one check."""
+
+    check: str
+    signal: str
+    kind: str  # min, max, settling_time, overshoot or rms_error
+    limit: float
+    value: float  # NaN if it could not be judged
+    unit: str
+    time: float | None = None  # of a least or greatest value
+    note: str = ""
+
+    @property
+    def passed(self) -> bool:
+        return bool(self.value >= self.limit if self.kind == "min" else self.value <= self.limit)
+
+
+@dataclass
+class Outcome:
+    verdicts: list[Verdict] = field(default_factory=list)
+    events: list[tuple[float, str]] = field(default_factory=list)
+    error: str = ""  # why the run itself failed
+    curves: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict, repr=False)
+
+    @property
+    def passed(self) -> bool:
+        return not self.error and all(verdict.passed for verdict in self.verdicts)
+
+    def as_json(self) -> str:
+        return json.dumps(asdict(self))
+
+    @classmethod
+    def from_json(cls, text: str) -> Outcome:
+        data = json.loads(text)
+        return cls(**{**data, "verdicts": [Verdict(**verdict) for verdict in data["verdicts"]]})
+
+
+def statistics(watch: np.void, rate: float) -> dict[str, float]:
+    if not (count := watch["count"]):
+        return dict.fromkeys(STATISTICS, math.nan)
+    lowest, highest, target = watch["lowest"], watch["highest"], watch["final_target"]
+    rise = target - watch["first_value"]
+    settled_at = max(watch["unsettled_at"] + 1, watch["first"])
+    values = (
+        *(
+            lowest,
+            highest,
+            max(-lowest, highest),
+            watch["total"] / count,
+            math.sqrt(watch["squares"] / count),
+            watch["final"],
+        ),
+        (settled_at - watch["first"]) / rate if settled_at <= watch["judged"] else math.inf,
+        max(((highest if rise > 0 else lowest) - target) / rise, 0.0) if rise else math.nan,
+        math.sqrt(watch["error_squares"] / count),
+    )
+    return dict(zip(STATISTICS, map(float, values), strict=True))
+
+
+def _verdicts(machine: Machine, check: Check, watch: np.void, is_cut_short: bool) -> Iterator[Verdict]:
+    rate, signal = machine.plant.schedule.rate, machine.all_signals[check.signal]
+    found, note = statistics(watch, rate), ""
+    if signal.source == "daq" and not machine.runs_controllers:
+        note = "the software controllers did not run"
+    elif not watch["count"] or ((is_cut_short or check.end is not None) and watch["judged"] < watch["last"]):
+        note = "the run ended before the window did"
+    for kind, limit in check.limits.items():
+        time = (
+            float(watch["lowest_at" if kind == "min" else "highest_at"] / rate)
+            if kind in ("min", "max") and watch["count"]
+            else None
+        )
+        unit = {"settling_time": "s", "overshoot": "%"}.get(kind, signal.unit)
+        verdict = Verdict(check.name or check.signal, check.signal, kind, float(limit), found[kind], unit, time, note)
+        if note and (verdict.passed or signal.source == "daq"):  # half a window can fail a limit, but cannot pass it
+            verdict.value, verdict.time = math.nan, None
+        yield verdict
+
+
+def outcome_of(machine: Machine, error: str = "") -> Outcome:
+    pairs = zip(machine.rig.checks, machine.events_and_checks.watches, strict=True)
+    events = [
+        (
+            fired.time,
+            f"{fired.cause}: "
+            + ", ".join(f"{path} = {json.dumps(value)[:80]}" for path, value in fired.changes.items()),
+        )
+        for fired in machine.fired
+    ]
+    verdicts = [verdict for check, watch in pairs for verdict in _verdicts(machine, check, watch, bool(error))]
+    return Outcome(verdicts, events, error)

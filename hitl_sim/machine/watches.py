@@ -1,0 +1,61 @@
+"""Compiled watches on signals. They see every step, so a snap load between two samples is not missed."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..kernel.jit import inner
+from ..kernel.memory import Record, record
+
+SignalBuffers = tuple[np.ndarray, np.ndarray, np.ndarray]  # of the physics, the sensors and the controllers
+
+# A trigger trips when its signal is within [low, high].
+TRIGGER = record("low high", "buffer address is_held is_armed has_tripped")
+WATCH = record(
+    "lowest highest first_value final total squares error_squares final_target band",
+    "buffer address is_held target_address first last count judged lowest_at highest_at unsettled_at",
+)
+_DEFAULT_BAND = 0.02  # of the step from the first value to the final target
+
+
+@inner
+def _accumulate(watch: Record, value: float, target: float, step: int) -> None:
+    if watch.count == 0:
+        watch.first_value, watch.lowest, watch.highest = value, math.inf, -math.inf
+        if math.isnan(watch.band):
+            watch.band = _DEFAULT_BAND * abs(watch.final_target - value)
+    # A NaN sticks, so that it fails every limit.
+    if value < watch.lowest or math.isnan(value):
+        watch.lowest, watch.lowest_at = value, step
+    if value > watch.highest or math.isnan(value):
+        watch.highest, watch.highest_at = value, step
+    if not abs(value - target) <= watch.band:
+        watch.unsettled_at = step
+    watch.final = value
+    if watch.judged < step:  # a step is seen again after an event
+        watch.judged = step
+        watch.count += 1
+        watch.total += value
+        watch.squares += value * value
+        watch.error_squares += (value - target) ** 2
+
+
+@inner
+def update_watches(watches: np.ndarray, triggers: np.ndarray, buffers: SignalBuffers, step: int, held: bool) -> bool:
+    """Takes in either the sampled signals or all others. Returns whether a trigger has tripped."""
+    for index in range(len(watches)):
+        watch = watches[index]
+        if watch.is_held == held and watch.first <= step <= watch.last:
+            _accumulate(watch, buffers[watch.buffer][watch.address], buffers[0][watch.target_address], step)
+    has_tripped = False
+    for index in range(len(triggers)):
+        trigger = triggers[index]
+        if (
+            trigger.is_armed
+            and trigger.is_held == held
+            and trigger.low <= buffers[trigger.buffer][trigger.address] <= trigger.high
+        ):
+            trigger.is_armed, trigger.has_tripped, has_tripped = 0, 1, True
+    return has_tripped

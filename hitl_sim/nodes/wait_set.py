@@ -1,0 +1,122 @@
+"""Runs the callbacks of subscriptions and services from one reusable wait set.
+
+rclpy's executors build a new wait set and a task for every message, which takes longer than our callbacks.
+"""
+
+from __future__ import annotations
+
+import functools
+import time
+from concurrent.futures import Future
+from typing import Any
+
+from rcl_interfaces.msg import SetParametersResult
+from rclpy.impl.implementation_singleton import rclpy_implementation
+from rclpy.node import Node
+
+from ..values.errors import InputError, RunError
+
+_SERVICE_INTERVAL = 0.01  # each entity in a wait adds to the delay of every message, so services join only some waits
+
+
+def _reason(error: BaseException) -> str:
+    text = str(error) if isinstance(error, InputError | RunError) else f"{type(error).__name__}: {error}"
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _refusal(service: Any, request: Any, reason: str) -> Any:
+    """Returns a response that says no, in whichever field this type of service has for that."""
+    response, result = service.srv_type.Response(), SetParametersResult(successful=False, reason=reason)
+    if hasattr(response, "message"):
+        response.message = reason
+    elif isinstance(getattr(response, "result", None), SetParametersResult):
+        response.result = result
+    elif hasattr(response, "results") and hasattr(request, "parameters"):
+        response.results = [result] * len(request.parameters)
+    return response
+
+
+class WaitSet:
+    """Only a RunError passes through. Any other error drops that message or refuses that request, with a warning."""
+
+    def __init__(self, *nodes: Node) -> None:
+        self._nodes = nodes
+        self._services_due = 0.0
+        self._faulty_topics: set[str] = set()
+        self._gather()
+
+    def _gather(self) -> None:
+        self._subscriptions = [subscription for node in self._nodes for subscription in node.subscriptions]
+        self._services = [service for node in self._nodes for service in node.services]
+        self._wait_set = rclpy_implementation.WaitSet(
+            len(self._subscriptions), 0, 0, 0, len(self._services), 0, self._nodes[0].context.handle
+        )
+
+    def spin(self, timeout: float) -> bool:
+        """Waits until something arrives, for `timeout` seconds at most, and handles it. Returns whether anything did.
+
+        The callback of a raw subscription also gets the message's information. That of a service may return a Future.
+        """
+        wait_set = self._wait_set
+        wait_set.clear_entities()
+        for subscription in self._subscriptions:
+            wait_set.add_subscription(subscription.handle)
+        if (now := time.perf_counter()) >= self._services_due:
+            self._services_due = now + _SERVICE_INTERVAL
+            for service in self._services:
+                wait_set.add_service(service.handle)
+        wait_set.wait(max(int(timeout * 1e9), 0))
+        messages, requests = wait_set.get_ready_entities("subscription"), wait_set.get_ready_entities("service")
+        for subscription in self._subscriptions if messages else ():
+            if subscription.handle.pointer in messages:
+                self._take_message(subscription)
+        if requests:
+            for service in self._services:
+                if service.handle.pointer in requests:
+                    self._take_request(service)
+            self._gather()  # setting use_sim_time makes or destroys a subscription
+        return bool(messages or requests)
+
+    def _take_message(self, subscription: Any) -> None:
+        try:
+            taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
+            if taken:
+                subscription.callback(*taken[: 2 if subscription.raw else 1])
+        except RunError:
+            raise
+        except Exception as error:
+            if subscription.topic_name not in self._faulty_topics:
+                self._faulty_topics.add(subscription.topic_name)
+                self._warn(f"ignoring the messages on {subscription.topic_name} that cannot be used", error)
+
+    def _take_request(self, service: Any) -> None:
+        try:
+            request, header = service.handle.service_take_request(service.srv_type.Request)
+        except Exception as error:
+            self._warn(f"a request to {service.srv_name} could not be read", error)
+            return
+        if header is None:
+            return
+        try:
+            response = service.callback(request, service.srv_type.Response())
+        except RunError:
+            raise
+        except Exception as error:
+            response = _refusal(service, request, _reason(error))
+        if isinstance(response, Future):
+            response.add_done_callback(functools.partial(self._respond_later, service, request, header))
+        else:
+            self._respond(service, response, header)
+
+    def _respond_later(self, service: Any, request: Any, header: Any, answer: Future[Any]) -> None:
+        error = answer.exception()
+        self._respond(service, _refusal(service, request, _reason(error)) if error else answer.result(), header)
+
+    def _respond(self, service: Any, response: Any, header: Any) -> None:
+        try:
+            service.send_response(response, header)
+        except Exception as error:  # its client may have gone
+            self._warn(f"a response from {service.srv_name} could not be sent", error)
+
+    def _warn(self, what: str, error: Exception) -> None:
+        self._nodes[0].get_logger().warning(f"{what} ({_reason(error)[:200]})")

@@ -1,0 +1,37 @@
+"""What our own messages say about themselves, in `header.frame_id`. Other people's messages have no tag."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+_PREFIX = "hitl_sim"
+
+
+class TickInfo(NamedTuple):
+    run: str
+    rig: str  # the fingerprint
+    resets: int = 0
+    tick: int = 0  # since the last reset
+    revision: int = 0  # how many live changes hold
+    is_real_time: int = 1
+    is_hardware: int = 0
+    sampled_ns: int = 0  # when the inputs behind this message were sampled, on the bridge's clock
+    waited_ns: int = 0  # how long they then waited for the tick
+
+    def __str__(self) -> str:
+        return " ".join([_PREFIX, *map(str, self)])
+
+
+def read_tick_info(text: str) -> TickInfo | None:
+    words = text.split(" ")
+    if words[0] != _PREFIX or len(words) <= len(TickInfo._fields):
+        return None
+    try:
+        return TickInfo(words[1], words[2], *map(int, words[3 : len(TickInfo._fields) + 1]))
+    except ValueError:
+        return None
+
+
+def stamp_of(message: Any) -> int:
+    """In nanoseconds, of a live message or of one from a bag."""
+    return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)

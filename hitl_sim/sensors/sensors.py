@@ -1,0 +1,52 @@
+"""All the sensors of one rig."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Iterable
+
+import numpy as np
+
+from ..kernel.memory import FLOAT, Memory
+from ..rig.rig import Rig
+from ..values import limits
+from .model import FAULTS, NO_CHANNEL, SENSOR, sample
+
+
+class Sensors:
+    def __init__(self, rig: Rig) -> None:
+        self.index = {name: index for index, name in enumerate(sorted(rig.sensors))}
+        self.memory = Memory(sensors=(SENSOR, len(rig.sensors)), outputs=(FLOAT, limits.ANALOG_OUTPUTS))
+        self.records, self.outputs = self.memory["sensors"], self.memory["outputs"]
+        self.configure(rig, self.index)
+
+    def configure(self, rig: Rig, names: Iterable[str]) -> None:
+        for name in self.index.keys() & names:
+            sensor = rig.sensors[name]
+            noise, mains = sensor.noise, sensor.noise.mains
+            digest = hashlib.sha256(f"{rig.simulation.seed} {name}".encode()).digest()
+            self.memory.write(
+                "sensors",
+                self.index[name],
+                volts_per_unit=sensor.volts_per_unit,
+                value_at_zero=sensor.value_at_zero_volts,
+                full_scale=sensor.full_scale_volts,
+                white=noise.static_error_band,
+                nonlinearity=noise.nonlinearity,
+                hysteresis=noise.hysteresis,
+                repeatability=noise.repeatability,
+                thermal=noise.thermal_error * noise.temperature_offset,
+                mains=mains.amplitude if mains else 0.0,
+                mains_cycles_per_tick=mains.frequency / rig.simulation.io_rate if mains else 0.0,
+                channel=NO_CHANNEL if sensor.output_channel is None else sensor.output_channel,
+                fault=FAULTS[sensor.fault],
+                key=int.from_bytes(digest[:7], "little"),
+            )
+
+    def address(self, element: str, quantity: str) -> int:
+        return self.memory.address("sensors", self.index[element], quantity)
+
+    def sample(self, measurands: np.ndarray, tick: int) -> np.ndarray:
+        """The 16 output voltages. Sampling the same values at the same tick again changes nothing."""
+        sample(self.records, measurands, tick, self.outputs)
+        return self.outputs

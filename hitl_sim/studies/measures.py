@@ -1,0 +1,91 @@
+"""Single numbers from a run, such as `max(rope.force)`, for sweeps and the optimiser."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..machine.machine import duration_of
+from ..machine.outcome import STATISTICS, Outcome, outcome_of, statistics
+from ..rig.rig import Rig
+from ..rig.scenario import Check
+from ..rig.signals import find_signal, signals_of
+from ..values.errors import InputError, RunError, quoted, suggestion
+from ..values.units import to_number
+from .offline import machine_for
+
+_NEEDS_TARGET = ("settling_time", "overshoot", "rms_error")
+
+
+class Trial(NamedTuple):
+    outcome: Outcome
+    measures: dict[str, float]
+
+
+@dataclass(frozen=True)
+class LimitMeasure:
+    """What one limit of one check finds, in that check's window and against its target."""
+
+    heading: str
+    statistic: str
+    check_index: int
+
+    def __str__(self) -> str:
+        return self.heading
+
+
+Measure = str | LimitMeasure
+
+
+def default_measures(rig: Rig) -> list[Measure]:
+    """One for each limit of each check; or else the range of each sensor; or else the energy."""
+    measures: dict[str, Measure] = {}
+    for index, check in enumerate(rig.checks):
+        for statistic in check.limits:
+            heading = f"{statistic}({check.name or check.signal})"
+            if heading in measures:
+                heading += f" of check {index + 1}"
+            measures[heading] = LimitMeasure(heading, statistic, index)
+    ranges: list[Measure] = [f"{kind}({name}.value)" for name in sorted(rig.sensors) for kind in ("min", "max")]
+    return list(measures.values()) or ranges or ["final(rig.energy)"]
+
+
+def read_measure(rig: Rig, text: Measure) -> tuple[str, Check]:
+    """`STATISTIC(SIGNAL)`, `STATISTIC(SIGNAL, FROM, TO)` or `STATISTIC(NAME OF A CHECK)`, as a check with no limits."""
+    if isinstance(text, LimitMeasure):
+        limited = rig.checks[text.check_index]
+        return text.statistic, limited.model_copy(update=dict.fromkeys(limited.limits))
+    match = re.fullmatch(r"\s*(\w+)\s*\((.+)\)\s*", text)
+    if not match:
+        raise InputError(
+            f"{quoted(text)} is not a measure; write one like max(rope.force) or rms(loop.error, 1 s, 3 s)"
+        )
+    statistic, (subject, *window) = match[1], (part.strip() for part in match[2].split(","))
+    if statistic not in STATISTICS or len(window) > 2:
+        raise InputError(f"{quoted(text)}: a measure is STATISTIC(SIGNAL, FROM, TO){suggestion(statistic, STATISTICS)}")
+    check = next((check for check in rig.checks if check.name == subject), None) or Check.model_construct(
+        signal=find_signal(signals_of(rig), subject).name
+    )
+    if statistic in _NEEDS_TARGET and check.target is None:
+        raise InputError(f"{quoted(text)}: {statistic} needs the name of a check that has a target")
+    times = {key: to_number(time, "s") for key, time in zip(("start", "end"), window, strict=False)}
+    return statistic, check.model_copy(update={**dict.fromkeys(check.limits), **times})
+
+
+def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[Measure], replay: Path | None = None) -> Trial:
+    """A case that is impossible, or that diverges, is a failed trial."""
+    try:
+        rig = rig.with_changes(changes)
+        wanted = [read_measure(rig, text) for text in measures]
+        machine = machine_for(rig.model_copy(update={"checks": [*rig.checks, *(check for _, check in wanted)]}), replay)
+        rate = machine.plant.schedule.rate
+        machine.run_to(math.ceil(duration_of(machine.rig) * rate - 1e-6))
+    except (InputError, RunError) as error:
+        return Trial(Outcome(error=" ".join(str(error).splitlines())), dict.fromkeys(map(str, measures), math.nan))
+    watches = machine.events_and_checks.watches[len(rig.checks) :]
+    values = [statistics(watch, rate)[statistic] for (statistic, _), watch in zip(wanted, watches, strict=True)]
+    return Trial(outcome_of(machine), dict(zip(map(str, measures), values, strict=True)))

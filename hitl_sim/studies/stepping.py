@@ -1,0 +1,96 @@
+"""A rig that a Python controller steps, with volts in and volts out."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from ..control.controllers import delay_in_periods
+from ..kernel.converters import input_volts
+from ..machine.loop import Recording
+from ..machine.machine import Machine
+from ..machine.outcome import Outcome, outcome_of
+from ..rig.rig import Rig
+from ..values.errors import InputError
+from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from .offline import Result
+
+
+def _channels(values: Any, count: int, what: str) -> np.ndarray:
+    found = np.zeros(count)
+    try:
+        for channel, value in values.items() if isinstance(values, Mapping) else enumerate(values):
+            found[range(count).index(channel)] = value
+    except (ValueError, TypeError):
+        raise InputError(
+            f"{what} needs up to {count} numbers in a list, or a dict from channel (0-{count - 1}) to number"
+        ) from None
+    return found
+
+
+class Simulation:
+    """You play the motion controller, so the rig's own `controllers` do not run. Events and checks do."""
+
+    def __init__(self, rig: Rig, *, signals: Sequence[str] | None = None) -> None:
+        """`signals` are those that `history` keeps; all, by default."""
+        self._machine = Machine(rig, closed_loop=False)
+        self._machine.listen_to_drives()
+        self._names = list(self._machine.signals if signals is None else signals)
+        self._places = self._machine.places(self._names)
+        self._rows: list[np.ndarray] = []
+        # Until the first command arrives, each drive has its neutral voltage and a low enable.
+        self._under_way = deque([self._machine.controllers.wiring.terminals.tolist()] * delay_in_periods(rig))
+        self._run_to(0)
+
+    def _run_to(self, step: int) -> None:
+        row = np.empty((1, len(self._names)))
+        self._machine.run_to(step, Recording(np.array([step]), self._places, row))
+        if self._names:
+            self._rows.append(np.append(self.time, row))
+
+    @property
+    def time(self) -> float:
+        return self._machine.plant.time
+
+    @property
+    def outputs(self) -> np.ndarray:
+        """The 16 sensor voltages now."""
+        return self._machine.sensors.outputs.copy()
+
+    def step(
+        self,
+        volts: Sequence[float] | Mapping[int, float] = (),
+        enable: bool | Sequence[bool] | Mapping[int, bool] = True,
+    ) -> np.ndarray:
+        """Holds the inputs for one I/O period, through the 12-bit converter, and returns the outputs after it.
+
+        The inputs reach the rig `daq.delay` later.
+        """
+        machine = self._machine
+        analog = _channels(volts, ANALOG_INPUTS, "volts")
+        digital = _channels(
+            [enable] * DIGITAL_INPUTS if isinstance(enable, bool | int | np.bool_) else enable, DIGITAL_INPUTS, "enable"
+        )
+        self._under_way.append([*map(input_volts, np.where(np.isfinite(analog), analog, np.nan)), *(digital > 0.5)])
+        machine.plant.model.inputs[:] = self._under_way.popleft()
+        self._run_to((machine.tick + 1) * machine.steps_per_tick)
+        return self.outputs
+
+    def __getitem__(self, signal: str) -> float:
+        return self._machine.read(signal)
+
+    def set(self, changes: Mapping[str, Any]) -> None:
+        """Changes parameters from now on, as an event would."""
+        self._machine.change(changes)
+        self._machine.run_to(self._machine.plant.step_count)
+
+    def history(self) -> Result:
+        """The signals at every tick so far."""
+        return Result(self._names, np.array(self._rows).reshape(-1, len(self._names) + 1))
+
+    def judge(self) -> Outcome:
+        """The rig's checks, over the run so far."""
+        return outcome_of(self._machine)
