@@ -16,7 +16,7 @@ from typing import IO, Any
 from .graph import Process
 from .stopping import SUPERVISED
 
-_PATIENCE = 8.0  # a hung USB write returns within 5 s, and the safe voltages go out after it
+_STOP_TIMEOUT = 8.0  # a hung USB write returns within 5 s, and the safe voltages go out after it
 
 
 class Supervisor:
@@ -91,7 +91,7 @@ class Supervisor:
                 if sys.platform != "win32":
                     with contextlib.suppress(ProcessLookupError):
                         child.send_signal(signal.SIGCONT)
-            deadline = time.monotonic() + _PATIENCE
+            deadline = time.monotonic() + _STOP_TIMEOUT
             for process, child in group:
                 try:
                     is_clean &= child.wait(max(deadline - time.monotonic(), 0.1)) == 0 or not vital
@@ -99,7 +99,7 @@ class Supervisor:
                     child.kill()
                     child.wait()
                     is_clean &= not vital
-                    self._lines.put(f"{process.name} did not stop within {_PATIENCE:g} s, and was killed")
+                    self._lines.put(f"{process.name} did not stop within {_STOP_TIMEOUT:g} s, and was killed")
         for relay in self._relays:
             relay.join(1.0)
         return is_clean

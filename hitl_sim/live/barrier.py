@@ -1,4 +1,4 @@
-"""Who has answered the current tick. Outside real time, the next tick waits for all of them."""
+"""Tracks who has replied to the current tick. Outside real time, the next tick waits for all of them."""
 
 from __future__ import annotations
 
@@ -8,28 +8,28 @@ from collections.abc import Iterable
 class TickBarrier:
     def __init__(self, *, needs_controller: bool) -> None:
         self.needs_controller = needs_controller
-        self.from_nodes = False  # from the bridge, or from the sensors if none runs
-        self._from_controller = False
+        self.nodes_replied = False  # from the bridge, or from the sensors if none runs
+        self._controller_replied = False
         self._unstamped_axes: set[str] = set()
         self._heard: set[str] = set()
         self._stamp_ns = 0
 
     def expect(self, stamp_ns: int) -> None:
         self._stamp_ns = stamp_ns
-        self.from_nodes = self._from_controller = False
+        self.nodes_replied = self._controller_replied = False
         self._heard.clear()
 
     @property
-    def are_complete(self) -> bool:
-        return self.from_nodes and (self._from_controller or not self.needs_controller)
+    def is_complete(self) -> bool:
+        return self.nodes_replied and (self._controller_replied or not self.needs_controller)
 
     @property
-    def tolerate_repeats(self) -> bool:
-        """A controller that does not stamp its answers would answer a repeated state twice."""
+    def tolerates_repeats(self) -> bool:
+        """Whether a tick may be published again. A controller that does not stamp its commands would reply twice."""
         return not self._unstamped_axes
 
     def hear_controller(self, stamp_ns: int, axes: Iterable[str]) -> bool:
-        """Returns false for an answer to an earlier tick, which lockstep must ignore."""
+        """Notes a controller's reply. Returns false for one to an earlier tick, which lockstep must ignore."""
         if not self.needs_controller:
             return True
         if 0 < stamp_ns < self._stamp_ns:
@@ -37,5 +37,5 @@ class TickBarrier:
         if stamp_ns != self._stamp_ns:  # no stamp, or one from another clock
             self._heard.update(axes)
             self._unstamped_axes |= self._heard
-        self._from_controller |= stamp_ns == self._stamp_ns or self._heard == self._unstamped_axes
+        self._controller_replied |= stamp_ns == self._stamp_ns or self._heard == self._unstamped_axes
         return True

@@ -53,3 +53,16 @@ class Pacer:
         if self.ticks and self.period:
             figures["headroom"] = 1e3 * self.period / figures["work_p50_ms"]
         return figures
+
+    def summary(self) -> str:
+        """Describes the timing of the whole run in one line."""
+        figures = self.report()
+        parts = [
+            f"{self.ticks} ticks at {figures['rate_hz']:.2f} Hz",
+            f"{self.missed} missed deadlines ({100 * self.missed / max(self.ticks, 1):.2f} %)",
+        ]
+        if self.lost_time:
+            parts.append(f"{self.lost_time:.2f} s lost in stalls")
+        if "headroom" in figures:
+            parts.append(f"{figures['work_p50_ms']:.3f} ms of work a tick, headroom {figures['headroom']:.1f}")
+        return ", ".join(parts)

@@ -37,7 +37,7 @@ class Start(NamedTuple):
 
     machine: Machine
     report_curves: ReportCurves | None
-    slid: dict[str, float]
+    slider_values: dict[str, float]
 
 
 class LiveRun:
@@ -53,11 +53,11 @@ class LiveRun:
         ranges = {path: (slider.low, slider.high) for path, slider in self.sliders.items()}
         self._original = rig.model_copy(update={"sliders": ranges})
         self._events_noted = 0
-        self._slid: dict[str, float] = {}
-        self.news: collections.deque[dict[str, Any]] = collections.deque(maxlen=1000)  # changes not yet published
+        self._slider_values: dict[str, float] = {}
+        self.unpublished_changes: collections.deque[dict[str, Any]] = collections.deque(maxlen=1000)
         self._replay = load_replay(Path(options.replay), rig) if options.replay else None
         has_free_axis = any(axis.drive is None and axis.command is None for axis in rig.axes.values())
-        self.answers = TickBarrier(
+        self.barrier = TickBarrier(
             needs_controller=options.time == "lockstep"
             and (options.daq == "none" or has_free_axis)
             and not self._replay
@@ -74,7 +74,7 @@ class LiveRun:
 
     def _after_step(self) -> None:
         self._note_events()
-        self.answers.expect(self.stamp_ns)
+        self.barrier.expect(self.stamp_ns)
         if self.report_curves:
             self.report_curves.note(self.machine)
 
@@ -83,11 +83,11 @@ class LiveRun:
             self._note(fired.changes, "event", fired.time, self.tick)
         self._events_noted = len(self.machine.fired)
 
-    def _build(self, slid: dict[str, float]) -> Start:
-        rig = self._original.with_changes(slid) if slid else self._original
+    def _build(self, slider_values: dict[str, float]) -> Start:
+        rig = self._original.with_changes(slider_values) if slider_values else self._original
         machine = Machine(rig, closed_loop=False, shadows_controllers=self.options.daq == "virtual")
         machine.run_to(0)
-        return Start(machine, ReportCurves(machine) if self.options.outcome else None, slid)
+        return Start(machine, ReportCurves(machine) if self.options.outcome else None, slider_values)
 
     def _begin(self, start: Start) -> None:
         self.machine, self.report_curves, self.tick, self._events_noted = start.machine, start.report_curves, 0, 0
@@ -106,7 +106,7 @@ class LiveRun:
     def stamp_ns(self) -> int:
         return self._stamp_of(self.tick)
 
-    def tag(self, sampled_ns: int = 0, waited_ns: int = 0) -> TickInfo:
+    def tick_info(self, sampled_ns: int = 0, waited_ns: int = 0) -> TickInfo:
         return TickInfo(
             self.run_id,
             self.fingerprint,
@@ -139,11 +139,13 @@ class LiveRun:
             if not low <= value <= high:
                 raise InputError(f"{path} must be a number from {low:g} to {high:g}, not {value:g}")
         self.change(values, "slider")
-        self._slid.update(values)
+        self._slider_values.update(values)
 
     def _note(self, changes: dict[str, Any], cause: str, time_s: float, holds_from: int) -> None:
         self.changes.add(changes, holds_from)
-        self.news.append({"resets": self.resets, "tick": self.tick, "time": time_s, "cause": cause, "set": changes})
+        self.unpublished_changes.append(
+            {"resets": self.resets, "tick": self.tick, "time": time_s, "cause": cause, "set": changes}
+        )
 
     def change(self, changes: Mapping[str, Any], cause: Cause) -> None:
         self.apply(self.machine.prepare_change(changes, cause), cause)
@@ -165,17 +167,17 @@ class LiveRun:
 
     def prepare_reset(self) -> Start:
         """Builds the rig at its start, with the sliders where they are. It may run in another thread."""
-        return self._build(dict(self._slid))
+        return self._build(dict(self._slider_values))
 
     def reset(self, start: Start) -> None:
         """Goes back to time zero. Stamps keep rising."""
-        moved = {path: value for path, value in self._slid.items() if value != start.slid.get(path)}
+        moved = {path: value for path, value in self._slider_values.items() if value != start.slider_values.get(path)}
         if moved:
             start.machine.change(moved, "slider")
             start.machine.run_to(0)
         origin_ns, previous = self._stamp_of(self.tick + 1), self.arbiter
         self._begin(start)
         self.origin_ns, self.resets = origin_ns, self.resets + 1
-        self.changes.restart(self._slid)
+        self.changes.restart(self._slider_values)
         self.arbiter.keep_latches(previous)
         self._after_step()

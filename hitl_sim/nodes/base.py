@@ -15,13 +15,12 @@ from ..launcher.options import RunOptions, from_text
 from ..launcher.realtime import claim_processor
 from ..launcher.stopping import Stop
 from ..live.garbage import Collector
+from ..live.scheduler import IDLE_WAIT
 from ..rig.loader import load_with_options
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .messages import Diagnostics
 from .wait_set import WaitSet
-
-IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
 
 
 class BaseNode(Node):

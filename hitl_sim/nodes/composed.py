@@ -35,16 +35,16 @@ class ComposedNode(PhysicsNode):
         self._read()
         super().tick()
 
-    def hand_on(self, tag: TickInfo) -> None:
+    def send_to_sensors(self, tick_info: TickInfo) -> None:
         run, stamp_ns = self.live_run, self.live_run.stamp_ns
         for node in self._followers:
-            node.catch_up(tag, run.changes, stamp_ns)
-        outputs = self._sensors.sensors.sample(run.machine.plant.model.measurands, tag.tick)
+            node.catch_up(tick_info, run.changes, stamp_ns)
+        outputs = self._sensors.sensors.sample(run.machine.plant.model.measurands, tick_info.tick)
         if self._daq:
             self._daq.write(outputs.tolist())
         # The outputs are on their way, so the rest is off the critical path.
         if run.state == RUNNING or not self._daq:
-            run.answers.from_nodes = True
+            run.barrier.nodes_replied = True
         else:
             self._read()
         for node in self._followers:

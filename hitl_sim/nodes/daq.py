@@ -81,7 +81,7 @@ class DaqNode(Follower):
         self.publish()
 
     def write(self, volts: Sequence[float]) -> None:
-        tag, daq = self.tag, self.bridge.daq
+        tag, daq = self.tick_info, self.bridge.daq
         if daq.is_hardware and not tag.is_real_time:
             cause = "the physics node is not running in real time, and real hardware allows nothing else"
             self.refuse_peer(cause, is_starting=not self.bridge.has_written)
@@ -102,12 +102,14 @@ class DaqNode(Follower):
         return self._reading.values.tolist(), self._input_tag()
 
     def _input_tag(self) -> TickInfo:
-        return self.tag._replace(is_hardware=int(self.bridge.daq.is_hardware), sampled_ns=self._sampled_ns, waited_ns=0)
+        return self.tick_info._replace(
+            is_hardware=int(self.bridge.daq.is_hardware), sampled_ns=self._sampled_ns, waited_ns=0
+        )
 
     def publish(self) -> None:
         self._publish_inputs()
         self._trace.publish(
-            self._controllers.memory.words if self._controllers else np.empty(0), self.tag.tick, self.stamp_ns
+            self._controllers.memory.words if self._controllers else np.empty(0), self.tick_info.tick, self.stamp_ns
         )
 
     def _publish_inputs(self) -> None:

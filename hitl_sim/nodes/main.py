@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 PROGRAMS = ("rviz", "plotjuggler")
-_BYSTANDERS = ("visualizer", "viewer", "recorder", *PROGRAMS)
+_OBSERVERS = ("visualizer", "viewer", "recorder", *PROGRAMS)
 
 
 def main() -> int:
@@ -36,7 +36,7 @@ def main() -> int:
         print(f"name a node first: {', '.join(NODES)}", file=sys.stderr)
         return 2
 
-    if name in _BYSTANDERS and name != "recorder":  # the run waits for that one, so it gives way only once it is up
+    if name in _OBSERVERS and name != "recorder":  # the run waits for that one, so it gives way only once it is up
         lower_priority()
 
     from ..launcher.entry import report_errors
@@ -127,7 +127,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         cleanup.callback(node.close)
         if name == "recorder":
             lower_priority()
-        if name in _BYSTANDERS:
+        if name in _OBSERVERS:
             gc.enable()
         else:
             sharpen_timer()

@@ -1,4 +1,4 @@
-"""What the physics node listens to: the bridge, the sensors' answers, and other people's controllers."""
+"""What the physics node listens to: the bridge, the sensors' replies, and other people's controllers."""
 
 from __future__ import annotations
 
@@ -35,39 +35,43 @@ class PhysicsCommands:
                 Float64, f"axes/{topic_name(name)}/command", functools.partial(self._on_command, name), NEWEST
             )
 
-    def _note_answer(self, tag: TickInfo) -> None:
+    def _note_reply(self, tick_info: TickInfo) -> None:
         run = self._run
-        run.answers.from_nodes |= (tag.run, tag.resets, tag.tick) == (run.run_id, run.resets, run.tick)
+        run.barrier.nodes_replied |= (tick_info.run, tick_info.resets, tick_info.tick) == (
+            run.run_id,
+            run.resets,
+            run.tick,
+        )
 
     def _on_outputs(self, packet: Packet) -> None:
-        if tag := read_tick_info(packet.frame):
-            self._note_answer(tag)
+        if tick_info := read_tick_info(packet.frame):
+            self._note_reply(tick_info)
 
     def _on_inputs(self, packet: Packet) -> None:
         values = padded(packet.values, ANALOG_INPUTS, math.nan) + padded(packet.buttons, DIGITAL_INPUTS, 0)
-        if tag := read_tick_info(packet.frame):
-            self.hear_bridge(values, tag)
+        if tick_info := read_tick_info(packet.frame):
+            self.hear_bridge(values, tick_info)
         elif self._daq != "none":
             self._node.warn_on_change(
                 "daq/inputs", "daq/inputs from anyone but the bridge is ignored; to play the DAQ, run with --daq none"
             )
-        elif self._run.answers.hear_controller(packet.stamp_ns, ["daq/inputs"]):
+        elif self._run.barrier.hear_controller(packet.stamp_ns, ["daq/inputs"]):
             self._run.arbiter.hear_inputs(values, time.perf_counter())
 
-    def hear_bridge(self, values: list[float], tag: TickInfo) -> None:
+    def hear_bridge(self, values: list[float], tick_info: TickInfo) -> None:
         run = self._run
-        if tag.run != run.run_id or not (tag.is_hardware or tag.resets == run.resets):
+        if tick_info.run != run.run_id or not (tick_info.is_hardware or tick_info.resets == run.resets):
             return
-        if self._daq == "mcc" and not tag.is_hardware:
+        if self._daq == "mcc" and not tick_info.is_hardware:
             self._node.refuse_peer(
                 "this run is for real hardware, but the bridge that answered has none; start it with --daq mcc",
                 is_starting=run.state == WAITING,
             )
             return
-        self.sampled_ns, self.heard_at = tag.sampled_ns, time.perf_counter()
-        run.arbiter.hear_inputs(values, self.heard_at, is_hardware=bool(tag.is_hardware))
+        self.sampled_ns, self.heard_at = tick_info.sampled_ns, time.perf_counter()
+        run.arbiter.hear_inputs(values, self.heard_at, is_hardware=bool(tick_info.is_hardware))
         if run.state != WAITING or not math.isnan(values[0]) or self._daq == "replay":
-            self._note_answer(tag)
+            self._note_reply(tick_info)
 
     def _on_joint_commands(self, message: JointState) -> None:
         try:
@@ -85,7 +89,7 @@ class PhysicsCommands:
         self._select_command(0, {name: message.data})
 
     def _select_command(self, stamp_ns: int, commands: dict[str, float]) -> None:
-        if self._run.answers.hear_controller(stamp_ns, commands):
+        if self._run.barrier.hear_controller(stamp_ns, commands):
             for name, command in commands.items():
                 if not self._run.arbiter.hear_command(name, command, time.perf_counter()):
                     self._node.warn_on_change(

@@ -6,21 +6,20 @@ import array
 import functools
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from rcl_interfaces.msg import ParameterType
 from rcl_interfaces.srv import SetParametersAtomically
+from rclpy.node import Node
 from rclpy.parameter import parameter_value_to_python
 from std_srvs.srv import Trigger
 
-from ..live.requests import Finish
-from ..live.states import PAUSED, RUNNING
+from ..live.requests import Finish, SlowRequests
+from ..live.run import LiveRun
+from ..live.scheduler import TickScheduler
 from ..values import limits
 from ..values.document import Document
 from ..values.errors import InputError
-
-if TYPE_CHECKING:
-    from .physics import PhysicsNode
 
 
 def _names_a_file(value: Any) -> bool:
@@ -30,7 +29,7 @@ def _names_a_file(value: Any) -> bool:
 
 
 def _read(parameter: Any) -> Any:
-    """Returns a parameter's value. A string is read as in a rig file, but nobody gets to have a file opened."""
+    """Returns a parameter's value. A string is read as in a rig file, but may not name a file."""
     is_typed = ParameterType.PARAMETER_BOOL <= parameter.value.type <= ParameterType.PARAMETER_STRING_ARRAY
     value = parameter_value_to_python(parameter.value) if is_typed else None
     if isinstance(value, str):
@@ -43,10 +42,11 @@ def _read(parameter: Any) -> Any:
 
 
 class PhysicsServices:
-    def __init__(self, node: PhysicsNode) -> None:
-        self._node, self._run = node, node.live_run
-        self.wants_pause = node.options.paused
-        for name, action in {"pause": self._pause, "resume": self._resume, "step": self._step}.items():
+    def __init__(
+        self, node: Node, run: LiveRun, scheduler: TickScheduler, requests: SlowRequests, publish: Callable[[], None]
+    ) -> None:
+        self._run, self._requests, self._publish = run, requests, publish
+        for name, action in {"pause": scheduler.pause, "resume": scheduler.resume, "step": scheduler.step}.items():
             node.create_service(Trigger, name, functools.partial(self._serve, action))
         node.create_service(Trigger, "reset", self._reset)
         node.create_service(SetParametersAtomically, "set", self._set)
@@ -62,7 +62,7 @@ class PhysicsServices:
 
             return finish
 
-        return self._node.requests.submit(prepare)
+        return self._requests.submit(prepare)
 
     def _reset(self, request: Trigger.Request, response: Trigger.Response) -> Future[Any]:
         def prepare() -> Finish:
@@ -70,11 +70,11 @@ class PhysicsServices:
 
             def action() -> None:
                 self._run.reset(start)
-                self._node.publish()
+                self._publish()
 
             return functools.partial(self._serve, action, request, response)
 
-        return self._node.requests.submit(prepare)
+        return self._requests.submit(prepare)
 
     def _serve(
         self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response
@@ -82,19 +82,3 @@ class PhysicsServices:
         action()
         response.success, response.message = True, f"{self._run.state} at t = {self._run.machine.plant.time:g} s"
         return response
-
-    def _pause(self) -> None:
-        self.wants_pause = True
-        if self._run.state == RUNNING:
-            self._node.enter(PAUSED)
-
-    def _resume(self) -> None:
-        self.wants_pause = False
-        self._run.arbiter.resume()
-        if self._run.state == PAUSED:
-            self._node.enter(RUNNING)
-
-    def _step(self) -> None:
-        if self._run.state != PAUSED:
-            raise InputError(f"step works only while paused, and the run is {self._run.state}")
-        self._node.tick()

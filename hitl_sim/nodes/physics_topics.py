@@ -64,12 +64,14 @@ class PhysicsTopics:
             model = self._run.machine.plant.model
             commands = np.where(model.axes["blocked"], np.nan, model.axes["external"])
             self._send(
-                self._applied, str(self._run.tag()), np.concatenate([model.inputs, model.axes["source"], commands])
+                self._applied,
+                str(self._run.tick_info()),
+                np.concatenate([model.inputs, model.axes["source"], commands]),
             )
 
     def publish_changes(self) -> None:
-        while self._run.news:
-            self._changes.publish(String(data=json.dumps(self._run.news.popleft())))
+        while self._run.unpublished_changes:
+            self._changes.publish(String(data=json.dumps(self._run.unpublished_changes.popleft())))
 
     def publish_state(self, now: float) -> None:
         run = self._run
@@ -85,6 +87,6 @@ class PhysicsTopics:
             self._send(self._joint_states, "", lengths)
         if now >= self._posed_at + _POSE_INTERVAL and self._poses.get_subscription_count():
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
-            self._send_tagged(self._poses, run.tag(), words[self._pose_addresses])
+            self._send_tagged(self._poses, run.tick_info(), words[self._pose_addresses])
         self._joints.publish(plant.model.joints, stamp_ns, now)
         self._trace.publish(words, run.tick, stamp_ns)

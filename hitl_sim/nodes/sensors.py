@@ -39,14 +39,14 @@ class SensorsNode(Follower):
 
     def _on_measurands(self, packet: Packet) -> None:
         if len(packet.values) == self._width:
-            self.sensors.sample(np.array(packet.values), self.tag.tick)
+            self.sensors.sample(np.array(packet.values), self.tick_info.tick)
             self.publish()
 
     def publish(self) -> None:
         if self._publisher.get_subscription_count():
-            self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self.tag), self.sensors.outputs.tolist())))
+            self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self.tick_info), self.sensors.outputs.tolist())))
         self._readings.publish(self.sensors.records, self.stamp_ns, time.perf_counter())
-        self._trace.publish(self.sensors.memory.words, self.tag.tick, self.stamp_ns)
+        self._trace.publish(self.sensors.memory.words, self.tick_info.tick, self.stamp_ns)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         for name, sensor in zip(self.sensors.index, self.sensors.records, strict=True):

@@ -13,18 +13,18 @@ from rclpy.parameter import Parameter
 from ..values.errors import InputError, RunError
 from .monitor import helper_node
 
-_PATIENCE = 10.0
+_TIMEOUT = 10.0
 
 
 def set_live(namespace: str, changes: Mapping[str, Any]) -> None:
     node = helper_node("set", namespace)
     try:
         client = node.create_client(SetParametersAtomically, "set")
-        if not client.wait_for_service(_PATIENCE):
+        if not client.wait_for_service(_TIMEOUT):
             raise RunError(f"no rig is running in {namespace}")
         parameters = [Parameter(path, value=json.dumps(value)).to_parameter_msg() for path, value in changes.items()]
         answer = client.call_async(SetParametersAtomically.Request(parameters=parameters))
-        rclpy.spin_until_future_complete(node, answer, timeout_sec=_PATIENCE)
+        rclpy.spin_until_future_complete(node, answer, timeout_sec=_TIMEOUT)
         if not answer.done():
             raise RunError(f"the physics node in {namespace} did not answer")
         if not answer.result().result.successful:

@@ -91,16 +91,16 @@ class ViewerNode(BaseNode):
         with self._server.atomic():
             self._scene.draw(as_shape(marker) for marker in message.markers if marker.action == Marker.ADD)
 
-    def _note_answer(self, is_accepted: bool, reason: str) -> None:
+    def _note_reply(self, is_accepted: bool, reason: str) -> None:
         self._refusal = "" if is_accepted else reason
 
     def _send_requests(self) -> None:
         while self._panel.pressed:
             future = self._triggers[self._panel.pressed.popleft()].call_async(Trigger.Request())
-            future.add_done_callback(lambda done: self._note_answer(done.result().success, done.result().message))
+            future.add_done_callback(lambda done: self._note_reply(done.result().success, done.result().message))
         if self._setting is not None and self._setting.done():
             result, self._setting = self._setting.result().results[0], None
-            self._note_answer(result.successful, result.reason)
+            self._note_reply(result.successful, result.reason)
         if self._setting is not None and time.monotonic() > self._set_at + _SILENT_AFTER:  # its answer was lost
             self._setter.remove_pending_request(self._setting)
             self._setting = None
