@@ -26,16 +26,17 @@ setup(
         *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "rviz", "examples")),
     ],
     install_requires=[
+        "beautifulsoup4>=4.12",
         "cloudpickle>=2",
         "matplotlib>=3.6",
         "mcap>=1.2",
-        "numba>=0.60",
+        "numba>=0.60,<0.69",  # kernel/jit.py and kernel/machine_code.py use its private parts
         "numpy>=1.26",
         "openpyxl>=3.1",
         "pillow>=9",
         "pint>=0.24.4",
         "platformdirs>=3",
-        "pydantic>=2.7,<3",
+        "pydantic>=2.7,<3",  # values/fields.py extends its private metaclass
         "rich>=13",
         "rosbags>=0.11.9,<0.12",  # record/writer.py reaches into it
         "ruamel.yaml>=0.17.21",
@@ -43,6 +44,7 @@ setup(
     ],
     extras_require={
         # Only for machines with no ROS installation: these would shadow a real one.
+        # Pinned: nodes/wait_set.py uses rclpy's private wait set.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
         "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
         "benchmark": ["exudyn", "moordyn", "mujoco"],

@@ -6,6 +6,7 @@ import concurrent.futures
 import contextlib
 import itertools
 import multiprocessing
+import multiprocessing.context
 import os
 import pickle
 import signal
@@ -83,16 +84,29 @@ def _serve_parent() -> None:
     threading.Thread(target=follow, daemon=True).start()
 
 
+class _WorkerContext(multiprocessing.context.SpawnContext):
+    """Spawns a pool's workers and keeps a list of them, which the pool itself does not offer."""
+
+    def __init__(self) -> None:
+        self.workers: list[multiprocessing.context.SpawnProcess] = []
+
+    def Process(self, *arguments: Any, **keywords: Any) -> Any:  # type: ignore[override]
+        self.workers.append(multiprocessing.context.SpawnProcess(*arguments, **keywords))
+        return self.workers[-1]
+
+
 @contextlib.contextmanager
 def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[concurrent.futures.Executor, int]]:
     """With how many cases to keep queued."""
     if scheduler is None:
-        pool = concurrent.futures.ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _serve_parent)
+        context = _WorkerContext()
+        pool = concurrent.futures.ProcessPoolExecutor(jobs, context, _serve_parent)
         try:
             yield pool, max(_QUEUED, 2 * jobs)
         except BaseException:
-            for worker in pool._processes.values():  # or Ctrl-C would wait for the cases under way
-                worker.terminate()
+            for worker in context.workers:  # or Ctrl-C would wait for the cases under way
+                if worker.is_alive():
+                    worker.terminate()
             raise
         finally:
             pool.shutdown(cancel_futures=True)

@@ -1,11 +1,16 @@
-"""Reading a text file in whichever encoding an editor or a spreadsheet saved it."""
+"""Reads a text file in whichever encoding an editor or a spreadsheet saved it."""
 
 from __future__ import annotations
 
-import codecs
+import json
+import logging
 from pathlib import Path
 
+from bs4.dammit import UnicodeDammit
+
 from .errors import InputError
+
+logging.getLogger("bs4.dammit").setLevel(logging.ERROR)  # it warns of binary files, which are refused below
 
 
 def check_size(path: Path, most_bytes: int) -> None:
@@ -19,24 +24,17 @@ def check_size(path: Path, most_bytes: int) -> None:
 
 
 def read_text(path: Path, most_bytes: int) -> str:
+    """Returns the text of a file in UTF-8, UTF-16, UTF-32 or Windows-1252, with plain newlines."""
     check_size(path, most_bytes)
     try:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
-    for encoding in _likely_encodings(data):
-        try:
-            return data.decode(encoding).replace("\r\n", "\n").replace("\r", "\n")
-        except UnicodeDecodeError:
-            continue
-    raise InputError(f"{path}: not a text file; save it as UTF-8")
-
-
-def _likely_encodings(data: bytes) -> list[str]:
-    if data.startswith((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE)):
-        return ["utf-32"]
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return ["utf-16"]
-    if b"\0" in data[:2]:
-        return ["utf-16-be" if data[0] == 0 else "utf-16-le"]
-    return ["utf-8-sig", "cp1252"]
+    # The candidates are tried in order, because statistical detection misreads short files.
+    decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
+    text = decoded.unicode_markup or ""
+    is_unicode = str(decoded.original_encoding).startswith("utf-")
+    is_windows_text = decoded.original_encoding == "cp1252" and "\0" not in text
+    if text and (decoded.contains_replacement_characters or not (is_unicode or is_windows_text)):
+        raise InputError(f"{path}: not a text file; save it as UTF-8")
+    return text.replace("\r\n", "\n").replace("\r", "\n")
