@@ -154,10 +154,11 @@ def test_a_pause_stops_the_ticks_and_leaves_no_backlog():
         bench.scheduler.step()
 
 
-def test_a_pause_that_arrives_with_a_tick_overdue_prevents_that_tick():
-    bench = Bench().run_for(0.105)
-    bench.now += 0.1
-    while len(bench.ticks) == 10:
+@pytest.mark.parametrize("time", ["real", "fast"])
+def test_a_pause_that_arrives_with_a_tick_overdue_prevents_that_tick(time):
+    bench = Bench(time=time).run_for(0.005)
+    bench.now += 0.2
+    while len(bench.ticks) < 11:
         bench.scheduler.run_once()
     bench.run.barrier.nodes_replied = True
     bench.at(bench.now, bench.scheduler.pause)

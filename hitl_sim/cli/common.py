@@ -1,4 +1,4 @@
-"""What the commands share: loading the rig, and their output."""
+"""Loads the rig and prints tables, for all the commands."""
 
 from __future__ import annotations
 
@@ -27,7 +27,7 @@ def rig_from(arguments: argparse.Namespace, source: str | None = None) -> Rig:
 
 
 def quantity(unit: str) -> Callable[[str], float]:
-    """An argparse type for a number that may carry a unit."""
+    """Returns an argparse type for a number that may carry a unit."""
 
     def read(text: str) -> float:
         from ..values.units import to_number

@@ -36,7 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
         "rviz": lambda: rviz_config(rig, namespace),
         "plotjuggler": lambda: plotjuggler_layout(panels_of(rig), namespace),
     }
-    wanted = {kind: path for kind in makers if (path := getattr(arguments, kind))}
+    wanted = {kind: getattr(arguments, kind) for kind in makers if getattr(arguments, kind)}
     if not wanted:
         raise InputError(f"say what to write: {', '.join(f'--{kind} FILE' for kind in makers)}")
     refuse_overwriting(wanted.values())

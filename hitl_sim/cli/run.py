@@ -75,7 +75,10 @@ def _watch(rig: Rig, options: RunOptions, supervisor: Supervisor, stop: Stop, ou
     monitor, due = Monitor(options.namespace), 0.0
     try:
         with Live(console=out, auto_refresh=False) as live:
-            while (ended := supervisor.ended()) is None and not stop.is_requested:
+            while True:
+                ended = supervisor.ended()
+                if ended is not None or stop.is_requested:
+                    break
                 monitor.spin(0.05)
                 for line in supervisor.lines():
                     out.print(line, soft_wrap=True)

@@ -17,8 +17,8 @@ def _state(entry: Entry) -> Text:
     return Text(entry["message"], style="bold red" if entry["problem"] else "green")
 
 
-def _figures(entry: Entry, **units: str) -> list[str]:
-    return [with_unit(float(entry[key]), unit) for key, unit in units.items()]
+def _row(name: str, entry: Entry, **units: str) -> list[str | Text]:
+    return [name, *(with_unit(float(entry[key]), unit) for key, unit in units.items()), _state(entry)]
 
 
 def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> RenderableType:
@@ -26,9 +26,9 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
     heading = Text(f"Back end: {bridge['back_end'] if bridge else options.daq}", style="bold")
     if bridge and "input_rate_hz" in bridge:
         rates = [
-            f"{side}s {float(bridge[key]):.0f} Hz"
+            f"{side}s {float(bridge[f'{side}_rate_hz']):.0f} Hz"
             for side in ("input", "output")
-            if (key := f"{side}_rate_hz") in bridge
+            if f"{side}_rate_hz" in bridge
         ]
         heading += Text(f" ({', '.join(rates)})")
     if bridge and bridge["problem"]:
@@ -41,7 +41,8 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         f"{float(loop['rate_hz']):.1f} Hz",
         f"{loop['missed_deadlines']} of {loop['ticks']}",
     ]
-    if lost := float(loop["lost_time_s"]):
+    lost = float(loop["lost_time_s"])
+    if lost:
         timing[-1] += f", and {lost:.1f} s lost"
     timing.append(f"{float(bridge['delay_p50_ms']):.2f} ms" if bridge else "-")
     parts: list[RenderableType] = [
@@ -49,14 +50,14 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         table(["State", "Simulated time", "Loop rate", "Missed deadlines", "Volts in to out"], [timing]),
     ]
     axes = [
-        [name, *_figures(entry, command=axis.command_unit, length="m", force="N"), _state(entry)]
+        _row(name, entries[f"physics: axis {name}"], command=axis.command_unit, length="m", force="N")
         for name, axis in rig.axes.items()
-        if (entry := entries.get(f"physics: axis {name}"))
+        if f"physics: axis {name}" in entries
     ]
     sensors = [
-        [name, *_figures(entry, value=sensor.unit, reading=sensor.unit, output_voltage="V"), _state(entry)]
+        _row(name, entries[f"sensors: {name}"], value=sensor.unit, reading=sensor.unit, output_voltage="V")
         for name, sensor in rig.named("sensors")
-        if (entry := entries.get(f"sensors: {name}"))
+        if f"sensors: {name}" in entries
     ]
     if axes:
         parts.append(table(["Axis", "Command", "Length", "Tension", "State"], axes))

@@ -43,7 +43,6 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..studies.dependencies import identity_of, own_source
     from ..studies.journal import Journal
     from ..studies.measures import default_measures
-    from ..studies.output import as_cell
     from ..studies.ranges import grid, random_cases, read_variations
     from ..studies.sweeping import check_sweep, run_cases
     from ..values.files import refuse_overwriting, replacing
@@ -79,10 +78,7 @@ def execute(arguments: argparse.Namespace) -> int:
     rows = [journal.rows[number] for number in range(len(cases))]
     with replacing(arguments.out) as file:
         lines = [list(rows[0]), *(row.values() for row in rows)]
-        csv.writer(file, lineterminator="\n").writerows(
-            [as_cell(cell) if isinstance(cell, str) else int(cell) if isinstance(cell, bool) else cell for cell in line]
-            for line in lines
-        )
+        csv.writer(file, lineterminator="\n").writerows(map(_cell, line) for line in lines)
     if arguments.plot:
         with replacing(arguments.plot, "wb") as file:
             save_sweep_plot(rows, list(variations), headings, file, kind)
@@ -93,3 +89,12 @@ def execute(arguments: argparse.Namespace) -> int:
         f"Wrote {arguments.out}."
     )
     return 0
+
+
+def _cell(value: object) -> object:
+    """Returns a value as the table holds it: text that is never a formula, and a switch as 0 or 1."""
+    from ..studies.output import as_cell
+
+    if isinstance(value, str):
+        return as_cell(value)
+    return int(value) if isinstance(value, bool) else value

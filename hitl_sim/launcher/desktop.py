@@ -21,7 +21,7 @@ PROGRAMS = {"rviz": "rviz2", "plotjuggler": "plotjuggler"}
 
 
 def find_program(program: str) -> str | None:
-    """On the PATH, or where `ros2 run` would look."""
+    """Looks for a program on the PATH, and where `ros2 run` would look."""
     folders = [
         str(Path(prefix, "lib", program))
         for prefix in os.environ.get("AMENT_PREFIX_PATH", "").split(os.pathsep)
@@ -31,7 +31,8 @@ def find_program(program: str) -> str | None:
 
 
 def show(name: str, options: RunOptions, stop: Stop) -> int:
-    if (program := find_program(PROGRAMS[name])) is None:
+    program = find_program(PROGRAMS[name])
+    if program is None:
         package = "rviz2" if name == "rviz" else "plotjuggler-ros"
         print(
             f"{PROGRAMS[name]} is not installed, so the run goes on without it. "

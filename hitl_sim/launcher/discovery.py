@@ -1,4 +1,4 @@
-"""How far ROS discovery reaches from a live run, and the line that tells the user."""
+"""Decides how far ROS discovery reaches from a live run, and describes that to the user."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _PROFILES_IN_WORKING_FOLDER = ("DEFAULT_FASTDDS_PROFILES.xml", "DEFAULT_FASTRTPS
 
 
 def discovery_range(options: RunOptions, environment: Mapping[str, str]) -> str:
-    """The value of ROS_AUTOMATIC_DISCOVERY_RANGE for a run. ROS adds the static peers to it."""
+    """Returns the value of ROS_AUTOMATIC_DISCOVERY_RANGE for a run. ROS adds the static peers to it."""
     given = environment.get(RANGE) or "LOCALHOST"
     if options.network:
         return given if given in _OPEN_RANGES else "SUBNET"
@@ -33,7 +33,7 @@ def discovery_range(options: RunOptions, environment: Mapping[str, str]) -> str:
 
 
 def describe_reach(options: RunOptions, environment: Mapping[str, str]) -> str:
-    """One line that says who can command a run."""
+    """Returns one line that says who can command a run."""
     if "zenoh" in environment.get("RMW_IMPLEMENTATION", ""):
         return "Reachable from: wherever your Zenoh router and its configuration allow; Zenoh has no discovery range."
     chosen, peers = discovery_range(options, environment), environment.get("ROS_STATIC_PEERS")

@@ -1,4 +1,4 @@
-"""What the commands and the nodes share as they start: the rig's arguments, and their way of failing."""
+"""Declares the rig's arguments and reports errors, for both the commands and the nodes."""
 
 from __future__ import annotations
 

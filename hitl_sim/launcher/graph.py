@@ -1,4 +1,4 @@
-"""The processes of a live run. `hitl-sim run` and the launch file both start exactly these."""
+"""Lists the processes of a live run. `hitl-sim run` and the launch file both start exactly these."""
 
 from __future__ import annotations
 
@@ -27,7 +27,9 @@ def processes(options: RunOptions) -> list[Process]:
         names = options.only.split(",")
     else:
         options = dataclasses.replace(options, run_id=secrets.token_hex(4))
-        names = ["composed"] if options.composed else ["physics", "sensors", *["daq"] * (options.daq != "none")]
+        names = ["composed"] if options.composed else ["physics", "sensors"]
+        if not options.composed and options.daq != "none":
+            names.append("daq")
         names.append("visualizer")
     extras = {
         "recorder": options.record,
@@ -47,7 +49,7 @@ def processes(options: RunOptions) -> list[Process]:
 
 
 def ros_environment(options: RunOptions | None = None) -> dict[str, str]:
-    """The variables to set before ROS starts. The user's own values win, except as `discovery_range` decides."""
+    """Returns the variables to set before ROS starts. The user's values win, except as `discovery_range` decides."""
     defaults = {"OPENBLAS_NUM_THREADS": "1"}  # idle BLAS threads spin
     if "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ and not Path("DEFAULT_FASTDDS_PROFILES.xml").exists():
         defaults["FASTDDS_DEFAULT_PROFILES_FILE"] = OUR_PROFILE

@@ -1,4 +1,4 @@
-"""How a live run is set up. The command, the launch file and each node all read the same options."""
+"""The options of a live run, which the command, the launch file and each node all read."""
 
 from __future__ import annotations
 
@@ -112,7 +112,7 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
 
 
 def from_text(name: str, text: str) -> Any:
-    """An option's value from a launch argument or a ROS parameter."""
+    """Parses an option's value from a launch argument or a ROS parameter."""
     default = getattr(RunOptions, name)
     if isinstance(default, tuple):
         return tuple(part.strip() for part in text.split(";") if part.strip())

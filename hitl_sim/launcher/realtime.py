@@ -10,7 +10,7 @@ from . import windows
 
 
 def claim_processor(priority: int, cpu: int) -> Iterator[str]:
-    """For the calling thread only, so DDS's own threads stay free. Yields a warning for each refusal."""
+    """Sets the priority and processor of the calling thread only, not DDS's. Yields a warning for each refusal."""
     if priority:
         try:
             getattr(os, "sched_setscheduler")(0, getattr(os, "SCHED_FIFO"), getattr(os, "sched_param")(priority))  # noqa: B009
@@ -24,7 +24,7 @@ def claim_processor(priority: int, cpu: int) -> Iterator[str]:
 
 
 def lower_priority() -> None:
-    """For a process that must never take the processor from the loop."""
+    """Lowers the priority of this process, so that it never takes the processor from the loop."""
     if sys.platform == "win32":
         windows.lower_priority()
     else:
@@ -32,6 +32,6 @@ def lower_priority() -> None:
 
 
 def sharpen_timer() -> None:
-    """For a process of the loop. On Windows, waits otherwise end on a grid of 15.6 ms."""
+    """Asks Windows for a 1 ms timer. Waits there otherwise end on a grid of 15.6 ms."""
     if sys.platform == "win32":
         windows.request_millisecond_timer()

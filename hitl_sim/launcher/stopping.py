@@ -1,4 +1,4 @@
-"""Every way in which a process can be asked to stop, as one flag. It imports little, so that it is in place early."""
+"""Turns every kind of request to stop a process into one flag. It imports little, so that it is in place early."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ SUPERVISED = "HITL_SIM_SUPERVISED"
 
 class Stop:
     def __init__(self, *, is_armed: bool = True) -> None:
-        """Until it is armed there is nothing to put away, so a request ends the process at once, even in a compile."""
+        """Installs the handlers. Until armed, there is nothing to clean up, so a request ends the process at once."""
         self.is_requested = False
         self.is_armed = is_armed
         self._replaced: dict[int, Any] = {}

@@ -65,9 +65,10 @@ class Supervisor:
             yield self._lines.get()
 
     def ended(self) -> tuple[str, int] | None:
-        """The name and exit status of a vital process that has ended."""
+        """Returns the name and exit status of a vital process that has ended."""
         for process, child in list(self._running):
-            if (status := child.poll()) is None:
+            status = child.poll()
+            if status is None:
                 continue
             if process.is_vital:
                 return process.name, status
@@ -77,7 +78,10 @@ class Supervisor:
         return None
 
     def stop(self) -> bool:
-        """Closing a node's input tells it to stop; the system does the same if we are killed. True if all went well."""
+        """Stops the nodes by closing their input, as the system does if we are killed.
+
+        Returns whether all went well.
+        """
         is_clean = True
         for vital in (True, False):
             group = [

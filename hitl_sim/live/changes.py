@@ -1,4 +1,4 @@
-"""The live changes of a run so far, as the physics node hands them on to the others."""
+"""Logs the live changes of a run, which the physics node sends to the other nodes."""
 
 from __future__ import annotations
 

@@ -23,7 +23,7 @@ class Histogram:
         self._bins[min(int(_BINS_PER_E * math.log(max(seconds / _SHORTEST, 1.0))), _BINS - 1)] += 1
 
     def percentile(self, percent: float) -> float:
-        """The upper edge of the bin, so that it never flatters."""
+        """Returns the upper edge of the percentile's bin, so that it is never too low."""
         rank = self.count * percent / 100
         index = bisect.bisect_left(list(itertools.accumulate(self._bins)), rank)
         return min(_SHORTEST * math.exp((index + 1) / _BINS_PER_E), self.largest)

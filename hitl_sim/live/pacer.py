@@ -1,4 +1,4 @@
-"""Absolute deadlines for the tick, and an honest count of how well they were kept."""
+"""Keeps absolute deadlines for the ticks, and counts those that were missed."""
 
 from __future__ import annotations
 
@@ -19,7 +19,7 @@ class Pacer:
         self._elapsed = 0.0
 
     def start(self, now: float) -> None:
-        """The first deadline is one period on. Also for after a pause."""
+        """Sets the next deadline one period from now, at the start or after a pause."""
         self._origin = self._latest = now
         self._since_origin = 0
 
@@ -28,7 +28,7 @@ class Pacer:
         return self._origin + (self._since_origin + 1) * self.period
 
     def count(self, began: float, ended: float) -> None:
-        """A tick has missed its deadline if it began more than half a period late. Dropped ticks are lost time."""
+        """Records a tick. It is missed if it began over half a period late. Dropped ticks count as lost time."""
         late = began - self.deadline if self.period else 0.0
         self.ticks += 1
         self._since_origin += 1

@@ -39,26 +39,26 @@ class SlowRequests:
         """Queues a request. `prepare` changes nothing, and returns the quick function that does."""
         if len(self._waiting) >= _MOST_WAITING:
             raise InputError(f"{_MOST_WAITING} requests are waiting already")
-        answer: Future[Any] = Future()
-        self._waiting.append((prepare, answer))
+        future: Future[Any] = Future()
+        self._waiting.append((prepare, future))
         if len(self._waiting) == 1:
             self._to_prepare.put(prepare)
-        return answer
+        return future
 
     def finish_prepared(self) -> None:
         """Finishes the oldest request, if it is ready, and starts on the next."""
         if self._prepared.empty():
             return
-        prepared, (_, answer) = self._prepared.get(), self._waiting.popleft()
+        prepared, (_, future) = self._prepared.get(), self._waiting.popleft()
         if isinstance(prepared, Exception):
-            answer.set_exception(prepared)
+            future.set_exception(prepared)
         else:
             try:
-                answer.set_result(prepared())
+                future.set_result(prepared())
             except InputError as error:
-                answer.set_exception(error)
+                future.set_exception(error)
             except RunError as error:
-                answer.set_exception(error)
+                future.set_exception(error)
                 raise
         if self._waiting:
             self._to_prepare.put(self._waiting[0][0])

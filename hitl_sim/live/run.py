@@ -99,7 +99,7 @@ class LiveRun:
         )
 
     def _stamp_of(self, tick: int) -> int:
-        """From the tick count in whole numbers, so that it is exact however long the run."""
+        """Returns a tick's stamp, computed in whole numbers so that it is exact however long the run."""
         return self.origin_ns + tick * self._period_ns.numerator // self._period_ns.denominator
 
     @property

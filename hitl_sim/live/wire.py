@@ -1,4 +1,4 @@
-"""The loop's own messages as serialised bytes (CDR).
+"""Packs and unpacks the loop's own messages as serialised bytes (CDR).
 
 After each wait the caches are cold, and rclpy then takes over 0.1 ms a hop to build a message object.
 """
@@ -34,7 +34,7 @@ def unpack_joy(data: bytes) -> Packet:
 
 
 def pack_positions(packet: Packet) -> bytes:
-    """A JointState with positions alone."""
+    """Serialises a JointState that has positions alone."""
     header, values = _pack_header(packet), packet.values
     padding = (_PREAMBLE - len(header)) % 8 if values else 0
     return header + struct.pack(f"<II{padding}x{len(values)}dII", 0, len(values), *values, 0, 0)
@@ -55,7 +55,7 @@ def _pack_header(packet: Packet) -> bytes:
 
 
 def _unpack_header(data: bytes) -> tuple[str, int, str, int]:
-    """The byte order, the stamp, the frame, and where the next field starts."""
+    """Returns the byte order, the stamp, the frame, and where the next field starts."""
     order = "<" if data[1] & 1 else ">"
     seconds, nanoseconds, size = struct.unpack_from(f"{order}iII", data, _PREAMBLE)
     start = _PREAMBLE + 12

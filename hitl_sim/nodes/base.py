@@ -1,4 +1,4 @@
-"""What all our nodes share: their options, their rig, and the shape of their life."""
+"""The base class of our nodes, with their options, their rig and their main loop."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class BaseNode(Node):
         self._said: dict[str, str] = {}
 
     def _with_parameters(self, options: RunOptions) -> RunOptions:
-        """Each option is also a read-only ROS parameter, which wins if both are given."""
+        """Declares each option as a read-only ROS parameter, which wins if both are given."""
         values: dict[str, Any] = {}
         for name, value in dataclasses.asdict(options).items():
             if name == "use_sim_time":  # every ROS node has this one already
@@ -96,4 +96,4 @@ class BaseNode(Node):
             self.wait_set.spin(min(wait, IDLE_WAIT))
 
     def close(self) -> None:
-        """Called on every way out."""
+        """Releases what the node holds. It is called however the node ends."""

@@ -1,4 +1,4 @@
-"""The three nodes of the loop in one process: read, step, sense and write, with no middleware between them."""
+"""Runs the physics, sensors and daq nodes in one process, with no middleware between them."""
 
 from __future__ import annotations
 

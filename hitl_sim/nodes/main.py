@@ -36,7 +36,7 @@ def main() -> int:
         print(f"name a node first: {', '.join(NODES)}", file=sys.stderr)
         return 2
 
-    if name in _OBSERVERS and name != "recorder":  # the run waits for that one, so it gives way only once it is up
+    if name in _OBSERVERS and name != "recorder":  # the run waits for that one, so it lowers its priority later
         lower_priority()
 
     from ..launcher.entry import report_errors
@@ -80,7 +80,7 @@ def _parse_options(name: str, words: list[str]) -> RunOptions:
 
 
 def _with_ros_parameters(name: str, words: list[str], options: RunOptions) -> RunOptions:
-    """The options as the node will see them.
+    """Returns the options as the node will see them.
 
     Only a node can read its parameters, and by then the discovery range is fixed. So this makes one that nobody can
     discover, in a context that ends before the real one starts.

@@ -1,4 +1,4 @@
-"""Shapes as RViz markers, and back."""
+"""Converts shapes to RViz markers, and back."""
 
 from __future__ import annotations
 

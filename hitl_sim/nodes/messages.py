@@ -1,4 +1,4 @@
-"""Quality of service, and our values as standard messages.
+"""Defines our quality of service, and converts our values to standard messages.
 
 Every number is converted here, because a wrong type aborts rclpy.
 """
@@ -42,7 +42,7 @@ def doubles(values: np.ndarray) -> array.array[float]:
 
 
 def subscribe_to_packets(node: Node, kind: type, topic: str, callback: Callable[[Packet], None]) -> Any:
-    """To the newest Joy, or JointState of positions alone."""
+    """Subscribes to the newest Joy, or JointState of positions alone."""
     unpack = unpack_joy if kind is Joy else unpack_positions
     return node.create_subscription(kind, topic, lambda data, _: callback(unpack(data)), NEWEST, raw=True)
 
@@ -88,7 +88,7 @@ class Diagnostics:
 
 
 class Trace:
-    """One node's signals by name, at the trace rate, if anyone listens."""
+    """Publishes one node's signals by name, at the trace rate, if anyone listens."""
 
     def __init__(self, node: Node, rig: Rig, source: Source, address: Callable[[str, str], int] | None) -> None:
         signals = [signal for signal in signals_of(rig).values() if signal.source == source and address]

@@ -15,7 +15,7 @@ from .wait_set import WaitSet
 
 
 def helper_node(name: str, namespace: str) -> Node:
-    """A hidden node for a command that is not itself part of the graph."""
+    """Makes a hidden node for a command that is not itself part of the graph."""
     try:
         rclpy.init(
             args=[name, "--ros-args", "--disable-external-lib-logs"], signal_handler_options=SignalHandlerOptions.NO

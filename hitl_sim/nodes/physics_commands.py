@@ -1,4 +1,4 @@
-"""What the physics node listens to: the bridge, the sensors' replies, and other people's controllers."""
+"""Receives the physics node's inputs: from the daq node, the sensors node, and the user's controllers."""
 
 from __future__ import annotations
 
@@ -44,12 +44,14 @@ class PhysicsCommands:
         )
 
     def _on_outputs(self, packet: Packet) -> None:
-        if tick_info := read_tick_info(packet.frame):
+        tick_info = read_tick_info(packet.frame)
+        if tick_info:
             self._note_reply(tick_info)
 
     def _on_inputs(self, packet: Packet) -> None:
         values = padded(packet.values, ANALOG_INPUTS, math.nan) + padded(packet.buttons, DIGITAL_INPUTS, 0)
-        if tick_info := read_tick_info(packet.frame):
+        tick_info = read_tick_info(packet.frame)
+        if tick_info:
             self.hear_bridge(values, tick_info)
         elif self._daq != "none":
             self._node.warn_on_change(

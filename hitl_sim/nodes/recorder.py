@@ -1,4 +1,4 @@
-"""The `recorder` node: the run's topics into a bag, as they came, with a count of what was lost."""
+"""The `recorder` node. It writes the run's topics into a bag as they came, and counts the lost messages."""
 
 from __future__ import annotations
 
@@ -81,10 +81,12 @@ class RecorderNode(BaseNode):
             return
         self._bag.write(self._names[topic], self._stamp_ns, data)  # the bag's clock is the simulation's
         self._written += 1
-        if _TOPICS[topic][1] is not _FROM_ANYONE and (number := information.get("publication_sequence_number")):
+        number = information.get("publication_sequence_number")
+        if number and _TOPICS[topic][1] is not _FROM_ANYONE:
             self._dropped += max(number - self._sequences.get(topic, number) - 1, 0)
             self._sequences[topic] = number
-        if topic == "status" and (status := read_status(deserialize_message(data, DiagnosticArray))):
+        status = read_status(deserialize_message(data, DiagnosticArray)) if topic == "status" else None
+        if status:
             self._has_heard_end = status.state in ENDED
             self.is_done = self._has_heard_end and not self.options.run_id  # otherwise the launcher stops us
         if topic in self._awaited:

@@ -23,12 +23,12 @@ def set_live(namespace: str, changes: Mapping[str, Any]) -> None:
         if not client.wait_for_service(_TIMEOUT):
             raise RunError(f"no rig is running in {namespace}")
         parameters = [Parameter(path, value=json.dumps(value)).to_parameter_msg() for path, value in changes.items()]
-        answer = client.call_async(SetParametersAtomically.Request(parameters=parameters))
-        rclpy.spin_until_future_complete(node, answer, timeout_sec=_TIMEOUT)
-        if not answer.done():
+        future = client.call_async(SetParametersAtomically.Request(parameters=parameters))
+        rclpy.spin_until_future_complete(node, future, timeout_sec=_TIMEOUT)
+        if not future.done():
             raise RunError(f"the physics node in {namespace} did not answer")
-        if not answer.result().result.successful:
-            raise InputError(answer.result().result.reason)
+        if not future.result().result.successful:
+            raise InputError(future.result().result.reason)
     finally:
         node.destroy_node()
         rclpy.try_shutdown()

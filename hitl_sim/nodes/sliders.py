@@ -33,7 +33,7 @@ class SliderParameters:
                 raise InputError(result.reason)
 
     def _as_doubles(self, parameters: list[Parameter]) -> list[Parameter]:
-        """`ros2 param set` sends 100 as an integer."""
+        """Converts integers to doubles, because `ros2 param set` sends 100 as an integer."""
         is_whole = [
             parameter.name in self._run.sliders and parameter.type_ == Parameter.Type.INTEGER
             for parameter in parameters

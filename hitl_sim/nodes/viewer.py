@@ -65,7 +65,8 @@ class ViewerNode(BaseNode):
         self.get_logger().info(f"open http://127.0.0.1:{self._server.get_port()} in a browser")
 
     def _on_status(self, message: DiagnosticArray) -> None:
-        if (status := read_status(message)) and self.options.run_id in ("", status.run_id):
+        status = read_status(message)
+        if status and self.options.run_id in ("", status.run_id):
             self._status = status
             if self._setting is None:
                 for path, slider in self._sliders.items():
@@ -91,17 +92,17 @@ class ViewerNode(BaseNode):
         with self._server.atomic():
             self._scene.draw(as_shape(marker) for marker in message.markers if marker.action == Marker.ADD)
 
-    def _note_reply(self, is_accepted: bool, reason: str) -> None:
+    def _note_response(self, is_accepted: bool, reason: str) -> None:
         self._refusal = "" if is_accepted else reason
 
     def _send_requests(self) -> None:
         while self._panel.pressed:
             future = self._triggers[self._panel.pressed.popleft()].call_async(Trigger.Request())
-            future.add_done_callback(lambda done: self._note_reply(done.result().success, done.result().message))
+            future.add_done_callback(lambda done: self._note_response(done.result().success, done.result().message))
         if self._setting is not None and self._setting.done():
             result, self._setting = self._setting.result().results[0], None
-            self._note_reply(result.successful, result.reason)
-        if self._setting is not None and time.monotonic() > self._set_at + _SILENT_AFTER:  # its answer was lost
+            self._note_response(result.successful, result.reason)
+        if self._setting is not None and time.monotonic() > self._set_at + _SILENT_AFTER:  # its response was lost
             self._setter.remove_pending_request(self._setting)
             self._setting = None
         if self._setting is None and self._panel.dragged and self._setter.service_is_ready():
@@ -112,16 +113,18 @@ class ViewerNode(BaseNode):
 
     def _show_health(self) -> None:
         lines = [f"{self._status.state}, t = {self._values.get('time', 0):.2f} s, back end: {self._status.daq}"]
-        if entry := self._health.get("physics: loop"):
+        entry = self._health.get("physics: loop")
+        if entry:
             loop = values_of(entry)
             lines.append(
                 f"{float(loop['rate_hz']):.1f} Hz, {loop['missed_deadlines']} of {loop['ticks']} deadlines missed"
             )
         problems = [f"{name}: {entry.message}" for name, entry in self._health.items() if entry.level == ERROR]
-        is_silent = time.monotonic() > self._heard_at + _SILENT_AFTER
-        self._panel.show_health(
-            lines, [*problems, *filter(None, [self._refusal, "no data from the physics node" * is_silent])]
-        )
+        if self._refusal:
+            problems.append(self._refusal)
+        if time.monotonic() > self._heard_at + _SILENT_AFTER:
+            problems.append("no data from the physics node")
+        self._panel.show_health(lines, problems)
 
     def run(self, stop: Stop) -> None:
         executor = SingleThreadedExecutor()

@@ -1,4 +1,4 @@
-"""The `visualizer` node: the rig's pose in, markers out. With no subscriber it asks for no poses."""
+"""The `visualizer` node. It turns the rig's pose into markers, and asks for no poses while nobody subscribes."""
 
 from __future__ import annotations
 
@@ -30,7 +30,7 @@ class VisualizerNode(Follower):
         self._publish_world_frame()
 
     def _publish_world_frame(self) -> None:
-        """The markers draw without it, but RViz complains of a fixed frame that no transform names."""
+        """Publishes a transform for `world`, because RViz complains of a fixed frame that no transform names."""
         try:
             from tf2_msgs.msg import TFMessage
         except ImportError:

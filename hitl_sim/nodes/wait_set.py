@@ -37,7 +37,7 @@ def _refusal(service: Any, request: Any, reason: str) -> Any:
 
 
 class WaitSet:
-    """Only a RunError passes through. Any other error drops that message or refuses that request, with a warning."""
+    """Runs callbacks. A RunError passes through; any other drops the message or refuses the request, with a warning."""
 
     def __init__(self, *nodes: Node) -> None:
         self._nodes = nodes
@@ -61,7 +61,8 @@ class WaitSet:
         wait_set.clear_entities()
         for subscription in self._subscriptions:
             wait_set.add_subscription(subscription.handle)
-        if (now := time.perf_counter()) >= self._services_due:
+        now = time.perf_counter()
+        if now >= self._services_due:
             self._services_due = now + _SERVICE_INTERVAL
             for service in self._services:
                 wait_set.add_service(service.handle)
@@ -108,9 +109,9 @@ class WaitSet:
         else:
             self._respond(service, response, header)
 
-    def _respond_later(self, service: Any, request: Any, header: Any, answer: Future[Any]) -> None:
-        error = answer.exception()
-        self._respond(service, _refusal(service, request, _reason(error)) if error else answer.result(), header)
+    def _respond_later(self, service: Any, request: Any, header: Any, future: Future[Any]) -> None:
+        error = future.exception()
+        self._respond(service, _refusal(service, request, _reason(error)) if error else future.result(), header)
 
     def _respond(self, service: Any, response: Any, header: Any) -> None:
         try:

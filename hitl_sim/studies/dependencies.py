@@ -1,4 +1,4 @@
-"""What a sweep's rows depend on, in a form that a later process can compare."""
+"""Describes what a sweep's rows depend on, in a form that a later process can compare."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ _LIBRARIES = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getuse
 
 
 def python_functions(value: object) -> Iterator[PythonFunction]:
-    """All those in a rig, or in a part of one."""
+    """Yields the Python functions in a rig, or in a part of one."""
     if isinstance(value, PythonFunction):
         yield value
     elif isinstance(value, Spec):
@@ -71,7 +71,7 @@ def _pickled(value: object) -> bytes:
 
 
 def identity_of(rig: Rig, *settings: object) -> str:
-    """A digest of the rig, of its Python functions with the values that they hold, and of plain settings."""
+    """Returns a digest of the rig, of its Python functions with the values that they hold, and of plain settings."""
     digest = hashlib.sha256(repr([rig.fingerprint(), rig.simulation.duration, settings]).encode())
     for function in python_functions(rig):
         try:

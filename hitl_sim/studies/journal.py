@@ -1,4 +1,4 @@
-"""The finished rows of a sweep, kept on disk one by one, so that it can go on after an interruption.
+"""Keeps each finished row of a sweep on disk, so that the sweep can go on after an interruption.
 
 The first line is the sweep's identity. Each other line is a row, or the stamps of files that later rows depend on.
 """
@@ -73,8 +73,9 @@ class Journal:
         )
 
     def depend_on(self, files: Iterable[str]) -> None:
-        """The sweep will not go on, in a later process, if one of these has changed."""
-        if stamps := stamps_of(set(files) - self._stamps.keys()):
+        """Records files that must be unchanged for a later process to resume the sweep."""
+        stamps = stamps_of(set(files) - self._stamps.keys())
+        if stamps:
             self._stamps.update(stamps)
             self._append({"files": stamps})
 

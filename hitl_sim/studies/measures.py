@@ -28,7 +28,7 @@ class Trial(NamedTuple):
 
 @dataclass(frozen=True)
 class LimitMeasure:
-    """What one limit of one check finds, in that check's window and against its target."""
+    """Measures what one limit of one check judges, in that check's window and against its target."""
 
     heading: str
     statistic: str
@@ -42,7 +42,7 @@ Measure = str | LimitMeasure
 
 
 def default_measures(rig: Rig) -> list[Measure]:
-    """One for each limit of each check; or else the range of each sensor; or else the energy."""
+    """Returns a measure for each limit of each check; or else each sensor's range; or else the energy."""
     measures: dict[str, Measure] = {}
     for index, check in enumerate(rig.checks):
         for statistic in check.limits:
@@ -55,7 +55,7 @@ def default_measures(rig: Rig) -> list[Measure]:
 
 
 def read_measure(rig: Rig, text: Measure) -> tuple[str, Check]:
-    """`STATISTIC(SIGNAL)`, `STATISTIC(SIGNAL, FROM, TO)` or `STATISTIC(NAME OF A CHECK)`, as a check with no limits."""
+    """Parses `STATISTIC(SIGNAL)`, `STATISTIC(SIGNAL, FROM, TO)` or `STATISTIC(CHECK)` as a check with no limits."""
     if isinstance(text, LimitMeasure):
         limited = rig.checks[text.check_index]
         return text.statistic, limited.model_copy(update=dict.fromkeys(limited.limits))
@@ -77,7 +77,7 @@ def read_measure(rig: Rig, text: Measure) -> tuple[str, Check]:
 
 
 def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[Measure], replay: Path | None = None) -> Trial:
-    """A case that is impossible, or that diverges, is a failed trial."""
+    """Runs one case and takes its measures. A case that is impossible, or that diverges, is a failed trial."""
     try:
         rig = rig.with_changes(changes)
         wanted = [read_measure(rig, text) for text in measures]

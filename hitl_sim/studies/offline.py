@@ -21,7 +21,7 @@ _CHUNK_STEPS = 200_000
 
 
 def machine_for(rig: Rig, replay: str | Path | None = None) -> Machine:
-    """Under its own controllers, or under the commands of a past run."""
+    """Builds a machine that runs under the rig's own controllers, or under the commands of a past run."""
     if replay is not None:
         return ReplayedMachine(rig, load_replay(Path(replay), rig))
     duration_of(rig)

@@ -94,7 +94,10 @@ def optimize(
     replay: Path | None = None,
     progress: Callable[[int], None] = lambda count: None,
 ) -> Optimum:
-    """`bounds` gives each parameter path its (low, high). Differential evolution searches, and Nelder-Mead polishes."""
+    """Finds the parameters that make a measure least or greatest while the rig's checks hold.
+
+    `bounds` gives each parameter path its (low, high). Differential evolution searches, and Nelder-Mead refines.
+    """
     from scipy.optimize import differential_evolution
     from scipy.optimize import minimize as polish
 
@@ -144,7 +147,10 @@ def fit(
     replay: Path | None = None,
     progress: Callable[[int], None] = lambda count: None,
 ) -> Optimum:
-    """Least squares against a table's columns, each scaled by its own spread. It starts from the rig's values."""
+    """Finds the parameters with which the signals best match a table's columns, by least squares.
+
+    Each column is scaled by its own spread. The search starts from the rig's values.
+    """
     from scipy.optimize import least_squares
 
     if not signals:

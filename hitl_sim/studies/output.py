@@ -1,4 +1,4 @@
-"""Tables of signals as CSV."""
+"""Writes tables of signals as CSV."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ from ..rig.signals import SWITCHES
 
 
 def as_cell(text: str) -> str:
-    """Text that a spreadsheet will not take for a formula."""
+    """Escapes text so that a spreadsheet will not take it for a formula."""
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 

@@ -1,4 +1,4 @@
-"""The outcomes of tests as JUnit XML, and as one HTML page that needs no other file."""
+"""Writes the outcomes of tests as JUnit XML, and as one HTML page that needs no other file."""
 
 from __future__ import annotations
 
@@ -47,7 +47,7 @@ def _word(passed: bool) -> str:
 
 
 def describe(verdict: Verdict) -> tuple[str, str, str, str]:
-    """A row under HEADINGS."""
+    """Returns the cells of a verdict's row, in the order of HEADINGS."""
     limit = {
         "min": "at least",
         "max": "at most",
@@ -55,16 +55,16 @@ def describe(verdict: Verdict) -> tuple[str, str, str, str]:
         "overshoot": "overshoots at most",
         "rms_error": "RMS error at most",
     }
-    found = (
-        "not judged"
-        if math.isnan(verdict.value)
-        else "never"
-        if math.isinf(verdict.value)
-        else with_unit(verdict.value, verdict.unit)
-    )
-    found += ("" if verdict.time is None else f" at {verdict.time:.6g} s") + (
-        f" ({verdict.note})" if verdict.note else ""
-    )
+    if math.isnan(verdict.value):
+        found = "not judged"
+    elif math.isinf(verdict.value):
+        found = "never"
+    else:
+        found = with_unit(verdict.value, verdict.unit)
+    if verdict.time is not None:
+        found += f" at {verdict.time:.6g} s"
+    if verdict.note:
+        found += f" ({verdict.note})"
     return (
         _word(verdict.passed),
         verdict.check,

@@ -1,4 +1,4 @@
-"""Many cases of one rig: in this process, on all cores, or on a Dask cluster. The rows are the same."""
+"""Runs many cases of one rig: in this process, on all cores, or on a Dask cluster. The rows are the same."""
 
 from __future__ import annotations
 
@@ -40,13 +40,15 @@ def _run_case(packed_rig: bytes, number: int, case: Mapping[str, Any], measures:
         files = stack.enter_context(watching_reads()) if any(python_functions(rig)) else set()
         outcome, values = run_trial(rig, case, measures)
     failed = ", ".join(f"{verdict.kind} of {verdict.check}" for verdict in outcome.verdicts if not verdict.passed)
-    status = "error" if outcome.error else "failed" if failed else "passed"
+    status = "failed" if failed else "passed"
+    if outcome.error:
+        status = "error"
     return Finished({"case": number, **case, **values, "status": status, "message": outcome.error or failed}, files)
 
 
 @contextlib.contextmanager
 def _interrupts_put_off() -> Iterator[None]:
-    """A worker that starts within the block never sees Ctrl-C, and its parent sees it when the block ends."""
+    """Defers Ctrl-C to the end of the block. A worker that starts within the block never sees it."""
     if sys.platform == "win32" or threading.current_thread() is not threading.main_thread():
         yield
         return
@@ -73,10 +75,11 @@ def worker_count(jobs: int | None, cases: int) -> int:
 
 
 def _serve_parent() -> None:
-    """A worker leaves Ctrl-C to its parent, and never outlives it."""
+    """Sets up a worker to leave Ctrl-C to its parent, and to end when the parent does."""
 
     def follow() -> None:
-        if parent := multiprocessing.parent_process():
+        parent = multiprocessing.parent_process()
+        if parent:
             parent.join()
             os._exit(1)
 
@@ -97,7 +100,7 @@ class _WorkerContext(multiprocessing.context.SpawnContext):
 
 @contextlib.contextmanager
 def _executor(jobs: int, scheduler: str | None) -> Iterator[tuple[concurrent.futures.Executor, int]]:
-    """With how many cases to keep queued."""
+    """Yields an executor, and the number of cases to keep queued in it."""
     if scheduler is None:
         context = _WorkerContext()
         pool = concurrent.futures.ProcessPoolExecutor(jobs, context, _serve_parent)
@@ -172,7 +175,7 @@ def sweep(
     jobs: int | None = 1,
     scheduler: str | None = None,
 ) -> list[Row]:
-    """One row for each case, which is a dict of parameter changes. `jobs=None` uses every core."""
+    """Runs each case, a dict of parameter changes, and returns a row for each. `jobs=None` uses every core."""
     check_sweep(rig, cases, measures, jobs)
     rows = [row for row, _ in run_cases(rig, dict(enumerate(cases)), measures, jobs, scheduler)]
     return sorted(rows, key=lambda row: row["case"])

@@ -50,7 +50,7 @@ class Document:
             raise self._error(line, f"not valid YAML: {str(error).partition(chr(10))[0]}") from None
 
     def locate(self, problem: Problem) -> Problem:
-        """The problem with the file and line of its key, or of the nearest parent that the file has."""
+        """Returns the problem with the file and line of its key, or of the nearest parent that the file has."""
         location = problem.location
         while location not in self._lines:
             location = location[:-1]
@@ -63,15 +63,12 @@ class Document:
         return RigError([Problem((), cause, f"{self.name}:{line}")])
 
     def _with_plain_spaces(self, text: str) -> str:
-        """YAML forbids the tabs and no-break spaces that editors and word processors put in."""
+        """Replaces the tabs and no-break spaces that editors and word processors put in, which YAML forbids."""
         text = text.replace("\N{NO-BREAK SPACE}", " ").replace("\N{NARROW NO-BREAK SPACE}", " ")
         if "\t" not in text:
             return text
-        indents = [
-            (number, match[1])
-            for number, line in enumerate(text.split("\n"), 1)
-            if (match := re.match(r"([ \t]+)[^ \t#]", line))
-        ]
+        matches = (re.match(r"([ \t]+)[^ \t#]", line) for line in text.split("\n"))
+        indents = [(number, match[1]) for number, match in enumerate(matches, 1) if match]
         tabbed = [number for number, indent in indents if "\t" in indent]
         if tabbed and any(indent[0] == " " for _, indent in indents):
             raise self._error(
@@ -125,7 +122,9 @@ class Document:
 
     def _read_sequence(self, location: Location) -> list[Any]:
         items: list[Any] = []
-        while not isinstance(event := next(self._events), events.SequenceEndEvent):
+        for event in self._events:
+            if isinstance(event, events.SequenceEndEvent):
+                break
             self._lines[(*location, len(items))] = event.start_mark.line + 1
             items.append(self._read(event, (*location, len(items))))
         return items
@@ -133,7 +132,9 @@ class Document:
     def _read_mapping(self, location: Location) -> dict[str, Any]:
         own: dict[str, Any] = {}
         merged: dict[str, Any] = {}
-        while not isinstance(event := next(self._events), events.MappingEndEvent):
+        for event in self._events:
+            if isinstance(event, events.MappingEndEvent):
+                break
             line = event.start_mark.line + 1
             if not isinstance(event, events.ScalarEvent):
                 raise self._error(line, "a key must be a plain word")

@@ -1,4 +1,4 @@
-"""Writing a file so that a failed or interrupted run never damages the one that was there."""
+"""Writes a file so that a failed or interrupted run never damages the one that was there."""
 
 from __future__ import annotations
 
@@ -17,7 +17,7 @@ from .reads import is_same_file, was_read
 
 @contextlib.contextmanager
 def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
-    """A draft beside `path`, which takes its place only if the block ends well."""
+    """Opens a draft beside `path`, which takes its place only if the block ends without an error."""
     text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
     refuse_overwriting([path])
     try:
@@ -48,7 +48,7 @@ def replacing(path: Path, mode: str = "w") -> Iterator[IO[Any]]:
 
 
 def _put_in_place(draft: Path, target: Path) -> None:
-    """A finished result is never deleted: if it cannot have its name, it gets another."""
+    """Gives the draft its final name, or another if that fails, so that a finished result is never lost."""
     if was_read(target):  # since the draft was begun, as a Python rig's function may do
         raise InputError(f"cannot write {target}: this command reads that file. {_keep(draft, target)}")
     with contextlib.suppress(OSError):  # there is no old file, or the file system has no modes

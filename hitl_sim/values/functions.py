@@ -16,7 +16,7 @@ from .units import split_quantity, to_number
 
 
 class Function(abc.ABC):
-    """Evaluated for whole arrays at once, outside the compiled step."""
+    """A function that is evaluated for whole arrays at once, outside the compiled step."""
 
     unit = ""  # as written, where the key's dimension depends on another element
 
@@ -25,7 +25,7 @@ class Function(abc.ABC):
 
     @abc.abstractmethod
     def as_data(self) -> Any:
-        """The form that it has in a rig file."""
+        """Returns the form that it has in a rig file."""
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and self.as_data() == other.as_data()
@@ -49,7 +49,7 @@ class Formula(Function):
 
 
 class Table(Function):
-    """Linear between points, with the ends held. Two points at one time make a step."""
+    """Interpolates linearly between points, and holds the ends. Two points at one time make a step."""
 
     def __init__(self, times: np.ndarray, values: np.ndarray, unit: str = "") -> None:
         backwards = np.flatnonzero(np.diff(times) < 0)
@@ -104,7 +104,7 @@ def value_at(value: Varying, time: float = 0.0) -> float:
 
 
 def read_function(value: object, unit: str | None, variables: tuple[str, ...]) -> Varying:
-    """A number, an expression in `variables`, or a callable."""
+    """Reads a number, an expression in `variables`, or a callable."""
     if isinstance(value, Function):
         return value
     if callable(value):

@@ -1,4 +1,4 @@
-"""Which files a command reads. Python reports every file that it opens, so a Python rig's own reads count too."""
+"""Tracks the files that a command reads. Python reports each file it opens, so a Python rig's own reads count too."""
 
 from __future__ import annotations
 
@@ -53,7 +53,7 @@ def watching_reads() -> Iterator[set[str]]:
 
 
 def is_same_file(first: str | Path, second: str | Path) -> bool:
-    """Whether both exist and are one file, through any kind of link."""
+    """Returns whether both exist and are one file, through any kind of link."""
     try:
         return os.path.samefile(first, second)
     except (OSError, ValueError):
@@ -61,6 +61,6 @@ def is_same_file(first: str | Path, second: str | Path) -> bool:
 
 
 def was_read(path: Path) -> bool:
-    """Whether a watch that is under way has seen this file, by any name."""
+    """Returns whether a watch that is under way has seen this file, by any name."""
     names = set().union(*_watches.values())
     return os.path.isfile(path) and any(is_same_file(path, name) for name in names)

@@ -29,7 +29,7 @@ _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
 def _heading(cell: object) -> tuple[str, str]:
-    """A header cell as its name and its unit."""
+    """Splits a header cell into its name and its unit."""
     text = " ".join(unicodedata.normalize("NFC", str("" if cell is None else cell))[:200].split())
     match = _HEADING.fullmatch(text)
     name, unit = (match[1], (match[2] or match[3] or "").strip()) if match else (text, "")
@@ -37,7 +37,8 @@ def _heading(cell: object) -> tuple[str, str]:
 
 
 def _is_header(row: list[Any]) -> bool:
-    names = [name for cell in row if (name := _heading(cell)[0].casefold())]
+    headings = (_heading(cell)[0] for cell in row)
+    names = [name.casefold() for name in headings if name]
     return "time" in names and len(names) > 1
 
 
@@ -60,7 +61,7 @@ class DataTable:
         return self.units[self._index(name)]
 
     def column(self, name: str, unit: str | None = None, *, allow_nan: bool = False) -> np.ndarray:
-        """The column in `unit`, or in SI."""
+        """Returns the column in `unit`, or in SI."""
         index = self._index(name)
         given = self.units[index]
         try:
@@ -73,7 +74,8 @@ class DataTable:
                 values[row] = self._number(cells[index] if index < len(cells) else None, allow_nan)
             except InputError as error:
                 raise InputError(f"{self.path}:{line}: column '{name}': {error}") from None
-        if name == "time" and (falls := np.flatnonzero(np.diff(values) < 0)).size:
+        falls = np.flatnonzero(np.diff(values) < 0)
+        if name == "time" and falls.size:
             raise InputError(f"{self.path}:{self.rows[falls[0] + 1][0]}: the time falls here; sort the rows by time")
         return values * factor
 
@@ -170,7 +172,7 @@ def _csv_rows(path: Path) -> tuple[list[tuple[int, list[Any]]], str]:
 
 
 def _sheet_rows(path: Path) -> list[tuple[int, list[Any]]]:
-    """The rows of the first sheet that has a `time` column."""
+    """Returns the rows of the first sheet that has a `time` column."""
     import openpyxl
 
     check_size(path, limits.TABLE_BYTES)

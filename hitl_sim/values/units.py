@@ -1,4 +1,4 @@
-"""Numbers with units. pint is the authority; it is slow to start, so its answers are kept on disk."""
+"""Reads and writes numbers with units. pint converts them; it is slow to start, so its results are kept on disk."""
 
 from __future__ import annotations
 
@@ -80,7 +80,7 @@ def _ask_pint(text: str) -> Unit:
 
 @functools.cache
 def _cache_name() -> str:
-    """It changes with this file, and with each installation of pint."""
+    """Returns a name for the cache that changes with this file, and with each installation of pint."""
     pint = importlib.util.find_spec("pint")
     installed = (pint.origin, Path(pint.origin).stat().st_mtime_ns) if pint and pint.origin else None
     return "units-" + hashlib.sha256(Path(__file__).read_bytes() + repr(installed).encode()).hexdigest()[:16]
@@ -109,7 +109,7 @@ def look_up(text: str) -> Unit:
 
 
 def conversion(given: str, wanted: str) -> float:
-    """The factor from one unit to another, which must have the same dimension."""
+    """Returns the factor from one unit to another, which must have the same dimension."""
     if given == wanted:
         return 1.0
     source, target = look_up(given), look_up(wanted)
@@ -124,7 +124,7 @@ def conversion(given: str, wanted: str) -> float:
 
 
 def split_quantity(text: str) -> tuple[Decimal, str] | None:
-    """'5 kg' as its number and its unit; None if the text does not have that form."""
+    """Splits '5 kg' into its number and its unit. Returns None if the text does not have that form."""
     match = _QUANTITY.fullmatch(" ".join(text.replace("\N{MINUS SIGN}", "-").split()))
     if not match or (match[2] and (len(match[2]) > 40 or not _UNIT.fullmatch(match[2]))):
         return None
@@ -132,11 +132,13 @@ def split_quantity(text: str) -> tuple[Decimal, str] | None:
 
 
 def to_number(value: object, unit: str | None) -> float:
-    """`value` in `unit`. With None any dimension passes: the result is in SI, and remembers what was written."""
+    """Converts `value` to `unit`. With None any dimension passes: the result is in SI, and keeps its written unit."""
     if isinstance(value, str):
         number = _read_quantity(value, unit)
+    elif isinstance(value, Measured):
+        number = value
     elif isinstance(value, numbers.Real) and not isinstance(value, bool):
-        number = value if isinstance(value, Measured) else float(value) if abs(value) < 1e300 else math.inf  # type: ignore[operator]
+        number = float(value) if abs(value) < 1e300 else math.inf  # type: ignore[operator]
     else:
         raise InputError("needs a value" if value is None else f"needs a number, not {quoted(value)}")
     if not abs(number) <= limits.MAGNITUDE or 0 < abs(number) < 1 / limits.MAGNITUDE**10:
@@ -159,12 +161,16 @@ def _read_quantity(text: str, unit: str | None) -> float:
 
 
 def with_unit(value: float, unit: str) -> str:
-    """Such as '2.031 MN'."""
+    """Formats an SI value with its unit and a fitting prefix, such as '2.031 MN'."""
     if unit == "%":
         return f"{100 * value:.4g} %"
     if unit == "Pa":
         return f"{value / 1e5:.4g} bar"
-    scales = _PREFIXES[3:] if unit in ("s", "m", "m/s") else _PREFIXES[:4] if unit in ("N", "Hz", "J", "N/m") else ()
+    scales: tuple[tuple[float, str], ...] = ()
+    if unit in ("s", "m", "m/s"):
+        scales = _PREFIXES[3:]
+    elif unit in ("N", "Hz", "J", "N/m"):
+        scales = _PREFIXES[:4]
     factor, prefix = next(
         ((factor, prefix) for factor, prefix in scales if abs(value) >= factor * (1 - 1e-9)), (1.0, "")
     )
