@@ -27,7 +27,7 @@ class Case:
         self.segments, self.step, self.steps = segments, STEP_TIMES_SEGMENTS / segments, SEGMENT_STEPS // segments
         self.rest = LENGTH / segments
         self.damping = RATIO * math.sqrt(EA * MASS_PER_METRE)
-        self.start = self._machine().plant.model.nodes[:3].T.copy()
+        self.start = self._machine().plant.model.rope_points[:3].T.copy()
         self.ends: dict[str, np.ndarray] = {}
 
     def _machine(self) -> Machine:
@@ -55,7 +55,7 @@ class Case:
     def ours(self) -> float:
         machine = self._machine()
         seconds = timed(lambda: machine.run_to(self.steps))
-        self.ends["ours"] = machine.plant.model.nodes[:3].T.copy()
+        self.ends["ours"] = machine.plant.model.rope_points[:3].T.copy()
         return seconds
 
     @functools.cached_property

@@ -111,7 +111,7 @@ def prepare_arm(longest_step):
     plant = machine.plant
     plant.model.axes["source"] = DIRECT
     block = plant.schedule.covering(0, 0)
-    return plant.model, lambda: _follow_continuously(plant.model, block, round(0.4 * plant.schedule.rate))
+    return plant.model, lambda: _follow_continuously(plant.model, block, round(0.4 * plant.step_rate))
 
 
 ARM_CONVERGED = {"pressure_a": 6_416_370, "pressure_b": 2_984_638, "length": 0.3578727}

@@ -12,7 +12,7 @@ import hitl_sim
 
 KERNEL = """
 from hitl_sim.kernel.jit import inner, kernel
-from hitl_sim.rig import limits
+from hitl_sim.values import limits
 from hitl_sim.tiny.deep.constants import GAIN
 
 @inner
@@ -78,7 +78,7 @@ def test_a_damaged_kernel_is_rebuilt(package):
 
 
 def test_units_follow_their_source_and_not_a_damaged_cache(package):
-    code = "from hitl_sim.rig.units import to_number; print(to_number('60 lpm', 'm^3/s') + to_number('1 in', 'm'))"
+    code = "from hitl_sim.values.units import to_number; print(to_number('60 lpm', 'm^3/s') + to_number('1 in', 'm'))"
     assert python(package, code)[0] == pytest.approx(0.001 + 0.0254)
     edit(cached(package)[0], "0.0254", "0.0354")
     assert python(package, code)[0] == pytest.approx(0.001 + 0.0254)

@@ -90,7 +90,7 @@ def test_the_step_is_the_largest_that_divides_the_period_and_is_accurate(stiffne
 def test_the_highest_mode_of_a_long_chain():
     joints = {f"j{i}": {"pos": [i, 0, 0], "mass": 1} for i in range(400)}
     springs = {f"s{i}": {"between": [f"j{i}", f"j{i + 1}"], "stiffness": 1e6} for i in range(399)}
-    assert highest_mode(Plant(Rig(joints=joints, springs=springs)))[0] == pytest.approx(2000, rel=1e-3)
+    assert highest_mode(Plant(Rig(joints=joints, springs=springs)).assembly)[0] == pytest.approx(2000, rel=1e-3)
 
 
 @pytest.mark.parametrize("integrator", ["simple", "verlet", "adams-bashforth", "predictor-corrector"])

@@ -16,7 +16,6 @@ sensors: {c: {type: load_cell, element: m, mv_per_v: 2, excitation: 10, full_sca
     ("section", "text"),
     [
         ("checks", "[{signal: c.fx, max: 1}]"),
-        ("plots", "[{signals: [c.fx]}]"),
         ("events", "[{when: c.fx > 1, set: {m.mass: 2}}]"),
     ],
 )

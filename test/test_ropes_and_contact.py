@@ -114,7 +114,7 @@ def test_sheave_friction_reverses_when_lowering_and_holds_a_small_imbalance():
 def test_a_taut_rope_has_the_frequency_of_a_string():
     rig = hung((10, 0, 0), {"gravity": [0, 0, 0]}, {"fixed": True}, **STEEL, segments=40, unstretched_length=9.99)
     machine = Machine(rig.with_changes({"simulation.duration": 3}), closed_loop=True)
-    machine.plant.model.nodes[2] = 1e-3 * np.sin(np.linspace(0, math.pi, 41))
+    machine.plant.model.rope_points[2] = 1e-3 * np.sin(np.linspace(0, math.pi, 41))
     time, pull = np.concatenate(list(sample_rows(machine, ["top.fz"], 1000))).T
     assert frequency(time, pull) == pytest.approx(math.sqrt(6.62e6 * 0.01 / 9.99 / (0.589 * 0.999)) / 20, rel=0.001)
 

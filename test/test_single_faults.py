@@ -51,7 +51,7 @@ class Loop:
             self.run.arbiter.hear_inputs(inputs, now, is_hardware=True)
         while self.run.tick < self.steps * STEP / PERIOD:  # after a stall it catches up
             self.run.advance(now)
-            self.inboxes["sensors"] = self.run.machine.plant.model.measurands.copy(), self.run.tick
+            self.inboxes["sensors"] = self.run.machine.plant.measurands.copy(), self.run.tick
 
     def _sensors(self, measurands, now):
         if measurands is not None:

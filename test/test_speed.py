@@ -28,7 +28,7 @@ def test_the_rope_loop_is_vectorised():
         pytest.skip("this processor has no AVX2")
     model, options = Plant(rig_of(HEAVY)).model, {**chains.tense_segments.targetoptions, "no_cpython_wrapper": False}
     fresh = numba.jit(**options)(chains.tense_segments.py_func)
-    fresh(model.ropes[0], model.nodes, 0.0)
+    fresh(model.ropes[0], model.rope_points, 0.0)
     assert re.search(r"vsqrtpd\s.*[yz]mm", fresh.inspect_asm(fresh.signatures[0]))
 
 

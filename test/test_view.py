@@ -58,8 +58,8 @@ RVIZ_KEYS = {
 def pictures(rig, times=(0, 0.3, 6)):
     machine, scene = Machine(rig, closed_loop=True), Scene(rig)
     for time in times:
-        machine.run_to(round(time * machine.plant.schedule.rate))
-        pose = Pose(rig, machine.plant.memory.words[pose_addresses(machine.plant)])
+        machine.run_to(round(time * machine.plant.step_rate))
+        pose = Pose(rig, machine.plant.words[pose_addresses(machine.plant.layout)])
         yield machine, as_markers(scene.draw(pose), Header(frame_id="world")).markers
 
 

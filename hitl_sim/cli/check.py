@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -15,6 +14,7 @@ if TYPE_CHECKING:
     from rich.console import Console
 
     from ..machine.machine import Machine
+    from ..rig.elements.axis import Axis
     from ..rig.rig import Rig
 
 _SAMPLES_A_CYCLE = 10
@@ -34,7 +34,7 @@ def execute(arguments: argparse.Namespace) -> int:
     out.print(table(["Element", "Kind", "At the start"], _elements(machine)))
     if wiring := list(_wiring(rig)):
         out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
-    _print_first_sums(machine, out)
+    _print_axes_and_ropes(machine, out)
     out.print(
         f"Step: {with_unit(plan.step, 's')}, {plan.steps_per_tick} in each I/O period at "
         f"{rig.simulation.io_rate:g} Hz. Limited by {plan.reason}."
@@ -61,35 +61,30 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _print_first_sums(machine: Machine, out: Console) -> None:
-    """What an engineer works out first, for each axis and rope."""
-    from ..physics.hydraulic_figures import stall_forces, unloaded_speeds
+def _axis_figures(machine: Machine, name: str, axis: Axis) -> list[str]:
+    """Returns an axis's natural frequency, its speeds with no load, and what it can push and pull."""
     from ..physics.modes import axis_frequency
-    from ..values.functions import value_at
 
-    rig, axes, ropes = machine.rig, [], []
-    for name, axis in rig.axes.items():
-        scale = abs(axis.drive.units_per_volt) if axis.drive else None
-        if not (cylinder := rig.cylinders.get(name)):
-            speed = f"{with_unit(scale, 'm/s')} per V" if scale and axis.command_unit == "m/s" else "-"
-            axes.append([name, "rigid", speed, speed, "unlimited"])
-            continue
-        frequency, supply = axis_frequency(machine.plant, name), value_at(cylinder.supply_pressure)
-        speeds = [
-            with_unit(speed * (scale or 1), "m/s") + (" per V" if scale else " wide open")
-            for speed in unloaded_speeds(cylinder, supply)
-        ]
-        push, pull = (
-            with_unit(force, "N") for force in stall_forces(cylinder, supply, cylinder.relief_pressure or math.inf)
+    frequency, rate = axis_frequency(machine.plant.assembly, name), machine.rig.simulation.io_rate
+    if frequency and rate < _SAMPLES_A_CYCLE * frequency:
+        warn(
+            f"io_rate ({rate:g} Hz) is too low for the natural frequency of '{name}' ({frequency:.3g} Hz): "
+            f"a controller needs about {_SAMPLES_A_CYCLE * frequency:.0f} Hz to act on that resonance as "
+            f"it would on the machine"
         )
-        axes.append([name, with_unit(frequency, "Hz"), *speeds, f"{push} push, {pull} pull"])
-        if rig.simulation.io_rate < _SAMPLES_A_CYCLE * frequency:
-            warn(
-                f"io_rate ({rig.simulation.io_rate:g} Hz) is too low for the natural frequency of '{name}' "
-                f"({frequency:.3g} Hz): "
-                f"a controller needs about {_SAMPLES_A_CYCLE * frequency:.0f} Hz to act on that resonance as "
-                f"it would on the machine"
-            )
+    _, speed_unit, effort_unit = axis.motion.units
+    unloaded, stall, speeds = axis.unloaded_speeds(), axis.stall_efforts(), ["-", "-"]
+    if unloaded and axis.drive and axis.drive.units_per_volt:
+        speeds = [f"{with_unit(speed * abs(axis.drive.units_per_volt), speed_unit)} per V" for speed in unloaded]
+    elif unloaded and not axis.command_unit:
+        speeds = [f"{with_unit(speed, speed_unit)} wide open" for speed in unloaded]
+    efforts = "{} push, {} pull".format(*(with_unit(effort, effort_unit) for effort in stall)) if stall else "unlimited"
+    return ["rigid" if frequency is None else with_unit(frequency, "Hz"), *speeds, efforts]
+
+
+def _print_axes_and_ropes(machine: Machine, out: Console) -> None:
+    rig, ropes = machine.rig, []
+    axes = [[name, *_axis_figures(machine, name, axis)] for name, axis in rig.axes.items()]
     for name, rope in rig.named("ropes"):
         load, limit = machine.read(f"{name}.force"), rope.breaking_force
         ropes.append(
@@ -112,7 +107,7 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
     rig = machine.rig
     for name, joint in rig.named("joints"):
         place = ", ".join(f"{machine.read(f'{name}.{axis}'):.6g}" for axis in "xyz")
-        mass = machine.plant.model.joints["mass"][machine.plant.index[name]]
+        mass = machine.plant.read(name, "mass")
         yield (
             name,
             "fixed joint" if joint.fixed else "joint",
@@ -148,7 +143,7 @@ def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:
         unit = axis.command_unit or "of full opening"
         scaling = f"{drive.units_per_volt:.9g} {unit} per V, about {drive.neutral_voltage:g} V"
         if axis.command_unit == "m":
-            scaling += f" = {rig.placed_length(axis) if drive.neutral_length is None else drive.neutral_length:g} m"
+            scaling += f" = {axis.neutral_command(rig):g} m"
         yield f"USB-202 CH{channel}", f"{name} command", scaling
         if drive.digital_input_channel is not None:
             yield f"USB-202 DIO{drive.digital_input_channel}", f"{name} enable", "5 V enables"

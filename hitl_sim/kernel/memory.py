@@ -10,24 +10,26 @@ from typing import Any
 import numpy as np
 
 Record = Any  # one element of a record array, as numba presents it
+Shape = int | tuple[int, int]
 FLOAT = np.dtype(np.float64)
 
 
 def record(floats: str, integers: str = "") -> np.dtype:
-    """A record type of 8-byte fields, from their names."""
+    """Returns a record type of 8-byte fields, from their names."""
     fields = [(name, np.float64) for name in floats.split()] + [(name, np.int64) for name in integers.split()]
     return np.dtype(fields, align=True)
 
 
 class Memory:
-    def __init__(self, **blocks: tuple[np.dtype, int]) -> None:
-        self.words = np.zeros(sum(dtype.itemsize // 8 * count for dtype, count in blocks.values()))
+    def __init__(self, **blocks: tuple[np.dtype, Shape]) -> None:
+        sizes = {name: dtype.itemsize // 8 * int(np.prod(shape)) for name, (dtype, shape) in blocks.items()}
+        self.words = np.zeros(sum(sizes.values()))
         self.blocks: dict[str, np.ndarray] = {}
         self._starts: dict[str, int] = {}
         start = 0
-        for name, (dtype, count) in blocks.items():
-            end = start + dtype.itemsize // 8 * count
-            self.blocks[name], self._starts[name] = self.words[start:end].view(dtype), start
+        for name, (dtype, shape) in blocks.items():
+            end = start + sizes[name]
+            self.blocks[name], self._starts[name] = self.words[start:end].view(dtype).reshape(shape), start
             start = end
 
     def __getitem__(self, block: str) -> np.ndarray:

@@ -21,6 +21,7 @@ class Block(NamedTuple):
 
 @inner
 def load_row(words: np.ndarray, block: Block, index: int) -> None:
+    """Writes the values of one step or tick into the words that follow a function of time."""
     for column in range(len(block.addresses)):
         words[block.addresses[column]] = block.values[index - block.first, column]
 
@@ -44,6 +45,7 @@ class Schedule:
         self._words[address] = value_at(value)
 
     def covering(self, first: int, last: int) -> Block:
+        """Returns a block that has the rows from `first` to `last`."""
         if self._block is None or first < self._block.first or last > self._last_finite:
             is_slow = any(isinstance(function, PythonFunction) for _, function, _ in self._functions.values())
             self._block = self._evaluate(first, last, last if is_slow else max(last, first + _LOOK_AHEAD))

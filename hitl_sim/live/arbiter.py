@@ -6,16 +6,14 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..physics.drives import DIRECT, DRIVE, SCRIPT
-from ..physics.model import Model
-from ..rig.actuators import Drive
+from ..physics.drives import DIRECT, DRIVE, SCRIPT, Commands
+from ..rig.elements.axis import Drive
 from ..rig.rig import Rig
 from ..values.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS, MAGNITUDE
 
 
 @dataclass
 class AxisState:
-    index: int
     drive: Drive | None
     source: int = SCRIPT
     command: float = math.nan
@@ -31,15 +29,12 @@ def _limited(volts: float) -> float:
 
 
 class Arbiter:
-    def __init__(self, rig: Rig, model: Model, *, has_bridge: bool, is_real_time: bool) -> None:
+    def __init__(self, rig: Rig, commands: Commands, *, has_bridge: bool, is_real_time: bool) -> None:
         self.has_bridge = has_bridge
-        self.axes = {name: AxisState(index, axis.drive) for index, (name, axis) in enumerate(rig.axes.items())}
+        self.axes = {name: AxisState(axis.drive) for name, axis in rig.axes.items()}
         self._driven = [axis for axis in self.axes.values() if axis.drive]
         self._settings, self._is_real_time = rig.simulation, is_real_time
-        self._inputs = model.inputs
-        self._sources, self._externals, self._blocked = (
-            model.axes[field] for field in ("source", "external", "blocked")
-        )
+        self._commands, self._inputs = commands, commands.inputs
         self._values: list[float] = []
         self._is_hardware = False
         self._tick = 0
@@ -84,13 +79,11 @@ class Arbiter:
     def apply(self, tick: int, now: float) -> bool:
         """Hands the commands to the kernel for the period after `tick`. Returns whether any axis's fault changed."""
         has_changed = False
-        for axis in self.axes.values():
+        for name, axis in self.axes.items():
             fault = self._fault(axis, tick, now) if axis.source != SCRIPT else ""
             has_changed |= fault != axis.fault
             axis.fault = fault
-            self._sources[axis.index], self._blocked[axis.index] = axis.source, bool(fault)
-            if axis.source == DIRECT:
-                self._externals[axis.index] = axis.command
+            self._commands.set(name, axis.source, axis.command, is_blocked=bool(fault))
         self._tick = tick + 1
         return has_changed
 

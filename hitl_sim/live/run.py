@@ -93,7 +93,7 @@ class LiveRun:
         self.machine, self.report_curves, self.tick, self._events_noted = start.machine, start.report_curves, 0, 0
         self.arbiter = Arbiter(
             self.machine.rig,
-            self.machine.plant.model,
+            self.machine.plant.commands,
             has_bridge=self.options.daq != "none",
             is_real_time=self.options.is_real_time,
         )
@@ -153,7 +153,7 @@ class LiveRun:
     def prepare_change(self, changes: Mapping[str, Any]) -> PreparedChange:
         """Validates a request, and refuses one that would end the run. It may run in another thread."""
         change = self.machine.prepare_change(changes, "set", sliders_move=True)
-        settings, now = change.after.simulation, self.machine.plant.time
+        settings, now = change.after.simulation, self.machine.time
         ticks = ((settings.duration or now + OPEN_ENDED_HORIZON) - now) * settings.io_rate
         times = (self.tick + np.linspace(0, ticks, min(int(ticks) + 2, _MOST_SAMPLES)).round()) / settings.io_rate
         for path in change.data:
@@ -161,7 +161,7 @@ class LiveRun:
         return change
 
     def apply(self, change: PreparedChange, cause: Cause) -> None:
-        self._note(self.machine.apply(change), cause, self.machine.plant.time, self.tick + 1)
+        self._note(self.machine.apply(change), cause, self.machine.time, self.tick + 1)
         self.machine.run_to(self.machine.plant.step_count)  # so that a paused rig shows it
         self._note_events()
 

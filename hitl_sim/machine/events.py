@@ -26,7 +26,7 @@ class Fired(NamedTuple):
 class EventsAndChecks:
     def __init__(self, plant: Plant, locate: Callable[[str], dict[str, int]]) -> None:
         """`locate` gives the buffer, the address and `is_held` of a signal."""
-        rig, rate = plant.rig, plant.schedule.rate
+        rig, rate = plant.rig, plant.step_rate
         timed = [(math.ceil(event.at * rate - 1e-6), event) for event in rig.events if event.at is not None]
         self._timed = sorted(timed, key=lambda pair: pair[0])[::-1]
         self._conditional = [event for event in rig.events if event.when]
@@ -45,7 +45,7 @@ class EventsAndChecks:
             self.signals.append(signal)
         for index, (watch, check) in enumerate(zip(self.watches, rig.checks, strict=True)):
             end = rig.simulation.duration if check.end is None else check.end
-            first, address = math.ceil(check.start * rate - 1e-6), plant.memory.address("targets", index)
+            first, address = math.ceil(check.start * rate - 1e-6), plant.layout.memory.address("targets", index)
             plant.schedule.assign(address, f"the target of the check on {check.signal}", check.target or 0.0)
             # A window that lies between two steps is judged at the next one.
             _fill(

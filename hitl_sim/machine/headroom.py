@@ -15,7 +15,7 @@ def measure_headroom(machine: Machine) -> float | None:
     """Uses the machine up. None if the rig fails at once; the run itself will say why."""
     machine.run_to(0)
     best, steps, started = None, 16, time.perf_counter()
-    end = (machine.rig.simulation.duration or 1.0) * machine.plant.schedule.rate
+    end = (machine.rig.simulation.duration or 1.0) * machine.plant.step_rate
     with contextlib.suppress(RunError):
         while time.perf_counter() < started + _TRIAL and (best is None or machine.plant.step_count + steps <= end):
             began = time.perf_counter()

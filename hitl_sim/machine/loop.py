@@ -11,8 +11,7 @@ from ..kernel.jit import kernel
 from ..kernel.schedule import Block
 from ..physics.drives import take_inputs
 from ..physics.model import Model
-from ..physics.observe import add_up_energy, observe
-from ..physics.step import step
+from ..physics.step import add_up_energy, observe, step
 from ..sensors.model import sample, track
 from .watches import SignalBuffers, update_watches
 

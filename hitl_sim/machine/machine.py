@@ -9,7 +9,6 @@ import numpy as np
 
 from ..control.controllers import Controllers
 from ..kernel.jit import unchecked
-from ..physics.drives import DRIVE, NO_CHANNEL
 from ..physics.plant import Plant
 from ..rig.changes import change_live, element_of
 from ..rig.rig import Rig
@@ -42,7 +41,7 @@ class PreparedChange(NamedTuple):
 
 class Machine:
     def __init__(self, rig: Rig, *, closed_loop: bool, shadows_controllers: bool = False) -> None:
-        """With `closed_loop` the rig's controllers drive it; otherwise the caller writes `plant.model.inputs`.
+        """With `closed_loop` the rig's controllers drive it; otherwise the caller writes `plant.commands.inputs`.
 
         `shadows_controllers`: they run in another process, and run here too if an event or a check needs their signals.
         """
@@ -51,7 +50,7 @@ class Machine:
         self.steps_per_tick = self.plant.plan.steps_per_tick
         self.fired: list[Fired] = []
         self._parts = self.plant, self.sensors, self.controllers
-        self.buffers = self.plant.memory.words, self.sensors.memory.words, self.controllers.memory.words
+        self.buffers = self.plant.words, self.sensors.memory.words, self.controllers.memory.words
         self.events_and_checks = EventsAndChecks(self.plant, self._locate)
         self.runs_controllers = closed_loop or (
             shadows_controllers
@@ -81,7 +80,7 @@ class Machine:
         self._run_unrecorded = unchecked(run_steps)
         self._is_stale = True
         if closed_loop:
-            self.listen_to_drives()
+            self.plant.commands.listen_to_drives()
 
     @property
     def rig(self) -> Rig:
@@ -91,9 +90,9 @@ class Machine:
     def tick(self) -> int:
         return self.plant.step_count // self.steps_per_tick
 
-    def listen_to_drives(self) -> None:
-        axes = self.plant.model.axes
-        axes["source"][axes["analog_channel"] != NO_CHANNEL] = DRIVE
+    @property
+    def time(self) -> float:
+        return self.plant.time
 
     def place(self, signal: Signal) -> tuple[int, int]:
         buffer = _BUFFERS.index(signal.source)

@@ -79,7 +79,7 @@ def statistics(watch: np.void, rate: float) -> dict[str, float]:
 
 
 def _verdicts(machine: Machine, check: Check, watch: np.void, is_cut_short: bool) -> Iterator[Verdict]:
-    rate, signal = machine.plant.schedule.rate, machine.all_signals[check.signal]
+    rate, signal = machine.plant.step_rate, machine.all_signals[check.signal]
     found, note = statistics(watch, rate), ""
     if signal.source == "daq" and not machine.runs_controllers:
         note = "the software controllers did not run"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 
-from ..physics.drives import DIRECT, SCRIPT
+from ..physics.drives import SCRIPT
 from ..record.replay import Replay
 from ..rig.rig import Rig
 from .loop import NOTHING, Recording
@@ -13,19 +13,17 @@ from .machine import Machine
 
 def replay_commands(machine: Machine, replay: Replay, tick: int) -> None:
     """Gives each axis the source, the command and the state that it had after this tick."""
-    axes, row = machine.plant.model.axes, replay.row(tick)
+    row = replay.row(tick)
     for name, sources in replay.sources.items():
-        index, source, command = machine.plant.axis_index[name], int(sources[row]), replay.commands[name][row]
-        axes["source"][index], axes["blocked"][index] = source, source != SCRIPT and math.isnan(command)
-        if source == DIRECT:
-            axes["external"][index] = command
+        source, command = int(sources[row]), replay.commands[name][row]
+        machine.plant.commands.set(name, source, command, is_blocked=source != SCRIPT and math.isnan(command))
 
 
 class ReplayedMachine(Machine):
     def __init__(self, rig: Rig, replay: Replay) -> None:
         super().__init__(replay.bounded(rig), closed_loop=False)
         if not replay.sources:
-            self.listen_to_drives()
+            self.plant.commands.listen_to_drives()
         self._replay, self._fed = replay, -1
 
     def run_to(self, until: int, recording: Recording = NOTHING) -> None:
@@ -35,6 +33,6 @@ class ReplayedMachine(Machine):
                 self._fed = tick
                 for changes in self._replay.changes.get(tick, ()):
                     self.change(changes, "replay")
-                self.plant.model.inputs[:] = self._replay.inputs[self._replay.row(tick)]
+                self.plant.commands.inputs[:] = self._replay.inputs[self._replay.row(tick)]
                 replay_commands(self, self._replay, tick)
             super().run_to(min(until, (tick + 1) * self.steps_per_tick), recording.after(self.plant.step_count))

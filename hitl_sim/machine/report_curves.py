@@ -29,7 +29,7 @@ class ReportCurves:
 
     def note(self, machine: Machine) -> None:
         """For a live run, at each tick."""
-        self._rows.append([machine.plant.time, *(machine.buffers[buffer][address] for buffer, address in self._places)])
+        self._rows.append([machine.time, *(machine.buffers[buffer][address] for buffer, address in self._places)])
         if len(self._rows) >= _BATCH:
             self._add_rows()
 

@@ -39,7 +39,7 @@ class ComposedNode(PhysicsNode):
         run, stamp_ns = self.live_run, self.live_run.stamp_ns
         for node in self._followers:
             node.catch_up(tick_info, run.changes, stamp_ns)
-        outputs = self._sensors.sensors.sample(run.machine.plant.model.measurands, tick_info.tick)
+        outputs = self._sensors.sensors.sample(run.machine.plant.measurands, tick_info.tick)
         if self._daq:
             self._daq.write(outputs.tolist())
         # The outputs are on their way, so the rest is off the critical path.

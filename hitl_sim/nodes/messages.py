@@ -18,8 +18,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, Joy
 
 from ..live.wire import Packet, unpack_joy, unpack_positions
+from ..rig.elements.base import Source
 from ..rig.rig import Rig
-from ..rig.signals import BETWEEN_SAMPLES, Source, signals_of
+from ..rig.signals import BETWEEN_SAMPLES, signals_of
 
 # Every subscriber accepts a reliable publisher, and one that keeps only the last few messages never blocks.
 STREAM = QoSProfile(depth=100)

@@ -167,12 +167,12 @@ class PhysicsNode(BaseNode):
         if run.report_curves:
             error = message or ("the run was stopped early" if state == STOPPED else "")
             write_text(Path(self.options.outcome), run.report_curves.outcome(run.machine, error).as_json())
-        self.get_logger().info(f"{state} at t = {run.machine.plant.time:.6g} s: {self.scheduler.pacer.summary()}")
+        self.get_logger().info(f"{state} at t = {run.machine.time:.6g} s: {self.scheduler.pacer.summary()}")
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         run, machine, pacer = self.live_run, self.live_run.machine, self.scheduler.pacer
         newly_missed, self._missed_when_reported = pacer.missed - self._missed_when_reported, pacer.missed
-        values = {"state": run.state, "time_s": machine.plant.time, **pacer.report()}
+        values = {"state": run.state, "time_s": machine.time, **pacer.report()}
         yield status_entry(
             "physics: loop", WARN if newly_missed else OK, "missing deadlines" if newly_missed else run.state, values
         )

@@ -80,5 +80,5 @@ class PhysicsServices:
         self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response
     ) -> Trigger.Response:
         action()
-        response.success, response.message = True, f"{self._run.state} at t = {self._run.machine.plant.time:g} s"
+        response.success, response.message = True, f"{self._run.state} at t = {self._run.machine.time:g} s"
         return response

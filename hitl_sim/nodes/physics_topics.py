@@ -34,10 +34,13 @@ class PhysicsTopics:
         self._applied = node.create_publisher(JointState, "applied", STREAM), JointState(name=INPUT_NAMES + applied)
         self._changes = node.create_publisher(String, "changes", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if live_run.options.use_sim_time else None
+        motions = {name: axis.motion for name, axis in plant.rig.axes.items()}
         self._axis_addresses = np.array(
-            [[plant.address(name, quantity) for name in axes] for quantity in ("length", "speed", "force")], np.int64
+            [[plant.address(name, motion.signals[part]) for name, motion in motions.items()] for part in range(3)],
+            np.int64,
         )
-        self._pose_addresses = pose_addresses(plant)
+        self._effort_signs = np.array([motion.effort_sign for motion in motions.values()])
+        self._pose_addresses = pose_addresses(plant.layout)
         self._posed_at = self._clocked_at = 0.0
         self._trace = Trace(node, plant.rig, "physics", plant.address)
         self._joints = joint_topics(node, plant.rig)
@@ -52,22 +55,16 @@ class PhysicsTopics:
         message.header.frame_id, message.position = frame, doubles(values)
         publisher.publish(message)
 
-    def _send_tagged(self, publisher: Publisher, tag: TickInfo, values: np.ndarray) -> None:
-        publisher.publish(pack_positions(Packet(self._run.stamp_ns, str(tag), values.tolist())))
+    def _send_with_info(self, publisher: Publisher, tick_info: TickInfo, values: np.ndarray) -> None:
+        publisher.publish(pack_positions(Packet(self._run.stamp_ns, str(tick_info), values.tolist())))
 
-    def publish_measurands(self, tag: TickInfo) -> None:
-        self._send_tagged(self._measurands, tag, self._run.machine.plant.model.measurands)
+    def publish_measurands(self, tick_info: TickInfo) -> None:
+        self._send_with_info(self._measurands, tick_info, self._run.machine.plant.measurands)
 
     def publish_applied(self) -> None:
-        """What acted in the period that has just been stepped."""
+        """Publishes what acted in the period that has just been stepped."""
         if self.is_recorded:
-            model = self._run.machine.plant.model
-            commands = np.where(model.axes["blocked"], np.nan, model.axes["external"])
-            self._send(
-                self._applied,
-                str(self._run.tick_info()),
-                np.concatenate([model.inputs, model.axes["source"], commands]),
-            )
+            self._send(self._applied, str(self._run.tick_info()), self._run.machine.plant.commands.applied())
 
     def publish_changes(self) -> None:
         while self._run.unpublished_changes:
@@ -76,17 +73,20 @@ class PhysicsTopics:
     def publish_state(self, now: float) -> None:
         run = self._run
         plant, stamp_ns = run.machine.plant, run.stamp_ns
-        words = plant.memory.words
+        words = plant.words
         if self._clock and (now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep"):
             self._clocked_at, clock = now, Clock()
             clock.clock.sec, clock.clock.nanosec = divmod(stamp_ns, 10**9)
             self._clock.publish(clock)
         if self._joint_states[0].get_subscription_count():
-            lengths, speeds, tensions = words[self._axis_addresses]
-            self._joint_states[1].velocity, self._joint_states[1].effort = doubles(speeds), doubles(-tensions)
-            self._send(self._joint_states, "", lengths)
+            positions, speeds, efforts = words[self._axis_addresses]
+            self._joint_states[1].velocity, self._joint_states[1].effort = (
+                doubles(speeds),
+                doubles(self._effort_signs * efforts),
+            )
+            self._send(self._joint_states, "", positions)
         if now >= self._posed_at + _POSE_INTERVAL and self._poses.get_subscription_count():
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
-            self._send_tagged(self._poses, run.tick_info(), words[self._pose_addresses])
-        self._joints.publish(plant.model.joints, stamp_ns, now)
+            self._send_with_info(self._poses, run.tick_info(), words[self._pose_addresses])
+        self._joints.publish(plant.layout["joints"], stamp_ns, now)
         self._trace.publish(words, run.tick, stamp_ns)

@@ -11,7 +11,7 @@ from sensor_msgs.msg import JointState, Joy
 
 from ..launcher.options import RunOptions
 from ..live.wire import Packet, pack_joy
-from ..physics.observe import MEASURANDS_PER_SENSOR
+from ..physics.probes import MEASURANDS_PER_SENSOR
 from ..sensors.sensors import Sensors
 from ..values.limits import FULL_SCALE_VOLTS
 from .elements import sensor_topics

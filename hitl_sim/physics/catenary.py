@@ -8,7 +8,7 @@ import numpy as np
 
 
 def _root(function: Callable[[float], float], low: float, high: float) -> float:
-    """Of a rising function. `low` and `high` are widened until they bracket it."""
+    """Returns the root of an increasing function. `low` and `high` are widened until they bracket it."""
     from scipy.optimize import brentq
 
     while function(low) > 0:
@@ -19,7 +19,7 @@ def _root(function: Callable[[float], float], low: float, high: float) -> float:
 
 
 def hang(a: np.ndarray, b: np.ndarray, segments: int, rest: float, stiffness: float, weight: np.ndarray) -> np.ndarray:
-    """The nodes, from a to b. `rest`, `stiffness` and the vector `weight` are those of one segment."""
+    """Returns the points, from a to b. `rest`, `stiffness` and the vector `weight` are those of one segment."""
     load = float(np.linalg.norm(weight))
     if segments == 1 or load < 1e-18 * stiffness * rest:
         return np.linspace(a, b, segments + 1)

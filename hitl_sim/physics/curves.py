@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..rig.mechanics import Spring
+from ..rig.elements.springs import Spring
 from ..values.functions import Function
 
 # Shares of the spring's own size. Geometric spacing resolves a micron of a long spring as well as a large stretch.
@@ -21,7 +21,7 @@ def point_count(spring: Spring) -> int:
 def tabulate(
     spring: Spring, unstretched_length: float, placed_length: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Extension, force and stored energy at each point."""
+    """Returns the extension, the force and the stored energy at each point of the curve."""
     if isinstance(spring.stiffness, Function):
         size = max(unstretched_length, placed_length) or 1.0
         shortening = max(unstretched_length, 1e-9) * _SHARES / np.hypot(1, _SHARES)  # approaches zero length

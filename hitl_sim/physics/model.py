@@ -1,39 +1,52 @@
-"""The arrays that the compiled step works on. Each element module defines its own record type."""
+"""The kinds of element, and the arrays that the compiled step works on."""
 
 from __future__ import annotations
 
-from typing import NamedTuple
+import collections
+from typing import TYPE_CHECKING, Any
 
-import numpy as np
+from ..kernel.memory import FLOAT, Memory, Shape
+from ..rig.rig import Rig
+from .drives import AXIS
+from .elements.actuators import Actuators
+from .elements.contacts import Contacts
+from .elements.cylinders import Cylinders
+from .elements.ground import Ground
+from .elements.joints import Joints
+from .elements.rods import Rods
+from .elements.ropes import Ropes
+from .elements.springs import Springs
+from .kind import Kind
+from .probes import MEASURANDS_PER_SENSOR, PROBE
+from .world import WORLD
 
-from ..kernel.memory import record
+# In the order in which they are placed: the joints come first.
+KINDS: tuple[Kind, ...] = (Joints(), Springs(), Ropes(), Rods(), Actuators(), Cylinders(), Contacts(), Ground())
 
-# Why the step stopped; `culprit` is the element's index.
-DIVERGED, TOO_LIGHT, SPRING_TOO_STIFF, CONTACT_TOO_STIFF, ROD_FAILED = 1, 2, 3, 4, 5
-STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the step is chosen for 2, and fails at 4
+_RECORDS = {
+    "world": WORLD,
+    **{block: dtype for kind in KINDS for block, dtype in kind.records.items()},
+    "axes": AXIS,
+    "sensors": PROBE,
+    "measurands": FLOAT,
+    "targets": FLOAT,  # of the checks
+    "inputs": FLOAT,  # of the DAQ
+}
 
-WORLD = record(
-    "h gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
-    "step steps_per_tick has_midpoint has_filters fault culprit",
-)
+if TYPE_CHECKING:
+    Model = Any
+else:
+    Model = collections.namedtuple("Model", ["words", *_RECORDS])  # `words` is the buffer behind all the others
 
 
-class Model(NamedTuple):
-    words: np.ndarray  # the buffer behind all the others
-    world: np.ndarray  # one record
-    joints: np.ndarray
-    springs: np.ndarray
-    curves: np.ndarray  # the points of the springs' force tables
-    ropes: np.ndarray
-    spans: np.ndarray  # of the massless ropes
-    nodes: np.ndarray  # [quantity, node] of the ropes with mass
-    rods: np.ndarray
-    band: np.ndarray  # the rods' Cholesky factor
-    contacts: np.ndarray
-    axes: np.ndarray
-    actuators: np.ndarray
-    cylinders: np.ndarray
-    probes: np.ndarray
-    measurands: np.ndarray  # value, fx, fy, fz for each sensor
-    targets: np.ndarray  # of the checks
-    inputs: np.ndarray  # 8 analog, then 8 digital
+def memory_for(rig: Rig) -> Memory:
+    shapes: dict[str, Shape] = {
+        "world": 1,
+        **{block: shape for kind in KINDS for block, shape in kind.blocks(rig).items()},
+        "axes": len(rig.axes),
+        "sensors": len(rig.sensors),
+        "measurands": MEASURANDS_PER_SENSOR * len(rig.sensors),
+        "targets": len(rig.checks),
+        "inputs": rig.daq.terminals.input_width,
+    }
+    return Memory(**{block: (dtype, shapes[block]) for block, dtype in _RECORDS.items()})

@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 
 from .assembly import Assembly
-from .couplings import Couplings, StiffnessBound
+from .bounds import PointMasses, StiffnessBound
 
 _LARGEST_DENSE = 300
 _RIGID = 1e6  # times the cylinder's stiffness
 
 
-def _strain_matrix(couplings: Couplings, chosen: list[StiffnessBound]) -> Any:
-    """G G^T: an array, or a sparse matrix for a large rig."""
-    rows = np.concatenate([np.full(3 * len(coupling.joints), row) for row, coupling in enumerate(chosen)])
-    joints = np.concatenate([coupling.joints for coupling in chosen])
+def _strain_matrix(points: PointMasses, chosen: list[StiffnessBound]) -> Any:
+    """Returns G G^T: an array, or a sparse matrix for a large rig."""
+    rows = np.concatenate([np.full(3 * len(bound.joints), row) for row, bound in enumerate(chosen)])
+    joints = np.concatenate([bound.joints for bound in chosen])
     columns = np.unique((3 * joints[:, None] + np.arange(3)).ravel(), return_inverse=True)[1]
-    values = np.concatenate([couplings.strains(coupling).ravel() for coupling in chosen])
+    values = np.concatenate([points.strains(bound).ravel() for bound in chosen])
     if len(chosen) <= _LARGEST_DENSE:
         dense = np.zeros((len(chosen), columns.max() + 1))
         np.add.at(dense, (rows, columns), values)
@@ -35,10 +35,10 @@ def _strain_matrix(couplings: Couplings, chosen: list[StiffnessBound]) -> Any:
 
 
 def highest_mode(assembly: Assembly) -> tuple[float, str]:
-    """In rad/s, with the element that it strains most."""
-    couplings = Couplings(assembly)
-    chosen = [coupling for coupling in couplings if coupling.stiffness]
-    if not chosen or not (matrix := _strain_matrix(couplings, chosen)).diagonal().any():
+    """Returns the highest frequency in rad/s, and the element that its mode strains most."""
+    points, bounds = assembly.bounds()
+    chosen = [bound for bound in bounds if bound.stiffness]
+    if not chosen or not (matrix := _strain_matrix(points, chosen)).diagonal().any():
         return 0.0, ""
     if isinstance(matrix, np.ndarray):
         squares, strains = np.linalg.eigh(matrix)
@@ -49,18 +49,17 @@ def highest_mode(assembly: Assembly) -> tuple[float, str]:
     return math.sqrt(squares[-1]), chosen[int(np.abs(strains[:, -1]).argmax())].name
 
 
-def axis_frequency(assembly: Assembly, cylinder: str) -> float:
-    """In Hz: the mode that strains the cylinder's oil most, with the valve shut and the load clear of the ground."""
-    rig, couplings = assembly.rig, Couplings(assembly)
-    everything = list(couplings)
-    own = next(coupling for coupling in everything if coupling.name == cylinder)
+def axis_frequency(assembly: Assembly, axis: str) -> float | None:
+    """Returns in Hz the mode that strains an axis most, held and clear of the ground. None if the axis is rigid."""
+    rig, (points, everything) = assembly.rig, assembly.bounds()
+    own = next((bound for bound in everything if bound.name == axis), None)
+    if own is None:
+        return None
     others = [
-        coupling._replace(stiffness=_RIGID * own.stiffness) if coupling.name in rig.rods else coupling
-        for coupling in everything
-        if coupling.name not in (cylinder, "ground", *rig.contacts)
+        bound._replace(stiffness=_RIGID * own.stiffness) if bound.name in rig.rods else bound
+        for bound in everything
+        if bound.name not in (axis, "ground", *rig.contacts)
     ]
-    squares, strains = np.linalg.eigh(
-        _strain_matrix(couplings, [own, *others] if len(others) < _LARGEST_DENSE else [own])
-    )
+    squares, strains = np.linalg.eigh(_strain_matrix(points, [own, *others] if len(others) < _LARGEST_DENSE else [own]))
     shares = strains[0] ** 2 * (squares > 1e-13 * squares[-1])
     return math.sqrt(max(squares[shares.argmax()], 0.0)) / (2 * math.pi)

@@ -12,8 +12,9 @@ from ..rig.paths import value_of
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .assembly import Assembly
-from .joints import FREE
-from .model import CONTACT_TOO_STIFF, ROD_FAILED, SPRING_TOO_STIFF, TOO_LIGHT
+from .drives import Commands
+from .model import KINDS
+from .points import FREE
 from .settle import settle
 from .stepsize import Envelope, plan_step
 from .variants import Variants
@@ -21,16 +22,34 @@ from .variants import Variants
 _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the stability margin is used up
 
 
-class Plant(Assembly):
+class Plant:
     def __init__(self, rig: Rig) -> None:
-        super().__init__(rig)
+        self.assembly = assembly = Assembly(rig)
         if rig.simulation.start == "settled":
-            settle(self)
-        self.plan = plan_step(self, Variants(rig))
-        self.use_step(self.plan.steps_per_tick)
+            settle(assembly)
+        self.plan = plan_step(assembly, Variants(rig))
+        assembly.use_step(self.plan.steps_per_tick)
+        self.layout, self.model, self.schedule = assembly.layout, assembly.model, assembly.layout.schedule
+        self.words, self.measurands = self.model.words, self.model.measurands
+        self.commands = Commands(self.layout)
         self._least_masses = self.plan.least_masses
         self._guard_masses()
         self._step, self._fault = self.model.world["step"], self.model.world["fault"]
+
+    @property
+    def rig(self) -> Rig:
+        return self.layout.rig
+
+    @property
+    def step_rate(self) -> float:
+        return self.schedule.rate
+
+    def address(self, element: str, field: str) -> int:
+        return self.layout.address(element, field)
+
+    def read(self, element: str, field: str) -> float:
+        """Returns the present value of a signal, or of any other field of an element's record."""
+        return float(self.words[self.address(element, field)])
 
     def _guard_masses(self) -> None:
         joints = self.model.joints
@@ -58,18 +77,11 @@ class Plant(Assembly):
 
     def change(self, rig: Rig, paths: Collection[str]) -> None:
         """Takes over a changed rig. A key that gives a state at the start sets that state now."""
-        self.configure(rig, set(map(element_of, paths)))
+        self.assembly.configure(rig, set(map(element_of, paths)))
         for path in paths:
-            name, key, *part = path.split(".")
-            section, value = str(rig.section_of(name)), value_of(rig, path)
-            if key in ("pos", "vel") and not (key == "vel" and rig.joints[name].fixed):
-                components = zip(part, [value], strict=True) if part else zip("xyz", value, strict=True)
-                self.memory.write(
-                    section, self.index[name], **{"v" * (key == "vel") + axis: new for axis, new in components}
-                )
-                self.model.ropes["is_stale"] = 1
-            elif key in ("broken", "pressure_a", "pressure_b") and value is not None:
-                self.memory.write(section, self.index[name], **{key: value})
+            name, *keys = path.split(".")
+            if kind := self.assembly.kind_of(name):
+                kind.set_state(self.layout, name, keys, value_of(rig, path))
         self._guard_masses()
 
     @property
@@ -81,25 +93,12 @@ class Plant(Assembly):
         return self.step_count / self.schedule.rate
 
     def raise_any_fault(self) -> None:
-        if fault := int(self._fault[0]):
-            raise RunError(f"at t = {self.time:.6g} s, {self._describe(fault, int(self.model.world['culprit'][0]))}")
-
-    def _describe(self, fault: int, culprit: int) -> str:
-        shorter = f"set simulation.step below {self.plan.step / 4:.2g} s"
-        if kind := {SPRING_TOO_STIFF: "spring", CONTACT_TOO_STIFF: "contact"}.get(fault):
-            return f"the {kind} '{self.names[kind + 's'][culprit]}' became too stiff for the step; {shorter}"
-        if fault == ROD_FAILED:
-            return (
-                f"the rod '{self.names['rods'][culprit]}' could not keep its length: its linkage is locked, "
-                f"or it turns too fast; if so, {shorter}"
-            )
-        joint = self.names["joints"][culprit]
-        if fault == TOO_LIGHT:
-            return (
-                f"the mass of '{joint}' fell to {self.model.joints['mass'][culprit]:g} kg, "
-                f"too low for the step that was chosen"
-            )
-        attached = [name for _, name, link in self.rig.links() if joint in link.path]
-        if broken := [name for name in attached if not abs(self.model.words[self.address(name, "force")]) < 1e50]:
-            return f"the force in {', '.join(map(repr, broken[:5]))} diverged: it is undefined or grows without limit"
-        return f"the motion of '{joint}' diverged: a force on it is undefined or grows without limit"
+        if not self._fault[0]:
+            return
+        advice = f"set simulation.step below {self.plan.step / 4:.2g} s"
+        for kind in KINDS:
+            for name in self.layout.names[kind.section]:
+                element = self.layout.record(name)
+                if "fault" in (element.dtype.names or ()) and element["fault"]:
+                    cause = kind.describe_fault(self.layout, name, int(element["fault"]), advice)
+                    raise RunError(f"at t = {self.time:.6g} s, {cause}")

@@ -1,25 +1,41 @@
-"""One step of the whole rig. The same compiled code serves every rig, offline and live."""
+"""One step of the whole rig. The same compiled code serves every rig, offline and live.
+
+Every element's kernels are called here by name, because their order is the algorithm.
+"""
 
 from __future__ import annotations
 
 from ..kernel.jit import inner, kernel
 from ..kernel.schedule import Block, load_row
-from .actuators import add_actuator_forces, aim_actuators, move_actuators, place_tips
-from .chains import add_chain_forces, move_chains
-from .contacts import add_contact_forces, add_ground_forces
-from .cylinders import add_cylinder_forces, aim_valves
-from .joints import accelerate, clear_forces, closing_kick, correct_midpoints, drift, kick, leave_midpoints
+from .chains import add_chain_forces, measure_chains, move_chains
+from .elements.actuators import add_actuator_forces, aim_actuators, move_actuators, place_tips
+from .elements.contacts import add_contact_forces
+from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, aim_valves
+from .elements.ground import add_ground_forces
+from .elements.joints import (
+    accelerate,
+    add_joint_energy,
+    clear_forces,
+    closing_kick,
+    correct_midpoints,
+    drift,
+    kick,
+    leave_midpoints,
+    measure_joints,
+)
+from .elements.rods import add_rod_forces, keep_lengths
+from .elements.ropes import add_rope_energy, add_rope_forces
+from .elements.springs import add_spring_forces
 from .model import Model
-from .observe import filter_probes, observe
-from .rods import add_rod_forces, keep_lengths
-from .ropes import add_rope_forces
-from .springs import add_spring_forces
+from .probes import filter_probes, read_probes
+from .world import add_stored_energy
 
 _MOST_CORRECTIONS = 12
 
 
 @inner
 def _iterate_midpoint(model: Model) -> None:
+    """Iterates the forces at the middle of the step, for the joints that use the predictor-corrector."""
     world, joints = model.world[0], model.joints
     for _ in range(_MOST_CORRECTIONS):
         drift(joints, world.h, 0.5)
@@ -28,6 +44,25 @@ def _iterate_midpoint(model: Model) -> None:
         add_rope_forces(model.ropes, model.spans, joints, world, 0.0)
         if not correct_midpoints(joints, world.h):
             break
+
+
+@inner
+def observe(model: Model) -> None:
+    """Sets the signals that the step itself does not need, and what the sensors read."""
+    measure_joints(model.joints)
+    measure_chains(model.ropes, model.rope_points)
+    read_probes(model.sensors, model.measurands, model.words, model.joints, model.world[0].step)
+
+
+@inner
+def add_up_energy(model: Model) -> None:
+    world = model.world[0]
+    world.energy = world.ground_energy
+    add_joint_energy(model.joints, world)
+    add_stored_energy(model.springs, world)
+    add_rope_energy(model.ropes, model.rope_points, world)
+    add_stored_energy(model.contacts, world)
+    add_cylinder_energy(model.cylinders, world)
 
 
 @kernel
@@ -43,7 +78,7 @@ def step(model: Model, block: Block, moving: bool) -> None:
     aim_valves(model.cylinders, model.axes)
     if moving:
         kick(joints, world)
-        move_chains(model.ropes, model.nodes, world)
+        move_chains(model.ropes, model.rope_points, world)
         world.step += 1
         load_row(model.words, block, world.step)
         move_actuators(model.actuators, model.axes, joints, h)
@@ -60,7 +95,7 @@ def step(model: Model, block: Block, moving: bool) -> None:
     add_rope_forces(model.ropes, model.spans, joints, world, h)
     if world.has_midpoint:
         leave_midpoints(joints, h)
-    add_chain_forces(model.ropes, model.nodes, joints, world, h)
+    add_chain_forces(model.ropes, model.rope_points, joints, world, h)
     add_cylinder_forces(model.cylinders, model.axes, joints, world, h)
     add_contact_forces(model.contacts, joints, world)
     if world.ground_stiffness > 0.0:
@@ -75,4 +110,4 @@ def step(model: Model, block: Block, moving: bool) -> None:
     add_actuator_forces(model.actuators, joints, world)
     if moving and world.has_filters:
         observe(model)
-        filter_probes(model)
+        filter_probes(model.sensors, model.measurands)

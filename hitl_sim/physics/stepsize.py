@@ -13,9 +13,10 @@ from ..values import limits
 from ..values.errors import InputError
 from ..values.functions import Function, Table
 from .assembly import Assembly
-from .couplings import Couplings, StiffnessBound
-from .joints import ADAMS_BASHFORTH, FREE
+from .bounds import StiffnessBound
+from .model import KINDS
 from .modes import highest_mode
+from .points import ADAMS_BASHFORTH, FREE
 
 ACCURATE_PHASE = 0.2  # omega * step
 # Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
@@ -33,7 +34,7 @@ class StepPlan:
 
 
 def least_masses(rig: Rig, start: float = 0.0) -> np.ndarray:
-    """The least mass that each joint has from `start` on."""
+    """Returns the least mass that each joint has from `start` on."""
     end = max(rig.simulation.duration or start + OPEN_ENDED_HORIZON, start)
     least = []
     for name, joint in rig.named("joints"):
@@ -57,8 +58,8 @@ class Envelope:
     """The worst of several variants of a rig: each element at its stiffest, each joint at its lightest."""
 
     def __init__(self, assemblies: Iterable[tuple[Assembly, float]]) -> None:
-        self.couplings: dict[tuple[str, tuple[int, ...]], StiffnessBound] = {}
-        self.chain_limits: list[tuple[float, str]] = []
+        self.bounds: dict[tuple[str, tuple[int, ...]], StiffnessBound] = {}
+        self.own_limits: list[tuple[float, str]] = []
         masses, inverse_masses, drags, rates = [], [], [], []
         for assembly, start in assemblies:
             joints = assembly.model.joints
@@ -68,12 +69,14 @@ class Envelope:
             )
             drags.append(joints["damping"].copy())
             rates.append(joints["momentum_damping"] * (joints["kind"] == FREE))
-            self.chain_limits += _chain_limits(assembly)
-            for coupling in Couplings(assembly):
-                old = self.couplings.get((coupling.name, coupling.joints), coupling)
-                self.couplings[coupling.name, coupling.joints] = coupling._replace(
-                    most_stiffness=max(old.most_stiffness, coupling.most_stiffness),
-                    damping=max(old.damping, coupling.damping),
+            for kind in KINDS:
+                modes = kind.own_modes(assembly.layout)
+                self.own_limits += [(float(longest_step(square, rate)), name) for name, square, rate in modes]
+            for element in assembly.bounds()[1]:
+                old = self.bounds.get((element.name, element.joints), element)
+                self.bounds[element.name, element.joints] = element._replace(
+                    most_stiffness=max(old.most_stiffness, element.most_stiffness),
+                    damping=max(old.damping, element.damping),
                 )
         self.joint_names = sorted(assembly.rig.joints)
         self.is_two_step = joints["integrator"] == ADAMS_BASHFORTH
@@ -97,45 +100,38 @@ class Envelope:
         roots = np.sqrt(self.inverse_masses)
         squares, rates = np.zeros(len(roots)), self.own_rates.copy()
         worst = [(4 * rate, name) for rate, name in zip(rates, self.joint_names, strict=True)]
-        for coupling in self.couplings.values():
-            last = len(coupling.joints) - 1
-            weights = [roots[joint] * (2 if 0 < at < last else 1) for at, joint in enumerate(coupling.joints)]
-            for joint, weight in zip(coupling.joints, weights, strict=True):
-                square, rate = (value * weight * sum(weights) for value in (coupling.most_stiffness, coupling.damping))
+        for element in self.bounds.values():
+            last = len(element.joints) - 1
+            weights = [roots[joint] * (2 if 0 < at < last else 1) for at, joint in enumerate(element.joints)]
+            for joint, weight in zip(element.joints, weights, strict=True):
+                square, rate = (value * weight * sum(weights) for value in (element.most_stiffness, element.damping))
                 squares[joint] += square
                 rates[joint] += rate
-                worst[joint] = max(worst[joint], (math.sqrt(square) + 4 * rate, coupling.name))
+                worst[joint] = max(worst[joint], (math.sqrt(square) + 4 * rate, element.name))
         steps = longest_step(squares * np.where(self.is_two_step, 2, 1), 4 * rates)
-        return [*zip(steps.tolist(), (name for _, name in worst), strict=True), *self.chain_limits]
+        return [*zip(steps.tolist(), (name for _, name in worst), strict=True), *self.own_limits]
 
 
-def longest_step(squares: np.ndarray, rates: np.ndarray) -> np.ndarray:
+def longest_step(squares: np.ndarray | float, rates: np.ndarray | float) -> np.ndarray:
     """Solves squares h^2 + rates h = STABLE_SUM."""
     with np.errstate(divide="ignore", over="ignore"):
         return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
-def _chain_limits(assembly: Assembly) -> list[tuple[float, str]]:
-    """Returns the longest safe step within each rope, whose top mode has neighbouring nodes in opposition."""
-    ropes = assembly.model.ropes
-    top = 4 * ropes["node_mobility"] * (ropes["segments"] > 1)
-    steps = longest_step(top * ropes["stiffness"], 2 * top * ropes["damping"])  # their damper lags half a step
-    return list(zip(steps.tolist(), assembly.names["ropes"], strict=True))
-
-
 def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = ()) -> StepPlan:
-    """`variants` are the other forms that the rig may take, each with the time from which it may."""
+    """Chooses the step. `variants` are the other forms that the rig may take, each with the time from which it may."""
     settings = assembly.rig.simulation
     omega, strained = highest_mode(assembly)
     envelope = Envelope(variant for group in ([(assembly, 0.0)], variants) for variant in group)
     stable, stiffest = envelope.stable_step()
     bound, reason = min(
-        (settings.step, "simulation.step"),
         (settings.period, "the I/O period"),
         (ACCURATE_PHASE / omega if omega else math.inf, f"the highest mode of '{strained}'"),
         (stable, f"the stability of '{stiffest}'"),
-        key=lambda candidate: candidate[0] * (1 + 1e-9 * (candidate[1] != "simulation.step")),
+        key=lambda candidate: candidate[0],
     )
+    if settings.step <= bound * (1 + 1e-9):
+        bound, reason = settings.step, "simulation.step"
     if not bound * limits.STEPS_PER_SECOND >= 1 - 1e-9:
         raise InputError(
             f"{reason} needs a step of {bound:.3g} s, and the shortest is {1 / limits.STEPS_PER_SECOND:g} s; "

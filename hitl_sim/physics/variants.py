@@ -41,7 +41,7 @@ class Variants:
 
     def _configured(self, changes: Changes) -> Assembly:
         self._trial = self._trial or Assembly(self._rig)
-        self._trial.configure(self._changed(changes), self._trial.index)
+        self._trial.configure(self._changed(changes))
         return self._trial
 
     def _extremes(self) -> Iterator[tuple[Changes, float]]:

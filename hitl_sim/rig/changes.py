@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -13,13 +14,9 @@ from ..values import limits
 from ..values.errors import InputError, Problem, RigError
 from ..values.fields import Spec
 from ..values.functions import Formula, Function, PythonFunction, value_at
+from .elements.base import Element
 from .paths import apply_changes, value_of
-from .rig import Rig
-
-_STRUCTURAL = {
-    *("between", "via", "segments", "element", "end", "port", "type", "control", "guided", "integrator", "force_table"),
-    *("axis", "feedback", "analog_input_channel", "digital_input_channel", "output_channel", "view"),
-}
+from .sections import AnyRig, Sections
 
 
 class Slider(NamedTuple):
@@ -38,10 +35,15 @@ def as_data(value: Any) -> Any:
     return value.as_data() if isinstance(value, Function) else float(value) if isinstance(value, float) else value
 
 
-def _why_fixed(before: Rig, after: Rig, path: str) -> str | None:
-    name, *keys = path.split(".")
+def _is_fixed(element: Element, keys: list[str]) -> bool:
+    return any(key in vars(kind).get("fixed_keys", ()) for kind in type(element).__mro__ for key in keys)
+
+
+def _why_fixed(before: Sections, after: Sections, path: str) -> str | None:
+    name, *keys = unicodedata.normalize("NFC", path).split(".")
     old, new = value_of(before, path), value_of(after, path)
-    if name in ("simulation", "daq") or _STRUCTURAL.intersection(keys):
+    element = before.element(name) if before.section_of(name) else None
+    if name in ("simulation", "daq") or "view" in keys or (element and _is_fixed(element, keys)):
         return (
             "cannot change while the rig runs: only numbers and switches can, and not topology, segments, "
             "channels or settings"
@@ -50,21 +52,13 @@ def _why_fixed(before: Rig, after: Rig, path: str) -> str | None:
         return "is a group of keys; change them one by one"
     if any(isinstance(part, PythonFunction) for part in (new if isinstance(new, tuple) else [new])):
         return "cannot become a Python function while the rig runs; use an expression or a table"
-    if keys == ["mass_per_length"] and bool(old) != bool(new):
-        return "cannot change to or from zero while the rig runs"
-    if keys == ["stiffness"] and isinstance(new, Function) and not isinstance(old, Function):
-        return "cannot change from a number to an expression while the rig runs"
-    if name in before.joints and keys[0] in ("pos", "vel", "fixed"):
-        rigid = [*before.rods.items(), *before.axes.items()]
-        if holder := next((other for other, link in rigid if name in link.between), None):
-            return f"cannot change while the rig runs, because '{holder}' is attached to this joint"
-    return None
+    return element.why_fixed(name, keys, new, before) if element else None
 
 
 def change_live(
-    rig: Rig, changes: Mapping[str, Any], folder: Path = Path(), *, cross_check: bool = True
-) -> tuple[Rig, dict[str, Any]]:
-    """The changed rig, and the changes as plain SI data."""
+    rig: AnyRig, changes: Mapping[str, Any], folder: Path = Path(), *, cross_check: bool = True
+) -> tuple[AnyRig, dict[str, Any]]:
+    """Returns the changed rig, and the changes as plain SI data. It refuses what is fixed in a run."""
     changed = apply_changes(rig, changes, folder, cross_check=cross_check)
     if problems := [Problem((path,), cause) for path in changes if (cause := _why_fixed(rig, changed, path))]:
         raise RigError(problems)
@@ -81,8 +75,8 @@ def refuse_undefined(path: str, value: Any, times: np.ndarray) -> None:
                 raise InputError(f"{path} would be {samples[is_bad][0]:g} at t = {times[is_bad][0]:g} s")
 
 
-def read_slider(rig: Rig, path: str) -> Slider:
-    """Its range in SI, widened if need be to take in the value that the rig starts with."""
+def read_slider(rig: Sections, path: str) -> Slider:
+    """Returns a slider's range in SI, widened if need be to take in the value that the rig starts with."""
     ends = [change_live(rig, {path: end}, cross_check=False)[1][path] for end in rig.sliders[path]]
     if not all(isinstance(end, float) for end in ends):
         raise InputError("a slider needs a key that takes a number, and two numbers")
@@ -93,13 +87,13 @@ def read_slider(rig: Rig, path: str) -> Slider:
         return Slider(min(ends[0], value), max(ends[1], value), float(value))
     name = element_of(path)
     if value is None and path.endswith(".unstretched_length"):
-        value = rig.placed_length({**rig.springs, **rig.ropes}[name])
+        value = rig.placed_length(rig.element(name))
     start = ends[1] if value is None or (name in rig.springs and isinstance(value, Function)) else value_at(value)
     return Slider(ends[0], ends[1], min(max(start, ends[0]), ends[1]))
 
 
-def sliders_of(rig: Rig) -> dict[str, Slider]:
-    """All but those that an override has made pointless, such as a target's once the loop is open."""
+def sliders_of(rig: Sections) -> dict[str, Slider]:
+    """Returns all sliders but those that an override has made pointless, such as a target's in an open loop."""
     sliders = {}
     for path in rig.sliders:
         with contextlib.suppress(InputError):

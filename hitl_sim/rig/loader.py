@@ -16,11 +16,12 @@ from ruamel.yaml import YAML
 
 from ..values import limits
 from ..values.document import Document
-from ..values.errors import InputError, Problem, RigError, quoted, suggestion
+from ..values.errors import InputError, Problem, ProblemKind, RigError, quoted, suggestion
 from ..values.fields import Spec, explain, null_means_default
 from ..values.text import read_text
 from .references import change_before_run
-from .rig import FORMAT, SECTIONS, Rig
+from .rig import Rig
+from .sections import FORMAT, SECTIONS
 
 
 def shipped_rigs() -> dict[str, Path]:
@@ -35,7 +36,7 @@ def shipped_rigs() -> dict[str, Path]:
 
 
 def find_rig(source: str | Path) -> tuple[Path, str]:
-    """The file that `source` means, and the function's name if it is a Python rig."""
+    """Returns the file that `source` means, and the function's name if it is a Python rig."""
     text = str(source)
     file, _, function = text.rpartition(":")
     if file.endswith(".py"):
@@ -63,7 +64,7 @@ def load_rig(source: str | Path, changes: Mapping[str, Any] | None = None) -> Ri
 
 
 def _merged(base: Any, changes: Any) -> Any:
-    """Keys are laid over the base's, and lists of events, checks and plots follow the base's."""
+    """Lays keys over those of the base. Lists of events, checks and plots follow the base's."""
     if isinstance(base, list) and isinstance(changes, list):
         return [*base, *changes]
     if not isinstance(changes, dict) or not isinstance(base, Spec | dict):
@@ -99,7 +100,7 @@ def _extend(document: Document, path: Path, depth: int) -> dict[str, Any]:
 
 
 def _hidden_problems(keys: dict[str, Any], found: list[Problem], context: dict[str, Path]) -> list[Problem]:
-    """A bad value stops validation before names are matched up. This matches those of the elements that are sound."""
+    """Finds the wrong names in the elements that are otherwise sound, which a bad value elsewhere has hidden."""
     faulty = {problem.location[1] for problem in found if len(problem.location) > 1 and problem.location[0] in SECTIONS}
     if any(len(problem.location) < 2 for problem in found):  # a whole section is in doubt
         return []
@@ -111,16 +112,13 @@ def _hidden_problems(keys: dict[str, Any], found: list[Problem], context: dict[s
     try:
         Rig.model_validate(sound, context=context)
     except ValidationError as error:
-        certain = [
-            problem
-            for problem in explain(Rig, error)
-            if problem.cause.startswith(("there is no", "channel", "the name"))
-        ]
+        known = {problem.location for problem in found}
         return [
             problem
-            for problem in certain
-            if not any(f"'{name}'" in problem.cause.partition(";")[0] for name in faulty)
-            and problem.location not in {known.location for known in found}
+            for problem in explain(Rig, error)
+            if problem.kind in (ProblemKind.UNKNOWN_NAME, ProblemKind.TAKEN)
+            and problem.subject not in faulty
+            and problem.location not in known
         ]
     return []
 
@@ -142,7 +140,7 @@ def parse_rig(text: str, path: Path, depth: int = 0) -> Rig:
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:
-    """`PATH=VALUE` texts as changes. Each value is read as in a rig file."""
+    """Reads `PATH=VALUE` texts as changes. Each value is read as in a rig file."""
     changes = {}
     for assignment in assignments:
         path, equals, value = assignment.partition("=")
@@ -176,7 +174,7 @@ def _run_python(path: Path, function: str) -> Rig:
 
 
 def load_with_options(source: str, assignments: Iterable[str], duration: str) -> Rig:
-    """A rig as the commands and nodes take it: with --set and --duration."""
+    """Loads a rig as the commands and nodes take it: with --set and --duration."""
     changes = parse_assignments(assignments)
     if duration:
         changes["simulation.duration"] = duration
@@ -184,7 +182,7 @@ def load_with_options(source: str, assignments: Iterable[str], duration: str) ->
 
 
 def as_yaml(rig: Rig) -> str:
-    """A rig file in SI that stands alone: tables from other files are written into it."""
+    """Returns a rig file in SI that stands alone: tables from other files are written into it."""
     data = rig.as_data()
     if "<Python function" in repr(data):
         raise InputError("a rig with Python functions cannot be written as a file")

@@ -23,7 +23,7 @@ def name_problem(name: str) -> str | None:
 
 
 def topic_name(name: str) -> str:
-    """ROS allows ASCII letters, digits and single underscores, and no digit in front."""
+    """Returns a name as ROS allows it: ASCII letters, digits and single underscores, with no digit in front."""
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
     spelt = re.sub(r"[^\x00-\x7f]", lambda match: f"u{ord(match[0]):x}", plain)
     token = re.sub(r"[^A-Za-z0-9]+", "_", spelt)

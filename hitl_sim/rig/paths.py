@@ -12,14 +12,14 @@ from pydantic import ValidationError
 from ..values.errors import InputError, Problem, RigError, quoted, suggestion
 from ..values.fields import Spec, explain, nested_specs, null_means_default
 from ..values.functions import Table
-from .rig import SECTIONS, SETTINGS, Rig
+from .sections import SECTIONS, SETTINGS, AnyRig, Sections
 from .validation import find_problems
 
 COMPONENTS = ("x", "y", "z")
 _VECTORS = ("pos", "vel", "force", "gravity")
 
 
-def _split(rig: Rig, path: str) -> tuple[str, Spec, list[str]]:
+def _split(rig: Sections, path: str) -> tuple[str, Spec, list[str]]:
     name, *keys = unicodedata.normalize("NFC", path).split(".")
     section = rig.section_of(name)
     if section is None and (name not in SETTINGS or getattr(rig, name) is None):
@@ -40,7 +40,7 @@ def _check_key(kind: type[Spec], key: str) -> None:
 
 
 def _part_index(key: str, value: Any, rest: list[str]) -> int:
-    """Which component of a vector, or which point of a table, the end of a path means."""
+    """Returns which component of a vector, or which point of a table, the end of a path means."""
     if key in _VECTORS and isinstance(value, tuple | list) and len(value) == len(COMPONENTS):
         if rest[0] not in COMPONENTS:
             raise InputError(f"{key} has the parts x, y and z, not {quoted(rest[0])}")
@@ -66,8 +66,8 @@ def _read(value: Any, key: str, rest: list[str]) -> Any:
     return _read(value[_part_index(key, value, rest)], rest[0], rest[1:])
 
 
-def value_of(rig: Rig, path: str) -> Any:
-    """The validated value at a path; None if it has none."""
+def value_of(rig: Sections, path: str) -> Any:
+    """Returns the validated value at a path, or None if it has none."""
     name, owner, keys = _split(rig, path)
     return _read(owner, name, keys)
 
@@ -95,8 +95,8 @@ def _with_key(kind: type[Spec], old: Any, keys: list[str], new: Any) -> dict[str
     return data
 
 
-def apply_changes(rig: Rig, changes: Mapping[str, Any], folder: Path, *, cross_check: bool = True) -> Rig:
-    """Validates the changed elements only, so that a live change is cheap. `folder` holds any table files."""
+def apply_changes(rig: AnyRig, changes: Mapping[str, Any], folder: Path, *, cross_check: bool = True) -> AnyRig:
+    """Returns the changed rig. Only the changed elements are validated anew. `folder` holds any table files."""
     drafts: dict[str, tuple[type[Spec], Any]] = {}
     problems = []
     for path, value in changes.items():
@@ -111,7 +111,7 @@ def apply_changes(rig: Rig, changes: Mapping[str, Any], folder: Path, *, cross_c
         try:
             element = kind.model_validate(draft, context={"folder": folder})
         except ValidationError as error:
-            problems += [Problem((name, *problem.location), problem.cause) for problem in explain(kind, error)]
+            problems += [problem.within(name) for problem in explain(kind, error)]
             continue
         if section := rig.section_of(name):
             update.setdefault(section, dict(getattr(rig, section)))[name] = element

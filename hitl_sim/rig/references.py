@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 import contextlib
+import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..values.errors import InputError, Location, Problem, RigError
 from .changes import change_live, read_slider
+from .elements.base import wrong_dimension
 from .paths import apply_changes
-from .rig import Rig
 from .scenario import read_condition
+from .sections import AnyRig, Sections
 from .signals import find_signal, signals_of
-from .validation import wrong_dimension
 
 
 @contextlib.contextmanager
@@ -26,15 +27,18 @@ def _noting(problems: list[Problem], location: Location) -> Iterator[None]:
         problems.append(Problem(location, str(error)))
 
 
-def change_before_run(rig: Rig, changes: Mapping[str, Any], folder: Path) -> Rig:
-    """The changed rig, whose events, checks and plots must still fit it. A slider that does not is left out later."""
+def change_before_run(rig: AnyRig, changes: Mapping[str, Any], folder: Path) -> AnyRig:
+    """Returns the changed rig. Its events and checks must still fit. A slider or a curve that does not is left out."""
     changed = apply_changes(rig, changes, folder)
-    if problems := _scenario_problems(changed):
+    end = changed.simulation.duration or math.inf
+    unreached = {number for number, event in enumerate(changed.events) if (event.at or 0.0) > end}
+    problems = _scenario_problems(changed.model_copy(update={"plots": []}))
+    if problems := [found for found in problems if found.location[0] != "events" or found.location[1] not in unreached]:
         raise RigError(problems)
     return changed
 
 
-def find_reference_problems(rig: Rig) -> list[Problem]:
+def find_reference_problems(rig: Sections) -> list[Problem]:
     problems: list[Problem] = []
     for path, ends in rig.sliders.items():
         with _noting(problems, ("sliders", path)):
@@ -44,16 +48,14 @@ def find_reference_problems(rig: Rig) -> list[Problem]:
     return problems + _scenario_problems(rig)
 
 
-def _scenario_problems(rig: Rig) -> list[Problem]:
+def _scenario_problems(rig: Sections) -> list[Problem]:
     problems: list[Problem] = []
     signals = signals_of(rig) if rig.plots or rig.events or rig.checks else {}
     for number, event in enumerate(rig.events):
         try:
             change_live(rig, event.set)
         except RigError as error:
-            problems += [
-                Problem(("events", number, "set", *problem.location), problem.cause) for problem in error.problems
-            ]
+            problems += [problem.within("events", number, "set") for problem in error.problems]
         with _noting(problems, ("events", number, "when")):
             if event.when:
                 signal, _, level = read_condition(event.when)

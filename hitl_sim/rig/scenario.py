@@ -43,7 +43,7 @@ class Event(Spec):
     @field_validator("set")
     @classmethod
     def _read_files(cls, changes: dict[str, Any], info: ValidationInfo) -> dict[str, Any]:
-        """Now, while the rig's folder is known, and never in mid-run."""
+        """Reads the tables that the changes name now, while the rig's folder is known, and never in mid-run."""
 
         def read(value: Any) -> Any:
             if isinstance(value, Mapping) and "file" in value:

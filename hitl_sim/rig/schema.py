@@ -9,7 +9,7 @@ from .rig import Rig
 
 
 def _loosened(part: Any) -> Any:
-    """A file that extends another may leave out any key, and a name may look like a number."""
+    """Returns a schema with no required key, for a file that extends another, and in which a name may be a number."""
     if isinstance(part, list):
         return list(map(_loosened, part))
     if not isinstance(part, dict):

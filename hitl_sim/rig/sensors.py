@@ -1,18 +1,19 @@
-"""Sensors, and the software controller that reads them."""
+"""Sensors: what each reads, and how it turns that into volts."""
 
 from __future__ import annotations
 
-from typing import Annotated, ClassVar, Literal
+import abc
+from collections.abc import Iterator, Mapping
+from typing import Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
 from ..values import limits
-from ..values.errors import refuse
-from ..values.fields import Frequency, Length, Number, OfTime, Pair, Ratio, Spec, Text, Volts, Whole
-from ..values.functions import Varying
+from ..values.errors import Problem, refuse
+from ..values.fields import Frequency, Length, Number, Pair, Ratio, Spec, Text, Volts, Whole
+from .elements.base import Element, Quantities, Surroundings, missing, wrong_dimension
 
 _Positive = Annotated[float, Number("V", positive=True)]
-_Gain = Annotated[float, Number(None)]
 
 
 class Mains(Spec):
@@ -32,7 +33,17 @@ class Noise(Spec):
     mains: Mains | None = None
 
 
-class Sensor(Spec):
+class Measurand(NamedTuple):
+    """What a sensor reads: one signal of the physics, or else the distance between two joints."""
+
+    element: str = ""
+    quantity: str = ""
+    between: tuple[str, str] | None = None
+
+
+class Sensor(Element):
+    source = "sensors"
+    fixed_keys = {"type", "output_channel"}
     unit: ClassVar[str]
 
     output_channel: Annotated[Whole, Field(ge=0, lt=limits.ANALOG_OUTPUTS)] | None = None
@@ -42,22 +53,49 @@ class Sensor(Spec):
     noise: Noise = Field(default_factory=Noise)
 
     @property
-    def volts_per_unit(self) -> float:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def measurand(self) -> Measurand: ...
 
     @property
-    def full_scale_volts(self) -> float:
-        raise NotImplementedError
+    @abc.abstractmethod
+    def volts_per_unit(self) -> float: ...
+
+    @property
+    @abc.abstractmethod
+    def full_scale_volts(self) -> float: ...
+
+    @abc.abstractmethod
+    def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
+        """Yields what is wrong with what it reads. `signals` has the quantities of each element of the physics."""
+
+    def quantities(self, rig: Surroundings) -> Quantities:
+        return {"value reading": self.unit, "true_voltage noisy_voltage output_voltage": "V"}
+
+    @classmethod
+    def problems(cls, elements: Mapping[str, Sensor], rig: Surroundings) -> Iterator[Problem]:
+        signals = {
+            name: set(" ".join(element.quantities(rig)).split())
+            for _, name, element in rig.elements()
+            if element.source == "physics"
+        }
+        for name, sensor in elements.items():
+            yield from wrong_dimension((name, "noise", "thermal_error"), sensor.noise.thermal_error, "1/K", "")
+            yield from (problem.within(name) for problem in sensor.measurand_problems(rig, signals))
 
     @property
     def value_at_zero_volts(self) -> float:
         return 0.0
 
 
+def _having(quantity: str, signals: Mapping[str, set[str]]) -> list[str]:
+    return [name for name, quantities in signals.items() if quantity in quantities]
+
+
 class LoadCell(Sensor):
     """Reads the tension in an element, or the size of the force on a joint."""
 
     unit: ClassVar[str] = "N"
+    fixed_keys = {"element", "end"}
 
     type: Literal["load_cell"] = "load_cell"
     element: Text
@@ -66,6 +104,19 @@ class LoadCell(Sensor):
     excitation: _Positive
     full_scale_force: Annotated[float, Number("N", positive=True)]
     gain: Annotated[float, Number("")] = 1.0
+
+    @property
+    def measurand(self) -> Measurand:
+        return Measurand(self.element, f"force_{self.end}" if self.end else "force")
+
+    def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
+        if "force" not in signals.get(self.element, ()):
+            yield from missing(("element",), self.element, _having("force", signals), "load-bearing element")
+        elif self.measurand.quantity not in signals[self.element]:
+            yield Problem(("end",), "is only for a load cell on a rope")
+
+    def quantities(self, rig: Surroundings) -> Quantities:
+        return {**super().quantities(rig), **({"fx fy fz": "N"} if self.element in rig.joints else {})}
 
     @property
     def volts_per_unit(self) -> float:
@@ -86,12 +137,21 @@ class DisplacementSensor(Sensor):
     """Reads the distance between two joints."""
 
     unit: ClassVar[str] = "m"
+    fixed_keys = {"between"}
 
     type: Literal["displacement"] = "displacement"
     between: Pair
     neutral_length: Length = 0.0
     volts_per_meter: Annotated[float, Number("V/m")]
     full_scale_voltage: _Positive = 10.0
+
+    @property
+    def measurand(self) -> Measurand:
+        return Measurand(between=self.between)
+
+    def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
+        for joint in self.between:
+            yield from missing(("between",), joint, rig.joints, "joint")
 
     @property
     def volts_per_unit(self) -> float:
@@ -116,12 +176,21 @@ class PressureSensor(Sensor):
     """Reads one chamber of a cylinder."""
 
     unit: ClassVar[str] = "Pa"
+    fixed_keys = {"element", "port"}
 
     type: Literal["pressure"] = "pressure"
     element: Text
     port: Literal["a", "b"]
     full_scale_pressure: Annotated[float, Number("Pa", positive=True)]
     full_scale_voltage: _Positive = 10.0
+
+    @property
+    def measurand(self) -> Measurand:
+        return Measurand(self.element, f"pressure_{self.port}")
+
+    def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
+        if self.measurand.quantity not in signals.get(self.element, ()):
+            yield from missing(("element",), self.element, _having(self.measurand.quantity, signals), "cylinder")
 
     @property
     def volts_per_unit(self) -> float:
@@ -133,35 +202,3 @@ class PressureSensor(Sensor):
 
 
 AnySensor = Annotated[LoadCell | DisplacementSensor | PressureSensor, Field(discriminator="type")]
-
-
-class Controller(Spec):
-    """Stands in for the motion controller behind the virtual DAQ: a PID loop, or volts in open loop."""
-
-    axis: Text
-    feedback: Text | None = None
-    target: Annotated[Varying, OfTime(None)] | None = None
-    kp: _Gain = 0.0
-    ki: _Gain = 0.0
-    kd: _Gain = 0.0
-    velocity_feedforward: _Gain = 0.0
-    acceleration_feedforward: _Gain = 0.0
-    output_limit: _Positive = 10.0
-    enable: Annotated[Varying, OfTime("")] = 1.0
-    output: Annotated[Varying, OfTime("V")] | None = None
-
-    @model_validator(mode="before")
-    @classmethod
-    def _enable_may_be_a_switch(cls, keys: object) -> object:
-        if isinstance(keys, dict) and isinstance(keys.get("enable"), str | bool):
-            return {**keys, "enable": {"true": 1.0, "false": 0.0}.get(str(keys["enable"]).lower(), keys["enable"])}
-        return keys
-
-    @model_validator(mode="after")
-    def _is_open_or_closed_loop(self) -> Controller:
-        if self.output is not None and (self.feedback is not None or self.target is not None):
-            raise refuse("output", "is for open loop, and cannot go with feedback or target")
-        for key in ("feedback", "target"):
-            if self.output is None and getattr(self, key) is None:
-                raise refuse(key, "is required (or give output, for open loop)")
-        return self

@@ -9,7 +9,7 @@ from pydantic import Field, model_validator
 from ..values import limits
 from ..values.errors import refuse
 from ..values.fields import XYZ, Frequency, Number, Spec, Text, Whole
-from .mechanics import Integrator
+from .elements.joints import Integrator
 from .terminals import Terminals
 
 _Acceleration = Annotated[float, Number("m/s^2")]

@@ -9,7 +9,7 @@ import numpy as np
 from ..kernel.converters import quantise
 from ..kernel.jit import inner, kernel
 from ..kernel.memory import Record, record
-from ..physics.observe import MEASURANDS_PER_SENSOR
+from ..physics.probes import MEASURANDS_PER_SENSOR
 from ..values.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
 
 HEALTHY, OPEN, SHORT, FROZEN = 0, 1, 2, 3

@@ -82,7 +82,7 @@ def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[Measure],
         rig = rig.with_changes(changes)
         wanted = [read_measure(rig, text) for text in measures]
         machine = machine_for(rig.model_copy(update={"checks": [*rig.checks, *(check for _, check in wanted)]}), replay)
-        rate = machine.plant.schedule.rate
+        rate = machine.plant.step_rate
         machine.run_to(math.ceil(duration_of(machine.rig) * rate - 1e-6))
     except (InputError, RunError) as error:
         return Trial(Outcome(error=" ".join(str(error).splitlines())), dict.fromkeys(map(str, measures), math.nan))

@@ -13,7 +13,7 @@ import numpy as np
 from ..rig.changes import as_data
 from ..rig.paths import apply_changes, value_of
 from ..rig.rig import Rig
-from ..values.errors import InputError, quoted
+from ..values.errors import InputError, ProblemKind, RigError, quoted
 from ..values.functions import Table
 from ..values.units import split_quantity, to_number
 
@@ -26,7 +26,7 @@ class Span(NamedTuple):
     is_log: bool = False
 
     def at(self, share: float) -> float:
-        """Rounded so that 0.1 is written as 0.1."""
+        """Returns the value this share of the way along, rounded so that 0.1 is written as 0.1."""
         value = self.low * (self.high / self.low) ** share if self.is_log else self.low + (self.high - self.low) * share
         return min(max(float(f"{value:.12g}"), self.low), self.high)
 
@@ -40,11 +40,12 @@ class Span(NamedTuple):
 
 
 def _in_si(rig: Rig, path: str, text: Any) -> Any:
-    """A value that is impossible for the key still makes a case, which then fails; a wrong unit does not."""
+    """Returns a value in SI. One that is out of range still makes a case, which then fails; a wrong unit does not."""
     try:
         return as_data(value_of(apply_changes(rig, {path: text}, Path(), cross_check=False), path))
-    except InputError as error:
-        if "must be" in str(error) and split_quantity(str(text)):
+    except RigError as error:
+        is_only_out_of_range = all(problem.kind is ProblemKind.OUT_OF_RANGE for problem in error.problems)
+        if is_only_out_of_range and split_quantity(str(text)):
             return float(to_number(text, None))
         raise
 
@@ -57,7 +58,7 @@ def read_span(rig: Rig, path: str, low: Any, high: Any, scale: str = "") -> Span
 
 
 def expand(rig: Rig, path: str) -> list[str]:
-    """`ram.command.table.*` stands for every point of that table."""
+    """Returns the paths that a pattern stands for: `ram.command.table.*` is every point of that table."""
     if not path.endswith(".table.*"):
         value_of(rig, path)
         return [path]
@@ -67,7 +68,7 @@ def expand(rig: Rig, path: str) -> list[str]:
 
 
 def read_variations(rig: Rig, texts: Iterable[str]) -> dict[str, Span | list[Any]]:
-    """`A,B,C` is a list, `LOW:HIGH` a span, and `LOW:HIGH:COUNT` a grid; `:log` may follow the last two."""
+    """Reads `--vary`: `A,B,C` is a list, `LOW:HIGH` a span, and `LOW:HIGH:COUNT` a grid. `:log` may follow."""
     variations: dict[str, Span | list[Any]] = {}
     for text in texts:
         pattern, _, values = text.partition("=")

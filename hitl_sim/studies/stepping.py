@@ -37,7 +37,7 @@ class Simulation:
     def __init__(self, rig: Rig, *, signals: Sequence[str] | None = None) -> None:
         """`signals` are those that `history` keeps; all, by default."""
         self._machine = Machine(rig, closed_loop=False)
-        self._machine.listen_to_drives()
+        self._machine.plant.commands.listen_to_drives()
         self._names = list(self._machine.signals if signals is None else signals)
         self._places = self._machine.places(self._names)
         self._rows: list[np.ndarray] = []
@@ -53,7 +53,7 @@ class Simulation:
 
     @property
     def time(self) -> float:
-        return self._machine.plant.time
+        return self._machine.time
 
     @property
     def outputs(self) -> np.ndarray:
@@ -75,7 +75,7 @@ class Simulation:
             [enable] * DIGITAL_INPUTS if isinstance(enable, bool | int | np.bool_) else enable, DIGITAL_INPUTS, "enable"
         )
         self._under_way.append([*map(input_volts, np.where(np.isfinite(analog), analog, np.nan)), *(digital > 0.5)])
-        machine.plant.model.inputs[:] = self._under_way.popleft()
+        machine.plant.commands.inputs[:] = self._under_way.popleft()
         self._run_to((machine.tick + 1) * machine.steps_per_tick)
         return self.outputs
 

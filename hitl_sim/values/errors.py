@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import difflib
+import enum
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -13,10 +14,35 @@ class InputError(ValueError):
     """Bad input. The message names the cause; the commands exit with status 2."""
 
 
+class RunError(RuntimeError):
+    """A run could not start or go on. The message names the cause; the commands exit with status 1."""
+
+
+class OutOfRangeError(InputError):
+    """A value that was read correctly, and is too large or too small."""
+
+
+class ProblemKind(enum.Enum):
+    """What code may act on. The words of a cause are for people alone."""
+
+    OTHER = enum.auto()
+    OUT_OF_RANGE = enum.auto()
+    UNKNOWN_KEY = enum.auto()  # the subject is the key that was probably meant
+    MISSING_KEY = enum.auto()
+    UNKNOWN_NAME = enum.auto()  # the subject is that name
+    TAKEN = enum.auto()  # a name or a channel
+
+
 class Problem(NamedTuple):
     location: Location
     cause: str
     origin: str = ""  # "rig.yaml:12", once it is known
+    kind: ProblemKind = ProblemKind.OTHER
+    subject: str = ""
+
+    def within(self, *parents: str | int) -> Problem:
+        """Returns the same problem, located from further out."""
+        return self._replace(location=(*parents, *self.location))
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.origin, ".".join(map(str, self.location)), self.cause) if part)
@@ -36,8 +62,8 @@ class RigError(InputError):
         return "\n".join(shown)
 
 
-def refuse(key: str, cause: str) -> RigError:
-    return RigError([Problem((key,), cause)])
+def refuse(key: str, cause: str, kind: ProblemKind = ProblemKind.OTHER) -> RigError:
+    return RigError([Problem((key,), cause, kind=kind)])
 
 
 def quoted(value: object) -> str:
@@ -45,16 +71,18 @@ def quoted(value: object) -> str:
     return text if len(text) <= 70 else text[:67] + "..."
 
 
-def suggestion(word: object, choices: Iterable[str]) -> str:
-    """The end of a message: the nearest valid spelling, or else the valid words if they are few."""
+def nearest_spelling(word: object, choices: Iterable[str]) -> str:
+    """Returns the choice that `word` is probably a misspelling of, or an empty string."""
     by_lower_case = {choice.lower(): choice for choice in choices}
     nearest = difflib.get_close_matches(str(word)[:100].lower(), by_lower_case, n=1)
-    if nearest:
-        return f"; did you mean '{by_lower_case[nearest[0]]}'?"
-    if 0 < len(by_lower_case) <= 24:
-        return "; choose from " + ", ".join(by_lower_case.values())
+    return by_lower_case[nearest[0]] if nearest else ""
+
+
+def suggestion(word: object, choices: Iterable[str]) -> str:
+    """Returns the end of a message: the nearest valid spelling, or else the valid words if they are few."""
+    valid = list({choice.lower(): choice for choice in choices}.values())
+    if nearest := nearest_spelling(word, valid):
+        return f"; did you mean '{nearest}'?"
+    if 0 < len(valid) <= 24:
+        return "; choose from " + ", ".join(valid)
     return ""
-
-
-class RunError(RuntimeError):
-    """A run could not start or go on. The message names the cause; the commands exit with status 1."""

@@ -17,7 +17,17 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails, core_schema
 
 from . import limits
-from .errors import InputError, Location, Problem, RigError, quoted, suggestion
+from .errors import (
+    InputError,
+    Location,
+    OutOfRangeError,
+    Problem,
+    ProblemKind,
+    RigError,
+    nearest_spelling,
+    quoted,
+    suggestion,
+)
 from .functions import Function, Table, Varying, read_function, read_time_function, value_at
 from .units import to_number
 
@@ -27,6 +37,11 @@ else:
     ModelMetaclass = type(BaseModel)
 
 _SMALLEST_POSITIVE = 1 / limits.MAGNITUDE
+_KINDS = {
+    "extra_forbidden": ProblemKind.UNKNOWN_KEY,
+    "missing": ProblemKind.MISSING_KEY,
+    **dict.fromkeys(("greater_than", "greater_than_equal", "less_than", "less_than_equal"), ProblemKind.OUT_OF_RANGE),
+}
 
 
 def _as_data(value: Any) -> Any:
@@ -47,11 +62,11 @@ class Number:
 
     def bounded(self, number: float) -> float:
         if self.positive and number < _SMALLEST_POSITIVE:
-            raise InputError(f"must be above zero, not {number:g}")
+            raise OutOfRangeError(f"must be above zero, not {number:g}")
         if number < self.least:
-            raise InputError(f"must be at least {self.least:g}, not {number:g}")
+            raise OutOfRangeError(f"must be at least {self.least:g}, not {number:g}")
         if number > self.most:
-            raise InputError(f"must be at most {self.most:g}, not {number:g}")
+            raise OutOfRangeError(f"must be at most {self.most:g}, not {number:g}")
         return number
 
     def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> core_schema.CoreSchema:
@@ -141,7 +156,7 @@ class Spec(BaseModel, metaclass=_ClearErrors):
     model_config = ConfigDict(extra="forbid", frozen=True, populate_by_name=True, defer_build=True)
 
     def given(self) -> dict[str, Any]:
-        """The keys that the user wrote, with their validated values."""
+        """Returns the keys that the user wrote, with their validated values."""
         return {key: getattr(self, key) for key in type(self).model_fields if key in self.model_fields_set}
 
 
@@ -158,32 +173,37 @@ def nested_specs(spec: type[Spec], key: str) -> list[type[Spec]]:
 
 
 def null_means_default(spec: type[Spec], key: str) -> bool:
-    """Whether `null` takes a key back to its default. Where None is a value, such as "no channel", it stays one."""
+    """Returns whether `null` takes a key to its default. Where None is a value, such as "no channel", it stays one."""
     field = spec.model_fields.get(key)
     return field is not None and type(None) not in typing.get_args(field.annotation)
 
 
 def explain(root: type[Spec], error: ValidationError) -> list[Problem]:
-    """pydantic's findings in the rig file's own terms."""
+    """Returns pydantic's findings in the rig file's own terms."""
     problems: list[Problem] = []
     for detail in error.errors():
         location, owner = _follow(root, detail["loc"])
         inner = detail.get("ctx", {}).get("error")
         if isinstance(inner, RigError):
-            problems += [Problem(location + problem.location, problem.cause) for problem in inner.problems]
+            problems += [problem.within(*location)._replace(origin="") for problem in inner.problems]
+        elif isinstance(inner, Exception):
+            kind = ProblemKind.OUT_OF_RANGE if isinstance(inner, OutOfRangeError) else ProblemKind.OTHER
+            problems.append(Problem(location, str(inner), kind=kind))
         else:
-            problems.append(Problem(location, str(inner) if isinstance(inner, Exception) else _cause(detail, owner)))
+            kind = _KINDS.get(detail["type"], ProblemKind.OTHER)
+            meant = nearest_spelling(location[-1], _keys(owner)) if kind is ProblemKind.UNKNOWN_KEY else ""
+            problems.append(Problem(location, _cause(detail, owner), kind=kind, subject=meant))
     # A misspelt key is one mistake, not an unknown key and a missing one.
-    meant = {
-        (p.location[:-1], match[1])
-        for p in problems
-        if (match := re.search(r"^unknown key; did you mean '(.*)'", p.cause))
-    }
-    return [p for p in problems if not (p.cause == "is required" and (p.location[:-1], p.location[-1]) in meant)]
+    misspelt = {(*found.location[:-1], found.subject) for found in problems if found.kind is ProblemKind.UNKNOWN_KEY}
+    return [found for found in problems if not (found.kind is ProblemKind.MISSING_KEY and found.location in misspelt)]
+
+
+def _keys(spec: type[Spec]) -> list[str]:
+    return [field.alias or key for key, field in spec.model_fields.items()]
 
 
 def _follow(root: type[Spec], parts: Location) -> tuple[Location, type[Spec]]:
-    """The location without pydantic's union tags, and the class whose key is its last part."""
+    """Returns the location without pydantic's union tags, and the class whose key is its last part."""
     location: list[str | int] = []
     candidates, owner, is_name = [root], root, False
     for part in parts:
@@ -211,8 +231,7 @@ def _cause(detail: ErrorDetails, owner: type[Spec]) -> str:
                 return "a comma has split an expression here; put the expression in quotes"
             if stray[:1].isdigit():
                 return "a comma has split a number here; write decimals with a point, and no thousands separator"
-            keys = [field.alias or key for key, field in owner.model_fields.items()]
-            return "unknown key" + suggestion(detail["loc"][-1], keys)
+            return "unknown key" + suggestion(detail["loc"][-1], _keys(owner))
         case "missing":
             return "is required"
         case "literal_error":

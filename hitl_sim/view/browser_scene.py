@@ -35,7 +35,7 @@ def _solids(shape: Shape) -> list[Shape]:
 
 
 def _bytes(colors: Any) -> np.ndarray:
-    """viser takes these colours as linear light, and markers have them in sRGB."""
+    """Converts markers' sRGB colours to the linear light that viser takes."""
     return (255 * np.asarray(colors) ** 2.2).round().astype(np.uint8)
 
 

@@ -26,7 +26,7 @@ def image_format(path: Path) -> str:
 
 @contextlib.contextmanager
 def stacked_axes(count: int, file: IO[bytes], kind: str) -> Iterator[Any]:
-    """Axes to draw on, one above the other. The picture is saved at the end."""
+    """Yields axes to draw on, one above the other, and saves the picture at the end."""
     with matplotlib.rc_context({"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3, "font.size": 9}):
         figure = Figure(figsize=(10, 0.6 + 2.0 * count), layout="constrained")
         yield figure.subplots(count, 1, sharex=True, squeeze=False)[:, 0]
@@ -55,7 +55,7 @@ def save_plot(panels: Sequence[Panel], min_max: MinMaxCurve, file: IO[bytes], ki
 def save_sweep_plot(
     rows: Sequence[dict[str, Any]], varied: Sequence[str], measures: Sequence[str], file: IO[bytes], kind: str
 ) -> None:
-    """Each measure against the first varied parameter, coloured by the second. Crosses did not pass."""
+    """Plots each measure against the first varied parameter, coloured by the second. Crosses did not pass."""
 
     def column(name: str) -> np.ndarray:
         values = [row[name] for row in rows]

@@ -71,13 +71,13 @@ def _by_unit(title: str, tab: str, signals: Iterable[Signal], most: int | None =
 
 
 def panels_for(rig: Rig, names: Sequence[str]) -> list[Panel]:
-    """The named signals, one panel for each unit."""
+    """Returns the named signals, one panel for each unit."""
     signals = signals_of(rig)
     return _by_unit("", "Signals", [signals[name] for name in names], None)
 
 
 def panels_of(rig: Rig, *, with_controllers: bool = True) -> list[Panel]:
-    """The rig's own plots, or else a good default. The software controllers run only behind the virtual DAQ."""
+    """Returns the rig's own plots, or else a good default. Software controllers run only behind the virtual DAQ."""
     signals = {name: signal for name, signal in signals_of(rig).items() if with_controllers or signal.source != "daq"}
     panels = []
     for plot in rig.plots:
@@ -97,7 +97,8 @@ def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
         return [signals[name] for name in names if name in signals]
 
     bodies = [name for name, joint in rig.joints.items() if not joint.fixed and joint.mass is not None]
-    bodies = [name for name in bodies if all(name != axis.between[1] for axis in rig.axes.values())] or bodies
+    tips = {link.between[1] for _, name, link in rig.links() if name in rig.axes}
+    bodies = [name for name in bodies if name not in tips] or bodies
     links = [name for _, name, _ in rig.links() if name not in rig.axes]
     return [
         *_by_unit("Position", "Physics", having(bodies, "x", "y", "z")),

@@ -18,7 +18,7 @@ def _topic(namespace: str, signal: Signal) -> str:
 
 
 def plotjuggler_layout(panels: Sequence[Panel], namespace: str, bag_file: str | None = None) -> str:
-    """For streaming, or for opening `bag_file`, which lies beside the layout."""
+    """Returns a layout for streaming, or for opening `bag_file`, which lies beside the layout."""
     root = Element("root")
     tabs = SubElement(root, "tabbed_widget", {"name": "Main Window", "parent": "main_window"})  # no other name will do
     for title, group in by_tab(panels).items():
@@ -68,7 +68,7 @@ def plotjuggler_layout(panels: Sequence[Panel], namespace: str, bag_file: str | 
 
 
 def buffer_seconds(panels: Sequence[Panel]) -> int:
-    """PlotJuggler has one window for all plots."""
+    """Returns the longest window, because PlotJuggler has one for all plots."""
     return math.ceil(max((panel.window for panel in panels), default=10))
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from ..rig.mechanics import Rope
+from ..rig.elements.ropes import Rope
 from ..rig.rig import Rig
 
 if TYPE_CHECKING:
@@ -17,19 +17,21 @@ _JOINT_FIELDS = ("x", "y", "z", "applied_x", "applied_y", "applied_z")
 _ROPE_FIELDS = ("force", "force_a", "force_b", "broken")
 
 
-def drawn_nodes(rope: Rope) -> np.ndarray:
+def drawn_points(rope: Rope) -> np.ndarray:
     if not rope.mass_per_length:
         return np.empty(0, int)
     return np.linspace(0, rope.segments, min(rope.segments, _MOST_SEGMENTS) + 1).round().astype(int)
 
 
 def pose_addresses(layout: Layout) -> np.ndarray:
+    from ..physics.elements.ropes import point_addresses  # here, so that the visualizer need not load numba
+
     rig = layout.rig
     addresses = [layout.address(name, field) for name in sorted(rig.joints) for field in _JOINT_FIELDS]
-    addresses += [layout.address(name, "force") for name in rig.axes]
+    addresses += [layout.address(name, axis.motion.signals[2]) for name, axis in rig.axes.items()]
     for name, rope in rig.named("ropes"):
         addresses += [layout.address(name, field) for field in _ROPE_FIELDS]
-        addresses += [address for node in drawn_nodes(rope) for address in layout.node_addresses(name, node)]
+        addresses += [address for point in drawn_points(rope) for address in point_addresses(layout, name, point)]
     return np.array(addresses, np.int64)
 
 
@@ -53,8 +55,8 @@ class Pose:
         at += len(self.tensions)
         for name, rope in rig.named("ropes"):
             force, force_a, force_b, broken = values[at : at + len(_ROPE_FIELDS)]
-            end = at + len(_ROPE_FIELDS) + 4 * len(drawn_nodes(rope))
-            nodes, at = values[at + len(_ROPE_FIELDS) : end].reshape(-1, 4), end
-            points = nodes[:, :3] if len(nodes) else np.array([self.places[joint] for joint in rope.path])
-            tensions = nodes[:-1, 3] if len(nodes) else np.linspace(force_a, force_b, len(points) - 1)
+            end = at + len(_ROPE_FIELDS) + 4 * len(drawn_points(rope))
+            rows, at = values[at + len(_ROPE_FIELDS) : end].reshape(-1, 4), end
+            points = rows[:, :3] if len(rows) else np.array([self.places[joint] for joint in rope.path])
+            tensions = rows[:-1, 3] if len(rows) else np.linspace(force_a, force_b, len(points) - 1)
             self.ropes[name] = RopePose(force, force_a, force_b, bool(broken), points, tensions)

@@ -6,6 +6,7 @@ import math
 
 import numpy as np
 
+from ..rig.elements.axis import LinearAxis
 from ..rig.rig import Rig
 from ..values.functions import value_at
 
@@ -31,15 +32,14 @@ class Proportions:
 
     @staticmethod
     def _reaches(rig: Rig, places: dict[str, np.ndarray]) -> list[np.ndarray]:
-        """Where the rig will go: the ends of its strokes, and the far side of its springs' swings and ropes' sags."""
+        """Returns where the rig will go: the ends of its strokes, and the far side of its swings and sags."""
         reaches = []
         for _, name, link in rig.links():
             a, b = (places[joint] for joint in link.between)
             length = rig.placed_length(link)
             rest = getattr(link, "unstretched_length", None) or length
-            cylinder = rig.cylinders.get(name)
-            longest = cylinder.retracted_length + cylinder.stroke if cylinder else getattr(link, "max_length", None)
-            if longest and length:
+            longest = link.limits().upper if isinstance(link, LinearAxis) else math.inf
+            if math.isfinite(longest) and length:
                 reaches.append(a + (b - a) * longest / length)
             for end, other, joint in ((a, b, link.between[0]), (b, a, link.between[1])):
                 if name in rig.springs and length and rig.joints[joint].mass and not rig.joints[joint].fixed:

@@ -17,7 +17,7 @@ _LOCAL_HOST = re.compile(r"(127\.0\.0\.1|localhost)(:\d+)?")
 
 
 def _is_own(headers: Any) -> bool:
-    """The host must be this machine, against DNS rebinding, and the page that asks must be ours."""
+    """Returns whether the host is this machine, against DNS rebinding, and the page that asks is ours."""
     hosts, origins = headers.get_all("Host"), headers.get_all("Origin")
     return (
         len(hosts) == 1
@@ -27,7 +27,10 @@ def _is_own(headers: Any) -> bool:
 
 
 def local_server(port: int, label: str) -> viser.ViserServer:
-    """viser has no setting for either of these, so setup.py pins its version and the tests check both."""
+    """Starts a server that refuses other sites' pages and cannot be shared.
+
+    viser has no setting for either, so setup.py pins its version and the tests check both.
+    """
     serve = websockets.asyncio.server.serve
 
     def guarded_serve(*arguments: Any, process_request: Any, **options: Any) -> Any:

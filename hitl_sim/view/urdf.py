@@ -7,10 +7,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from ..physics.hydraulic_figures import stall_forces, unloaded_speeds
+from ..rig.elements.axis import Axis, LinearAxis
 from ..rig.rig import Rig
 from ..values.errors import InputError
-from ..values.functions import value_at
 
 _UNLIMITED = 1e9  # URDF insists on a number
 
@@ -19,18 +18,8 @@ def _words(values: np.ndarray) -> str:
     return " ".join(f"{value:.9g}" for value in values)
 
 
-def _limits(rig: Rig, name: str) -> dict[str, str]:
-    if cylinder := rig.cylinders.get(name):
-        supply, shortest = value_at(cylinder.supply_pressure), cylinder.retracted_length
-        values = (
-            shortest,
-            shortest + cylinder.stroke,
-            max(stall_forces(cylinder, supply)),
-            max(unloaded_speeds(cylinder, supply)),
-        )
-    else:
-        actuator = rig.actuators[name]
-        values = actuator.min_length, actuator.max_length or _UNLIMITED, _UNLIMITED, actuator.max_speed or _UNLIMITED
+def _limits(axis: Axis) -> dict[str, str]:
+    values = [_UNLIMITED if math.isinf(limit) else limit for limit in axis.limits()]
     return {key: f"{value:.9g}" for key, value in zip(("lower", "upper", "effort", "velocity"), values, strict=True)}
 
 
@@ -40,6 +29,8 @@ def urdf(rig: Rig, namespace: str) -> str:
     robot = Element("robot", name="hitl_rig")
     SubElement(robot, "link", name="world")
     for name, axis in rig.axes.items():
+        if not isinstance(axis, LinearAxis):
+            raise InputError(f"'{name}' is no linear axis, and a URDF of it cannot be written")
         base, tip = (np.array(rig.joints[joint].pos) for joint in axis.between)
         SubElement(robot, "link", name=f"{name}_tip")
         joint = SubElement(robot, "joint", name=name, type="prismatic")
@@ -47,7 +38,7 @@ def urdf(rig: Rig, namespace: str) -> str:
         SubElement(joint, "child", link=f"{name}_tip")
         SubElement(joint, "origin", xyz=_words(base))  # so that the joint's position is the axis's length
         SubElement(joint, "axis", xyz=_words((tip - base) / math.dist(base, tip)))
-        SubElement(joint, "limit", _limits(rig, name))
+        SubElement(joint, "limit", _limits(axis))
     control = SubElement(robot, "ros2_control", name="hitl_rig", type="system")
     hardware = SubElement(control, "hardware")
     SubElement(hardware, "plugin").text = "joint_state_topic_hardware_interface/JointStateTopicSystem"
@@ -56,7 +47,7 @@ def urdf(rig: Rig, namespace: str) -> str:
     # Always send, or the timeout trips at rest.
     SubElement(hardware, "param", name="trigger_joint_command_threshold").text = "-1"
     # Every joint has every kind that any of them takes. Otherwise the arrays would not line up with the names.
-    kinds = {actuator.control for actuator in rig.actuators.values()} | ({"velocity"} if rig.cylinders else set())
+    kinds = {axis.interface for axis in rig.axes.values()}
     for name in rig.axes:
         joint = SubElement(control, "joint", name=name)
         for kind in sorted(kinds - {"acceleration"}):

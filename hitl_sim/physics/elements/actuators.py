@@ -2,12 +2,23 @@
 
 from __future__ import annotations
 
+import math
+from collections.abc import Iterator, Mapping
+
 import numpy as np
 
-from ..kernel.jit import inner
-from ..kernel.memory import Record, record
-from .drives import select_command
-from .joints import total_force, within
+from ...kernel.jit import inner
+from ...kernel.memory import Record, Shape, record
+from ...rig.elements.actuators import RigidActuator
+from ...rig.rig import Rig
+from ..bounds import PointMasses, StiffnessBound
+from ..drives import select_command
+from ..kind import Kind
+from ..layout import Layout
+from ..points import (
+    total_force,
+    within,
+)
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
 CONTROLS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERATION}
@@ -39,6 +50,7 @@ def aim_actuators(actuators: np.ndarray, axes: np.ndarray, world: Record) -> Non
 
 @inner
 def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, h: float) -> None:
+    """Moves each actuator's length over one step, within its limits, and gives its tip that velocity."""
     for index in range(len(actuators)):
         actuator = actuators[index]
         is_commanded = _select_command(actuator, axes)
@@ -69,6 +81,7 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
 
 @inner
 def place_tips(actuators: np.ndarray, joints: np.ndarray) -> None:
+    """Puts each tip at base + length * direction, with the matching velocity and acceleration."""
     for index in range(len(actuators)):
         actuator = actuators[index]
         base, tip = joints[actuator.base], joints[actuator.tip]
@@ -84,7 +97,7 @@ def place_tips(actuators: np.ndarray, joints: np.ndarray) -> None:
 
 @inner
 def add_actuator_forces(actuators: np.ndarray, joints: np.ndarray, world: Record) -> None:
-    """The tension is what the tip's balance along the line leaves over, so this comes after all other forces."""
+    """Finds each tension, T = F.direction - m a, from the forces on the tip. So it comes after all others."""
     for index in range(len(actuators)):
         actuator = actuators[index]
         base, tip = joints[actuator.base], joints[actuator.tip]
@@ -96,3 +109,37 @@ def add_actuator_forces(actuators: np.ndarray, joints: np.ndarray, world: Record
         base.fx += actuator.force * actuator.dx
         base.fy += actuator.force * actuator.dy
         base.fz += actuator.force * actuator.dz
+
+
+class Actuators(Kind):
+    section = "actuators"
+    records = {"actuators": ACTUATOR}
+
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        return {"actuators": len(rig.actuators)}
+
+    def place(self, layout: Layout, name: str, actuator: RigidActuator) -> None:
+        dx, dy, dz = direction = layout.direction(actuator)
+        base, tip = layout.ends(actuator).values()
+        length = min(max(layout.placed[name], actuator.min_length), actuator.max_length or math.inf)
+        speed = float(direction @ layout.rig.joints[actuator.between[1]].vel)
+        layout.write(name, base=base, tip=tip, axis=layout.axis_index[name])
+        layout.write(name, dx=dx, dy=dy, dz=dz, length=length, speed=speed)
+
+    def configure(self, layout: Layout, name: str, actuator: RigidActuator) -> None:
+        lower, upper, _, speed = actuator.limits()
+        control = CONTROLS[actuator.control]
+        layout.write(name, control=control, min_length=lower, max_length=upper, max_speed=speed, gap_steps=0.0)
+
+    def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
+        yield from ()  # it prescribes its tip's motion, so it has no mode
+
+    def replace_for_settling(self, rig: Rig) -> Rig:
+        held = {name: actuator.model_copy(update={"command": None}) for name, actuator in rig.actuators.items()}
+        return rig.model_copy(update={"actuators": held})
+
+    def prepare_settling(self, still: Layout) -> None:
+        still["actuators"]["speed"] = 0
+
+    def take_rest(self, layout: Layout, still: Layout) -> None:
+        layout["actuators"]["speed"] = 0

@@ -1,4 +1,4 @@
-"""Point masses: their geometry, their acceleration, and the four integrators.
+"""Point masses: their acceleration, and the four integrators.
 
 Every integrator is written as a kick, a drift at the velocity `u`, and perhaps a closing kick,
 so that they can be mixed in one rig.
@@ -7,19 +7,35 @@ so that they can be mixed in one rig.
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
-from ..kernel.jit import inner
-from ..kernel.memory import Record, record
-from .model import DIVERGED, TOO_LIGHT
+from ...kernel.jit import inner
+from ...kernel.memory import Record, Shape, record
+from ...rig.elements.joints import Joint
+from ...rig.rig import Rig
+from ..bounds import PointMasses, StiffnessBound
+from ..kind import Kind
+from ..layout import Layout
+from ..points import (
+    ADAMS_BASHFORTH,
+    DRIVEN,
+    FIXED,
+    FREE,
+    MIDPOINT,
+    SIMPLE,
+    VERLET,
+    Vector,
+    is_symmetric,
+    respond,
+    total_force,
+)
+from ..world import stop_run
 
-Vector = tuple[float, float, float]
-
-FREE, FIXED, DRIVEN = 0, 1, 2
-SIMPLE, VERLET, ADAMS_BASHFORTH, MIDPOINT = 0, 1, 2, 3
+_DIVERGED, _TOO_LIGHT = 1, 2
 INTEGRATORS = {"simple": SIMPLE, "verlet": VERLET, "adams-bashforth": ADAMS_BASHFORTH, "predictor-corrector": MIDPOINT}
-TINY_LENGTH = 1e-14
 
 JOINT = record(
     "x y z vx vy vz ax ay az "
@@ -32,106 +48,38 @@ JOINT = record(
     "carried "  # the ends of ropes with mass
     "radius contact_force grip_x grip_y "  # against the ground
     "guide_x guide_y guide_z distance speed acceleration force",
-    "kind integrator guided",
+    "kind integrator guided fault",
 )
 
 
 @inner
-def line(a: Record, b: Record) -> tuple[float, Vector]:
-    """The distance from a to b, and the direction, which is zero if they coincide."""
-    dx, dy, dz = b.x - a.x, b.y - a.y, b.z - a.z
-    length = math.sqrt(dx * dx + dy * dy + dz * dz)
-    scale = 1.0 / length if length > TINY_LENGTH else 0.0
-    return length, (dx * scale, dy * scale, dz * scale)
-
-
-@inner
-def parting_speed(a: Record, b: Record, direction: Vector) -> float:
-    return float((b.vx - a.vx) * direction[0] + (b.vy - a.vy) * direction[1] + (b.vz - a.vz) * direction[2])
-
-
-@inner
-def pull_together(a: Record, b: Record, direction: Vector, tension: float) -> None:
-    a.fx += tension * direction[0]
-    a.fy += tension * direction[1]
-    a.fz += tension * direction[2]
-    b.fx -= tension * direction[0]
-    b.fy -= tension * direction[1]
-    b.fz -= tension * direction[2]
-
-
-@inner
-def within(value: float, low: float, high: float) -> float:
-    return min(max(value, low), high)
-
-
-@inner
-def damping_for(ratio: float, stiffness: float, mobility: float) -> float:
-    """The damper that gives a spring this damping ratio. `mobility` is the sum of its ends' inverse masses."""
-    return 2.0 * ratio * math.sqrt(stiffness / mobility) if mobility > 0.0 else 0.0
-
-
-@inner
-def one_way_force(elastic: float, damping: float, depth: float, rate: float, h: float) -> float:
-    """The force of something that acts only while `depth` is positive, and never reverses."""
-    if depth <= 0.0:
-        return 0.0
-    if depth < rate * h:
-        # It engaged during this step. Give the damper just the impulse that is due since then.
-        rate = depth / h + 0.5 * rate
-    return max(elastic + damping * rate, 0.0)
-
-
-@inner
-def respond(joint: Record, fx: float, fy: float, fz: float) -> Vector:
-    """The acceleration that a force gives the joint."""
-    if joint.guided:
-        along = (fx * joint.guide_x + fy * joint.guide_y + fz * joint.guide_z) * joint.inverse_mass
-        return along * joint.guide_x, along * joint.guide_y, along * joint.guide_z
-    return fx * joint.inverse_mass, fy * joint.inverse_mass, fz * joint.inverse_mass
-
-
-@inner
-def drag(joint: Record) -> float:
-    return float(joint.damping + joint.momentum_damping * joint.mass)
-
-
-@inner
-def total_force(joint: Record, world: Record) -> Vector:
-    weighed, resistance = joint.mass * joint.weighs, drag(joint)
-    return (
-        joint.fx + joint.applied_x + weighed * world.gx - resistance * joint.vx,
-        joint.fy + joint.applied_y + weighed * world.gy - resistance * joint.vy,
-        joint.fz + joint.applied_z + weighed * world.gz - resistance * joint.vz,
-    )
-
-
-@inner
 def clear_forces(joints: np.ndarray, world: Record, looking_back: float) -> None:
-    """`looking_back` is how much of a step before its end the forces are wanted."""
+    """Zeroes the forces, and sets the inverse masses for `looking_back` of a step before its end."""
     for index in range(len(joints)):
         joint = joints[index]
         joint.fx = joint.fy = joint.fz = 0.0
         mass = joint.mass + joint.carried + looking_back * (joint.mass0 - joint.mass)
         joint.inverse_mass = 1.0 / mass if joint.kind == FREE else 0.0
         if joint.mass < joint.least_mass:
-            world.fault, world.culprit = TOO_LIGHT, index
+            stop_run(world, joint, _TOO_LIGHT)
 
 
 @inner
 def accelerate(joints: np.ndarray, world: Record) -> None:
+    """Sets a = F / m, and stops the run if anything is no longer a usable number."""
     for index in range(len(joints)):
         joint = joints[index]
         if joint.kind == FREE:
             fx, fy, fz = total_force(joint, world)
             joint.ax, joint.ay, joint.az = respond(joint, fx, fy, fz)
         size = abs(joint.x) + abs(joint.y) + abs(joint.z) + abs(joint.ax) + abs(joint.ay) + abs(joint.az)
-        if not size + abs(joint.fx) + abs(joint.fy) + abs(joint.fz) < 1e60 and world.fault == 0:
-            world.fault, world.culprit = DIVERGED, index
+        if not size + abs(joint.fx) + abs(joint.fy) + abs(joint.fz) < 1e60:
+            stop_run(world, joint, _DIVERGED)
 
 
 @inner
 def kick(joints: np.ndarray, world: Record) -> None:
+    """Sets the velocity of the drift: u = v + a h / 2, or u = v + a h if there is no closing kick."""
     h = world.h
     for index in range(len(joints)):
         joint = joints[index]
@@ -146,12 +94,6 @@ def kick(joints: np.ndarray, world: Record) -> None:
             joint.bx, joint.by, joint.bz = joint.ax, joint.ay, joint.az
         span = 0.5 * h if is_symmetric(joint) else h
         joint.ux, joint.uy, joint.uz = joint.vx + span * ax, joint.vy + span * ay, joint.vz + span * az
-
-
-@inner
-def is_symmetric(joint: Record) -> bool:
-    """Whether its integrator has a closing kick."""
-    return bool(joint.integrator == VERLET or joint.integrator == MIDPOINT)
 
 
 @inner
@@ -214,9 +156,90 @@ def leave_midpoints(joints: np.ndarray, h: float) -> None:
 
 @inner
 def closing_kick(joints: np.ndarray, h: float) -> None:
+    """Sets the velocity at the end of the step: v = u + a h / 2."""
     for index in range(len(joints)):
         joint = joints[index]
         if joint.kind == FREE and is_symmetric(joint):
             joint.vx = joint.ux + 0.5 * h * joint.ax + joint.ex
             joint.vy = joint.uy + 0.5 * h * joint.ay + joint.ey
             joint.vz = joint.uz + 0.5 * h * joint.az + joint.ez
+
+
+@inner
+def measure_joints(joints: np.ndarray) -> None:
+    """Sets the sizes of each joint's vectors."""
+    for index in range(len(joints)):
+        joint = joints[index]
+        joint.distance = math.sqrt(joint.x**2 + joint.y**2 + joint.z**2)
+        joint.speed = math.sqrt(joint.vx**2 + joint.vy**2 + joint.vz**2)
+        joint.acceleration = math.sqrt(joint.ax**2 + joint.ay**2 + joint.az**2)
+        joint.force = math.sqrt(joint.fx**2 + joint.fy**2 + joint.fz**2)
+
+
+@inner
+def add_joint_energy(joints: np.ndarray, world: Record) -> None:
+    """Adds m v^2 / 2 - m g.x of each joint that can move."""
+    for index in range(len(joints)):
+        joint = joints[index]
+        if joint.kind != FIXED:
+            world.energy += 0.5 * (joint.mass + joint.carried) * (joint.vx**2 + joint.vy**2 + joint.vz**2)
+            world.energy -= joint.weighs * joint.mass * (world.gx * joint.x + world.gy * joint.y + world.gz * joint.z)
+
+
+class Joints(Kind):
+    section = "joints"
+    records = {"joints": JOINT}
+
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        return {"joints": len(rig.joints)}
+
+    def place(self, layout: Layout, name: str, joint: Joint) -> None:
+        layout.write(name, **dict(zip(("x", "y", "z", "vx", "vy", "vz"), joint.pos + joint.vel, strict=True)))
+
+    def configure(self, layout: Layout, name: str, joint: Joint) -> None:
+        layout.write(
+            name,
+            kind=DRIVEN if name in layout.driven_joints else FREE,
+            integrator=INTEGRATORS[joint.integrator or layout.rig.simulation.integrator],
+            weighs=joint.gravity,
+            radius=joint.radius or 0.0,
+            damping=joint.damping,
+            momentum_damping=joint.momentum_damping,
+        )
+        if joint.fixed:
+            layout.write(name, kind=FIXED, **dict.fromkeys(("vx", "vy", "vz", "ax", "ay", "az", "ux", "uy", "uz"), 0.0))
+        layout.follow(name, "mass", "mass", joint.mass or 0.0)
+        for axis, force in zip("xyz", joint.force, strict=True):
+            layout.follow(name, f"applied_{axis}", f"force.{axis}", force)
+
+    def configure_shared(self, layout: Layout) -> None:
+        layout["world"]["has_midpoint"] = MIDPOINT in layout["joints"]["integrator"]
+
+    def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
+        yield from ()  # the step's choice counts each joint's own mass and damping
+
+    def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
+        key, *part = keys
+        if key == "pos" or (key == "vel" and not layout.rig.joints[name].fixed):
+            components = zip(part, [value], strict=True) if part else zip("xyz", value, strict=True)
+            prefix = "v" if key == "vel" else ""
+            layout.write(name, **{prefix + axis: new for axis, new in components})
+            layout["ropes"]["is_stale"] = 1
+
+    def prepare_settling(self, still: Layout) -> None:
+        still["joints"][["vx", "vy", "vz", "damping", "momentum_damping"]] = 0
+        still["joints"]["integrator"], still["world"]["has_midpoint"] = VERLET, 0
+
+    def take_rest(self, layout: Layout, still: Layout) -> None:
+        for field in ("x", "y", "z", "grip_x", "grip_y"):
+            layout["joints"][field] = still["joints"][field]
+        layout["joints"][["vx", "vy", "vz"]] = 0
+
+    def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        if fault == _TOO_LIGHT:
+            mass = layout.record(name)["mass"]
+            return f"the mass of '{name}' fell to {mass:g} kg, too low for the step that was chosen"
+        attached = [other for _, other, link in layout.rig.links() if name in link.path]
+        if broken := [other for other in attached if not abs(layout.record(other)["force"]) < 1e50]:
+            return f"the force in {', '.join(map(repr, broken[:5]))} diverged: it is undefined or grows without limit"
+        return f"the motion of '{name}' diverged: a force on it is undefined or grows without limit"

@@ -1,0 +1,93 @@
+"""Contact between two joints. It never pulls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ...kernel.jit import inner
+from ...kernel.memory import Record, Shape, record
+from ...rig.elements.contacts import Contact
+from ...rig.rig import Rig
+from ..bounds import IMPACT, PointMasses, StiffnessBound
+from ..kind import Kind
+from ..layout import Layout
+from ..points import (
+    damping_for,
+    line,
+    one_way_force,
+    parting_speed,
+    pull_together,
+)
+from ..world import STIFFEST, stop_run
+
+CONTACT = record("force depth energy stiffness exponent damping_ratio", "a b fault")
+_LEAST_IMPACT_SPEED = 1.0  # m/s that a Hertz contact is prepared for, whatever the rig does at the start
+
+
+@inner
+def add_contact_forces(contacts: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """Pushes the joints apart with F = max(k q^n + c dq/dt, 0), where q is the overlap of their radii."""
+    for index in range(len(contacts)):
+        contact = contacts[index]
+        a, b = joints[contact.a], joints[contact.b]
+        distance, direction = line(a, b)
+        contact.depth = depth = max(a.radius + b.radius - distance, 0.0)
+        contact.force = contact.energy = 0.0
+        if depth > 0.0:
+            secant, mobility = contact.stiffness * depth ** (contact.exponent - 1.0), a.inverse_mass + b.inverse_mass
+            if contact.exponent * secant * mobility * world.h**2 > STIFFEST:
+                stop_run(world, contact, 1)
+            damping = damping_for(contact.damping_ratio, secant, mobility)
+            contact.force = one_way_force(secant * depth, damping, depth, -parting_speed(a, b, direction), world.h)
+            contact.energy = secant * depth * depth / (contact.exponent + 1.0)
+            pull_together(a, b, direction, -contact.force)
+
+
+class Contacts(Kind):
+    section = "contacts"
+    records = {"contacts": CONTACT}
+
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        return {"contacts": len(rig.contacts)}
+
+    def place(self, layout: Layout, name: str, contact: Contact) -> None:
+        layout.write(name, **layout.ends(contact))
+
+    def configure(self, layout: Layout, name: str, contact: Contact) -> None:
+        layout.write(name, stiffness=contact.stiffness, exponent=contact.exponent, damping_ratio=contact.damping_ratio)
+
+    def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
+        for name, contact in layout.records("contacts"):
+            ends, stiffness, power = (contact["a"], contact["b"]), contact["stiffness"], contact["exponent"]
+            if power != 1 and (mobility := points.mobilities[list(ends)].sum()):
+                gap = points.distance(*ends) - layout["joints"]["radius"][list(ends)].sum()
+                driven = layout["actuators"]["max_speed"][np.isin(layout["actuators"]["tip"], ends)]
+                speed = max(
+                    math.dist(*points.velocities[list(ends)]),
+                    _LEAST_IMPACT_SPEED,
+                    *driven[np.isfinite(driven)],
+                )
+                load = points.loads[list(ends)].sum()
+                energy = 0.5 * speed**2 / mobility + load * abs(gap)
+                depth = max(
+                    ((power + 1) * energy / stiffness) ** (1 / (power + 1)),
+                    ((power + 1) * load / stiffness) ** (1 / power),
+                    -gap,
+                )
+                stiffness *= power * depth ** (power - 1)
+            yield points.along(
+                name,
+                ends,
+                IMPACT * stiffness,
+                IMPACT * stiffness,
+                points.damping_for(contact["damping_ratio"], stiffness, *ends),
+            )
+
+    def prepare_settling(self, still: Layout) -> None:
+        still["contacts"]["damping_ratio"] = 0
+
+    def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        return f"the contact '{name}' became too stiff for the step; {advice}"

@@ -1,0 +1,93 @@
+"""Contact between a joint and the ground. It never pulls."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...kernel.jit import inner
+from ...kernel.memory import Record, Shape
+from ...rig.rig import Rig
+from ..bounds import IMPACT, PointMasses, StiffnessBound
+from ..kind import Kind
+from ..layout import Layout
+from ..points import (
+    FIXED,
+    damping_for,
+    one_way_force,
+)
+
+
+@inner
+def add_ground_forces(joints: np.ndarray, world: Record, h: float) -> None:
+    """Adds F = max(k q + c dq/dt, 0) upwards at the depth q, and friction.
+
+    Friction is a sideways spring that slips at the Coulomb limit, so a resting joint does not creep.
+    """
+    stiffness = world.ground_stiffness
+    world.ground_energy = 0.0
+    for index in range(len(joints)):
+        joint = joints[index]
+        depth = world.ground_height + joint.radius - joint.z
+        if depth <= 0.0 or joint.kind == FIXED:
+            joint.contact_force = joint.grip_x = joint.grip_y = 0.0
+            continue
+        damping = damping_for(world.ground_damping_ratio, stiffness, joint.inverse_mass)
+        joint.contact_force = one_way_force(stiffness * depth, damping, depth, -joint.vz, world.h)
+        limit = world.ground_friction * joint.contact_force
+        joint.grip_x, joint.grip_y = _limited(
+            joint.grip_x + stiffness * joint.ux * h, joint.grip_y + stiffness * joint.uy * h, limit
+        )
+        drag_x, drag_y = _limited(joint.grip_x + damping * joint.vx, joint.grip_y + damping * joint.vy, limit)
+        joint.fx -= drag_x
+        joint.fy -= drag_y
+        joint.fz += joint.contact_force
+        world.ground_energy += 0.5 * (stiffness * depth**2 + (joint.grip_x**2 + joint.grip_y**2) / stiffness)
+
+
+@inner
+def _limited(x: float, y: float, limit: float) -> tuple[float, float]:
+    size = math.sqrt(x * x + y * y)
+    scale = limit / size if size > limit else 1.0
+    return scale * x, scale * y
+
+
+class Ground(Kind):
+    """The ground has no name and no record of its own: its parameters are in the world's."""
+
+    section = "ground"
+    records = {}
+
+    def order(self, rig: Rig) -> list[str]:
+        return []
+
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        return {}
+
+    def place(self, layout: Layout, name: str, element: Any) -> None:
+        """Is never called, as there are no named elements."""
+
+    configure = place
+
+    def configure_shared(self, layout: Layout) -> None:
+        if ground := layout.rig.ground:
+            layout.memory.write("world", 0, **{f"ground_{key}": value for key, value in ground if key != "view"})
+
+    def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
+        if ground := layout.rig.ground:
+            for joint in np.flatnonzero(points.masses).tolist():
+                damping = points.damping_for(ground.damping_ratio, ground.stiffness, joint)
+                yield StiffnessBound(
+                    "ground",
+                    (joint,),
+                    np.array([[0.0, 0.0, 1.0]]),
+                    IMPACT * ground.stiffness,
+                    ground.stiffness,
+                    damping,
+                )
+
+    def prepare_settling(self, still: Layout) -> None:
+        still["world"]["ground_damping_ratio"] = 0

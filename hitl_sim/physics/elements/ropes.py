@@ -1,0 +1,197 @@
+"""Ropes: massless ones, straight or over point sheaves, and ones with mass, whose kernels are in chains.py."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...kernel.jit import inner
+from ...kernel.memory import FLOAT, Record, Shape, record
+from ...rig.elements.ropes import Rope
+from ...rig.rig import Rig
+from .. import chains
+from ..bounds import PointMasses, StiffnessBound
+from ..catenary import hang
+from ..kind import Kind
+from ..layout import Layout
+from ..points import (
+    line,
+    one_way_force,
+    parting_speed,
+    pull_together,
+)
+
+ROPE = record(
+    "length force force_a force_b broken energy breaking_force "
+    "unstretched_length stiffness damping "  # of the whole if it is massless, otherwise of one segment
+    "sheave_loss "  # the logarithm of the largest ratio of tensions across a sheave
+    "point_mass point_mobility",  # the second is the inverse of the first, except while settling
+    "a b first_span span_count first_point segments cut is_stale",  # it has either spans or segments
+)
+SPAN = record(
+    "length dx dy dz growth share "  # `share` is its tension over the first span's
+    "grip",  # the tension that the sheave at its start adds
+    "a b",
+)
+
+
+@inner
+def _share_tension(rope: Record, spans: np.ndarray, tension: float, growth: float, h: float) -> float:
+    """Shares the tension out among the spans, and returns the first span's. The mean over the rope stays `tension`.
+
+    Each sheave holds a difference of tension, like a stuck bearing, up to what its efficiency allows.
+    """
+    first = spans[rope.first_span]
+    behind, behind_growth, weighted, share = first.length, first.growth, first.length, 1.0
+    for index in range(rope.first_span + 1, rope.first_span + rope.span_count):
+        span = spans[index]
+        passing = growth * behind / rope.length - behind_growth  # the speed of the rope over the sheave, towards b
+        ratio = (span.grip + rope.stiffness * passing * h) / tension
+        ratio = min(max(ratio, -rope.sheave_loss), rope.sheave_loss)
+        if h > 0.0:
+            span.grip = ratio * tension
+        share *= math.exp(ratio)
+        span.share = share
+        behind, behind_growth, weighted = (
+            behind + span.length,
+            behind_growth + span.growth,
+            weighted + share * span.length,
+        )
+    return float(tension * rope.length / weighted)
+
+
+@inner
+def add_rope_forces(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, world: Record, h: float) -> None:
+    """Adds the pull of each massless rope: T = max(k s + c ds/dt, 0) while the stretch s is positive.
+
+    `h` is the time since the last call; 0 leaves the sheaves and the rope's integrity as they are.
+    """
+    for index in range(len(ropes)):
+        rope = ropes[index]
+        if rope.segments:
+            continue
+        first, end = rope.first_span, rope.first_span + rope.span_count
+        rope.length = growth = 0.0
+        for at in range(first, end):
+            span = spans[at]
+            span.length, direction = line(joints[span.a], joints[span.b])
+            span.dx, span.dy, span.dz = direction
+            span.growth, span.share = parting_speed(joints[span.a], joints[span.b], direction), 1.0
+            rope.length += span.length
+            growth += span.growth
+        stretch = 0.0 if rope.broken else max(rope.length - rope.unstretched_length, 0.0)
+        greatest = tension = one_way_force(rope.stiffness * stretch, rope.damping, stretch, growth, world.h)
+        if rope.sheave_loss > 0.0 and tension > 0.0:
+            tension = _share_tension(rope, spans, tension, growth, h)
+            for at in range(first, end):
+                greatest = max(greatest, tension * spans[at].share)
+        if greatest > rope.breaking_force and h > 0.0:
+            rope.broken, greatest, tension, stretch = 1.0, 0.0, 0.0, 0.0
+        rope.force, rope.force_a, rope.force_b = greatest, tension, tension * spans[end - 1].share
+        rope.energy = 0.5 * rope.stiffness * stretch * stretch
+        for at in range(first, end):
+            span = spans[at]
+            pull_together(joints[span.a], joints[span.b], (span.dx, span.dy, span.dz), tension * span.share)
+
+
+@inner
+def add_rope_energy(ropes: np.ndarray, rope_points: np.ndarray, world: Record) -> None:
+    for index in range(len(ropes)):
+        rope = ropes[index]
+        world.energy += chains.chain_energy(rope, rope_points, world) if rope.segments else rope.energy
+
+
+def point_addresses(layout: Layout, rope: str, point: int) -> list[int]:
+    """Returns the addresses of x, y and z of one of a rope's points, and of the tension beyond it."""
+    at, count = int(layout.record(rope)["first_point"]) + point, layout["rope_points"].shape[1]
+    rows = (*range(chains.POSITION, chains.POSITION + 3), chains.TENSION)
+    return [layout.memory.address("rope_points", row * count + at) for row in rows]
+
+
+def _starting_points(rig: Rig, rope: Rope) -> np.ndarray:
+    """Returns the place and the velocity of each point of a rope with mass, as it hangs between its ends."""
+    start, end = (rig.joints[joint] for joint in rope.between)
+    rest = (rope.unstretched_length or rig.placed_length(rope)) / rope.segments
+    weight = rope.mass_per_length * rest * np.array(rig.simulation.gravity)
+    places = hang(np.array(start.pos), np.array(end.pos), rope.segments, rest, rope.axial_stiffness / rest, weight)
+    if rig.ground:
+        places[1:-1, 2] = np.maximum(places[1:-1, 2], rig.ground.height)
+    velocities = np.linspace(np.array(start.vel) * (not start.fixed), np.array(end.vel) * (not end.fixed), len(places))
+    return np.hstack([places, velocities])
+
+
+class Ropes(Kind):
+    section = "ropes"
+    records = {"ropes": ROPE, "spans": SPAN, "rope_points": FLOAT}
+
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        spans = sum(len(rope.path) - 1 for rope in rig.ropes.values() if not rope.mass_per_length)
+        points = sum(rope.segments + 1 for rope in rig.ropes.values() if rope.mass_per_length)
+        return {"ropes": len(rig.ropes), "spans": spans, "rope_points": (chains.ROWS, points)}
+
+    def place(self, layout: Layout, name: str, rope: Rope) -> None:
+        layout.write(name, **layout.ends(rope), broken=rope.broken, cut=chains.WHOLE)
+        if rope.mass_per_length:
+            first = layout.take("rope_points", rope.segments + 1)
+            layout.write(name, first_point=first, segments=rope.segments)
+            state = _starting_points(layout.rig, rope).T
+            layout["rope_points"][: chains.PULL, first : first + rope.segments + 1] = state
+            return
+        first = layout.take("spans", len(rope.path) - 1)
+        layout.write(name, first_span=first, span_count=len(rope.path) - 1)
+        for span, (a, b) in enumerate(itertools.pairwise(rope.path), first):
+            layout.memory.write("spans", span, a=layout.index[a], b=layout.index[b])
+
+    def configure(self, layout: Layout, name: str, rope: Rope) -> None:
+        rest = (rope.unstretched_length or layout.placed[name]) / (rope.segments if rope.mass_per_length else 1)
+        mass = rope.mass_per_length * rest
+        segment_damping = rope.damping_ratio * math.sqrt(rope.axial_stiffness * rope.mass_per_length)
+        layout.write(
+            name,
+            unstretched_length=rest,
+            stiffness=rope.axial_stiffness / rest,
+            damping=segment_damping if mass else rope.damping,
+            breaking_force=rope.breaking_force or math.inf,
+            sheave_loss=-math.log(rope.sheave_efficiency) if rope.via else 0.0,
+            point_mass=mass,
+            point_mobility=1 / mass if mass else 0.0,
+            is_stale=1,
+        )
+
+    def configure_shared(self, layout: Layout) -> None:
+        joints, ropes = layout["joints"], layout["ropes"]
+        joints["carried"] = sum(np.bincount(ropes[end], ropes["point_mass"] / 2, len(joints)) for end in "ab")
+
+    def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
+        for name, rope in layout.records("ropes"):
+            spans = layout["spans"][rope["first_span"] : rope["first_span"] + rope["span_count"]]
+            path, stiffness = (rope["a"], *spans["a"][1:], rope["b"]), rope["stiffness"]
+            # An end joint feels one segment, whose other end moves too; a sheave's grip is one more spring.
+            extra = len(spans) if rope["sheave_loss"] else min(max(rope["segments"], 1), 2)
+            yield points.along(
+                name, path, stiffness / max(rope["segments"], 1), extra * stiffness, extra * rope["damping"]
+            )
+
+    def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
+        """Yields the top mode of each rope, in which neighbouring points move in opposition."""
+        for name, rope in layout.records("ropes"):
+            if rope["segments"] > 1:
+                top = 4 * rope["point_mobility"]
+                yield name, top * rope["stiffness"], 2 * top * rope["damping"]  # its damper lags half a step
+
+    def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
+        if keys == ["broken"]:
+            layout.write(name, broken=value)
+
+    def prepare_settling(self, still: Layout) -> None:
+        still["ropes"][["damping", "sheave_loss"]], still["ropes"]["breaking_force"] = 0, np.inf
+        still["rope_points"][chains.VELOCITY : chains.PULL] = 0
+
+    def take_rest(self, layout: Layout, still: Layout) -> None:
+        layout["rope_points"][: chains.VELOCITY] = still["rope_points"][: chains.VELOCITY]
+        layout["rope_points"][chains.VELOCITY : chains.PULL] = 0
+        layout["ropes"]["is_stale"], layout["ropes"]["cut"] = 1, still["ropes"]["cut"]

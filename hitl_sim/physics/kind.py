@@ -1,0 +1,66 @@
+"""What every kind of element provides to the physics, besides the kernels that step.py calls."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Iterator, Mapping
+from typing import Any, ClassVar
+
+import numpy as np
+
+from ..kernel.memory import Shape
+from ..rig.rig import Rig
+from .bounds import PointMasses, StiffnessBound
+from .layout import Layout
+
+
+class Kind(abc.ABC):
+    """Lays out, sets up and bounds the elements of one section. It keeps no state: all of that is in the buffer."""
+
+    section: ClassVar[str]
+    # The type of each of its arrays. That named after the section has a record for each element, with its signals.
+    records: ClassVar[Mapping[str, np.dtype]]
+
+    @abc.abstractmethod
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        """Returns the size of each of its arrays."""
+
+    @abc.abstractmethod
+    def place(self, layout: Layout, name: str, element: Any) -> None:
+        """Writes an element's connections, and its state at the start. Elements are placed in their `order`."""
+
+    @abc.abstractmethod
+    def configure(self, layout: Layout, name: str, element: Any) -> None:
+        """Writes an element's parameters, and leaves its state alone. It is called again when they change."""
+
+    @abc.abstractmethod
+    def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
+        """Yields the stiffness and damping of each element."""
+
+    def order(self, rig: Rig) -> list[str]:
+        """Returns the elements' names, in the order of their records."""
+        return sorted(getattr(rig, self.section))
+
+    def configure_shared(self, layout: Layout) -> None:  # noqa: B027
+        """Writes what depends on all its elements together, after any have been configured."""
+
+    def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
+        """Yields each motion within an element as (name, a, b): a step h is stable while a h^2 + b h < 4."""
+        yield from ()
+
+    def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:  # noqa: B027
+        """Sets a state in mid-run, if `keys` is one that gives a state at the start."""
+
+    def replace_for_settling(self, rig: Rig) -> Rig:
+        """Returns the rig in which rest is looked for."""
+        return rig
+
+    def prepare_settling(self, still: Layout) -> None:  # noqa: B027
+        """Removes its elements' motion and damping from the rig in which rest is looked for."""
+
+    def take_rest(self, layout: Layout, still: Layout) -> None:  # noqa: B027
+        """Takes over the state of rest that was found in `still`."""
+
+    def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        """Says why an element's kernel has stopped the run. `advice` says how to shorten the step."""
+        raise NotImplementedError(f"{type(self).__name__} stops the run, so it needs describe_fault")

@@ -1,0 +1,29 @@
+"""The one record that every kernel shares: the step, gravity, the ground, and whether the run must stop."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..kernel.jit import inner
+from ..kernel.memory import Record, record
+
+STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the step is chosen for 2, and fails at 4
+
+WORLD = record(
+    "h gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
+    "step steps_per_tick has_midpoint has_filters fault",
+)
+
+
+@inner
+def stop_run(world: Record, element: Record, fault: int) -> None:
+    """Stops the run after this step. The first fault counts, and its kind's `describe_fault` puts it in words."""
+    if not world.fault:
+        world.fault, element.fault = 1, fault
+
+
+@inner
+def add_stored_energy(elements: np.ndarray, world: Record) -> None:
+    """Adds up the `energy` fields of elements whose force kernel sets them."""
+    for index in range(len(elements)):
+        world.energy += elements[index].energy

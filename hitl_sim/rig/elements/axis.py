@@ -1,0 +1,99 @@
+"""What every axis provides, whatever it moves, and its wiring to the controller."""
+
+from __future__ import annotations
+
+import abc
+from collections.abc import Callable, Iterator
+from typing import Annotated, ClassVar, NamedTuple
+
+from pydantic import Field
+
+from ...values import limits
+from ...values.errors import Problem
+from ...values.fields import Distance, Number, OfTime, Spec, Volts, Whole
+from ...values.functions import Varying
+from .base import Element, Link, Quantities, Surroundings, wrong_dimension
+
+
+class Drive(Spec):
+    """Turns the controller's volts and enable into an axis's command."""
+
+    analog_input_channel: Annotated[Whole, Field(ge=0, lt=limits.ANALOG_INPUTS)]
+    digital_input_channel: Annotated[Whole, Field(ge=0, lt=limits.DIGITAL_INPUTS)] | None = None
+    units_per_volt: Annotated[float, Number(None)]
+    neutral_voltage: Volts = 0.0
+    neutral_length: Distance | None = None
+
+
+class Motion(NamedTuple):
+    """Which of an axis's signals are its position, its velocity and its effort, and their units."""
+
+    signals: tuple[str, str, str]
+    units: tuple[str, str, str]
+    effort_sign: float  # times the signal, it gives the effort that makes the position grow
+
+
+class Limits(NamedTuple):
+    """Each is infinite where there is none."""
+
+    lower: float
+    upper: float
+    effort: float
+    velocity: float
+
+
+class Axis(Element):
+    """An element that takes a command."""
+
+    fixed_keys = {"analog_input_channel", "digital_input_channel"}
+    motion: ClassVar[Motion]
+
+    command: Annotated[Varying, OfTime(None)] | None = None
+    drive: Drive | None = None
+    enabled: bool = True
+
+    @property
+    @abc.abstractmethod
+    def command_unit(self) -> str:
+        """Empty for a share of full opening."""
+
+    @property
+    @abc.abstractmethod
+    def interface(self) -> str:
+        """What another ROS controller commands: position, velocity or acceleration."""
+
+    @abc.abstractmethod
+    def command_for(self, wanted: float, read: Callable[[str], float]) -> float:
+        """Returns the command for a value of its `interface`. `read` gives the present value of one of its keys."""
+
+    @abc.abstractmethod
+    def limits(self) -> Limits: ...
+
+    @abc.abstractmethod
+    def unloaded_speeds(self) -> tuple[float, float] | None:
+        """Returns the speed for a command of 1, forwards and backwards; None if a command sets no speed."""
+
+    @abc.abstractmethod
+    def stall_efforts(self) -> tuple[float, float] | None:
+        """Returns the most that it can push and pull; None if it is unlimited."""
+
+    def neutral_command(self, rig: Surroundings) -> float:
+        """Returns the command at the drive's neutral voltage."""
+        return 0.0
+
+    def command_quantities(self) -> Quantities:
+        wired = {"input_voltage": "V", "digital_input": ""} if self.drive else {}
+        return {"command": self.command_unit, "enabled": "", **wired}
+
+    def command_problems(self) -> Iterator[Problem]:
+        unit = self.command_unit
+        yield from wrong_dimension(("command",), self.command, unit)
+        if self.drive:
+            yield from wrong_dimension(("drive", "units_per_volt"), self.drive.units_per_volt, f"{unit or 1}/V", unit)
+
+
+class LinearAxis(Axis, Link):
+    """An axis whose position is the distance between two joints."""
+
+    motion = Motion(("length", "speed", "force"), ("m", "m/s", "N"), -1.0)  # its force is a tension
+    is_rigid = True

@@ -1,0 +1,117 @@
+"""What every kind of element in a rig file provides."""
+
+from __future__ import annotations
+
+import abc
+import itertools
+from collections.abc import Collection, Iterator, Mapping
+from typing import Any, ClassVar, Literal, Protocol
+
+from ...values.errors import InputError, Location, Problem, ProblemKind, quoted, suggestion
+from ...values.fields import Pair, Spec
+from ...values.units import conversion
+from ..display import Drawn
+
+Source = Literal["physics", "sensors", "daq"]  # the node that computes a signal
+Quantities = dict[str, str]  # names, with spaces between them, and their unit
+
+NO_LENGTH = 1e-9  # metres
+
+
+class Surroundings(Protocol):
+    """What an element may ask of the rig that it is in."""
+
+    @property
+    def joints(self) -> Mapping[str, Any]: ...
+
+    @property
+    def sensors(self) -> Mapping[str, Any]: ...
+
+    @property
+    def axes(self) -> Mapping[str, Any]: ...
+
+    @property
+    def ground(self) -> Any: ...
+
+    def named(self, section: str) -> list[tuple[str, Any]]: ...
+
+    def elements(self) -> Iterator[tuple[str, str, Element]]: ...
+
+    def links(self) -> Iterator[tuple[str, str, Link]]: ...
+
+    def placed_length(self, link: Link) -> float: ...
+
+
+class Element(Spec):
+    """A named part of a rig."""
+
+    source: ClassVar[Source] = "physics"
+    fixed_keys: ClassVar[set[str]] = set()  # that cannot change in a run, besides those of the base classes
+
+    @abc.abstractmethod
+    def quantities(self, rig: Surroundings) -> Quantities:
+        """Returns its signals, in the order of a table's columns."""
+
+    @classmethod
+    def problems(cls, elements: Mapping[str, Any], rig: Surroundings) -> Iterator[Problem]:
+        """Yields what is wrong with these elements in this rig. Each location starts with the element's name."""
+        yield from ()
+
+    def why_fixed(self, name: str, keys: list[str], new: Any, rig: Surroundings) -> str | None:
+        """Returns why a key that is not in `fixed_keys` cannot take this value while the rig runs, if it cannot."""
+        return None
+
+
+class Link(Drawn, Element):
+    """An element that joins two joints."""
+
+    fixed_keys = {"between"}
+    is_drawn: ClassVar[bool] = True  # by view/elements/SECTION.py
+    is_rigid: ClassVar[bool] = False  # it holds its joints at a distance, so it needs a direction
+
+    between: Pair
+
+    @property
+    def path(self) -> tuple[str, ...]:
+        """The joints that it touches, in order."""
+        return self.between
+
+    @property
+    def driven_joints(self) -> tuple[str, ...]:
+        """The joints whose motion it prescribes."""
+        return ()
+
+    def is_placed(self, rig: Surroundings) -> bool:
+        return all(joint in rig.joints for joint in self.path)
+
+    def path_problems(self, rig: Surroundings) -> Iterator[Problem]:
+        for joint in self.path:
+            yield from missing(("between" if joint in self.between else "via",), joint, rig.joints, "joint")
+        if any(a == b for a, b in itertools.pairwise(self.path)):
+            yield Problem(("between",), "joins a joint to itself")
+        elif self.is_rigid and self.is_placed(rig) and rig.placed_length(self) < NO_LENGTH:
+            yield Problem(("between",), "both joints are at one point, so it has no direction")
+
+
+def driven_joints(rig: Surroundings) -> set[str]:
+    return {joint for _, _, link in rig.links() for joint in link.driven_joints}
+
+
+def missing(location: Location, name: str, known: Collection[str], kind: str) -> Iterator[Problem]:
+    if name not in known:
+        cause = f"there is no {kind} {quoted(name)}{suggestion(name, known)}"
+        yield Problem(location, cause, kind=ProblemKind.UNKNOWN_NAME, subject=name)
+
+
+def wrong_dimension(location: Location, value: object, *units: str) -> Iterator[Problem]:
+    """Checks a value that was written with a unit before its dimension could be known. Any of `units` will do."""
+    given = getattr(value, "unit", "")
+    errors = []
+    for unit in units if given else ():
+        try:
+            conversion(given, unit)
+            return
+        except InputError as error:
+            errors.append(error)
+    if errors:
+        yield Problem(location, str(errors[0]))

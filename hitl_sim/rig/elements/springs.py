@@ -1,0 +1,48 @@
+"""Springs, linear or not."""
+
+from __future__ import annotations
+
+import itertools
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, model_validator
+
+from ...values.errors import InputError, refuse
+from ...values.fields import Damping, Distance, Length, Number, OfLength
+from ...values.functions import Function, Varying, read_points
+from .base import Link, Quantities, Surroundings
+
+
+def _force_table(rows: Any) -> list[tuple[float, float]]:
+    points = read_points(rows, "m", "N")
+    if len(points) < 2 or any(second[0] - first[0] < 1e-12 for first, second in itertools.pairwise(points)):
+        raise InputError("needs two or more [extension, force] points, with rising extensions")
+    return points
+
+
+class Spring(Link):
+    """Force along its line: stiffness times extension, or a table, plus damping."""
+
+    fixed_keys = {"force_table"}
+
+    unstretched_length: Distance | None = None
+    stiffness: Annotated[Varying, OfLength("N/m", least=0)] | None = None
+    force_table: (
+        Annotated[tuple[tuple[Length, Annotated[float, Number("N")]], ...], BeforeValidator(_force_table)] | None
+    ) = None
+    damping: Damping = 0.0
+    tension_only: bool = False
+
+    @model_validator(mode="after")
+    def _has_one_law(self) -> Spring:
+        if (self.stiffness is None) == (self.force_table is None):
+            raise refuse("stiffness", "give either stiffness or force_table")
+        return self
+
+    def quantities(self, rig: Surroundings) -> Quantities:
+        return {"length": "m", "force fx fy fz": "N"}
+
+    def why_fixed(self, name: str, keys: list[str], new: Any, rig: Surroundings) -> str | None:
+        if keys == ["stiffness"] and isinstance(new, Function) and not isinstance(self.stiffness, Function):
+            return "cannot change from a number to an expression while the rig runs"
+        return None

@@ -1,0 +1,92 @@
+"""The sections of a rig file, and the look-ups over them. `Rig` adds the rules that they must keep together."""
+
+from __future__ import annotations
+
+import math
+import typing
+from collections.abc import Iterator
+from typing import Annotated, Any, TypeVar
+
+from pydantic import Field
+
+from ..values.fields import Spec, Text, Whole, listing, nested_specs
+from .controllers import Controller
+from .display import Plot
+from .elements.actuators import RigidActuator
+from .elements.axis import Axis
+from .elements.base import Element, Link
+from .elements.contacts import Contact
+from .elements.cylinders import Cylinder
+from .elements.ground import Ground
+from .elements.joints import Joint
+from .elements.rods import Rod
+from .elements.ropes import Rope
+from .elements.springs import Spring
+from .scenario import Check, Event
+from .sensors import AnySensor
+from .settings import DaqSettings, SimulationSettings
+
+FORMAT = 1
+SETTINGS = ("simulation", "daq", "ground")
+
+
+class Sections(Spec):
+    format: Whole = FORMAT
+    simulation: SimulationSettings = Field(default_factory=SimulationSettings)
+    daq: DaqSettings = Field(default_factory=DaqSettings)
+    joints: dict[Text, Joint]
+    springs: dict[Text, Spring] = {}
+    ropes: dict[Text, Rope] = {}
+    rods: dict[Text, Rod] = {}
+    ground: Ground | None = None
+    contacts: dict[Text, Contact] = {}
+    actuators: dict[Text, RigidActuator] = {}
+    cylinders: dict[Text, Cylinder] = {}
+    sensors: dict[Text, AnySensor] = {}
+    controllers: dict[Text, Controller] = {}
+    events: list[Event] = []
+    checks: list[Check] = []
+    sliders: dict[Text, Annotated[tuple[Any, Any], listing(2, "[lowest, highest]")]] = {}
+    plots: list[Plot] = []
+
+    def named(self, section: str) -> list[tuple[str, Any]]:
+        """Returns a section's elements, sorted by name so that their order in the file changes no result."""
+        return sorted(getattr(self, section).items())
+
+    def section_of(self, name: str) -> str | None:
+        return next((section for section in SECTIONS if name in getattr(self, section)), None)
+
+    def element(self, name: str) -> Any:
+        return getattr(self, str(self.section_of(name)))[name]
+
+    def elements(self) -> Iterator[tuple[str, str, Element]]:
+        """Yields each element with its section and name, in the order of the file."""
+        for section in SECTIONS:
+            for name, element in getattr(self, section).items():
+                yield section, name, element
+
+    def element_names(self) -> list[str]:
+        return [name for section in SECTIONS for name in getattr(self, section)]
+
+    def links(self) -> Iterator[tuple[str, str, Link]]:
+        for section in LINK_SECTIONS:
+            for name, link in self.named(section):
+                yield section, name, link
+
+    @property
+    def axes(self) -> dict[str, Axis]:
+        return dict(sorted({name: axis for section in AXIS_SECTIONS for name, axis in self.named(section)}.items()))
+
+    def placed_length(self, link: Link) -> float:
+        points = [self.joints[name].pos for name in link.path]
+        return sum(map(math.dist, points, points[1:]))
+
+
+def sections_of(base: type[Element]) -> tuple[str, ...]:
+    """Returns the sections whose elements are of this class."""
+    named = [key for key, field in Sections.model_fields.items() if typing.get_origin(field.annotation) is dict]
+    return tuple(key for key in named if any(issubclass(spec, base) for spec in nested_specs(Sections, key)))
+
+
+SECTIONS, LINK_SECTIONS, AXIS_SECTIONS = map(sections_of, (Element, Link, Axis))
+AnyRig = TypeVar("AnyRig", bound=Sections)
