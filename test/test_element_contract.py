@@ -31,8 +31,12 @@ EXAMPLES = {
     "actuators": {**BELOW, "control": "position"},
     "cylinders": {
         **BELOW,
-        **{"bore": 0.05, "rod": 0.03, "stroke": 0.5, "retracted_length": 0.75},
-        **{"supply_pressure": 1e6, "valve": {"rated_flow": 1e-4}},
+        "bore": 0.05,
+        "rod": 0.03,
+        "stroke": 0.5,
+        "retracted_length": 0.75,
+        "supply_pressure": 1e6,
+        "valve": {"rated_flow": 1e-4},
     },
 }
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.section)

@@ -3,7 +3,7 @@
 import pytest
 from support import ram_rig, rig_of
 
-from hitl_sim import Friction, RigError, Simulation, load_rig
+from hitl_sim import Friction, RigError, Simulation, judge, load_rig
 
 RIG = """
 joints: {a: {pos: [0, 0, 0], fixed: true}, m: {pos: [1, 0, 0], mass: 1}}
@@ -24,6 +24,12 @@ def test_a_change_that_takes_away_a_named_signal_is_refused(section, text):
     with pytest.raises(RigError) as refusal:
         rig.with_changes({"c.element": "k"})
     assert refusal.value.problems[0].location[:2] == (section, 0)
+
+
+def test_a_change_may_take_away_what_is_only_plotted_or_never_reached():
+    scenario = "plots: [{signals: [c.fx, m.x]}]\nevents: [{at: 99, set: {k.stiffness: 5}}]"
+    changes = {"c.element": "k", "k.stiffness": None, "k.force_table": [[0, 0], [1, 9]], "simulation.duration": 0.1}
+    assert judge(rig_of(RIG + scenario).with_changes(changes)).passed
 
 
 def test_null_takes_a_key_back_to_its_default(tmp_path):

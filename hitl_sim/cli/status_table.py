@@ -6,6 +6,7 @@ from rich.console import Group, RenderableType
 from rich.text import Text
 
 from ..launcher.options import RunOptions
+from ..rig.elements.axis import Motion
 from ..rig.rig import Rig
 from ..values.units import with_unit
 from .common import table
@@ -19,6 +20,10 @@ def _state(entry: Entry) -> Text:
 
 def _row(name: str, entry: Entry, **units: str) -> list[str | Text]:
     return [name, *(with_unit(float(entry[key]), unit) for key, unit in units.items()), _state(entry)]
+
+
+def _position_and_effort(motion: Motion) -> dict[str, str]:
+    return dict(zip(motion.signals[::2], motion.units[::2], strict=True))
 
 
 def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> RenderableType:
@@ -50,7 +55,7 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         table(["State", "Simulated time", "Loop rate", "Missed deadlines", "Volts in to out"], [timing]),
     ]
     axes = [
-        _row(name, entries[f"physics: axis {name}"], command=axis.command_unit, length="m", force="N")
+        _row(name, entries[f"physics: axis {name}"], command=axis.command_unit, **_position_and_effort(axis.motion))
         for name, axis in rig.axes.items()
         if f"physics: axis {name}" in entries
     ]

@@ -176,10 +176,11 @@ class PhysicsNode(BaseNode):
         yield status_entry(
             "physics: loop", WARN if newly_missed else OK, "missing deadlines" if newly_missed else run.state, values
         )
+        axes = machine.rig.axes
         for name, axis in run.arbiter.axes.items():
             signals = {
                 quantity: machine.read(f"{name}.{quantity}")
-                for quantity in ("length", "speed", "force", "command", "enabled")
+                for quantity in (*axes[name].motion.signals, "command", "enabled")
             }
             message = axis.fault or ("enabled" if signals["enabled"] else "enable is low")
             yield status_entry(f"physics: axis {name}", ERROR if axis.fault else OK, message, signals)
