@@ -1,4 +1,4 @@
-"""What every back end must do, with outputs 0-7 wired to inputs 0-7."""
+"""What every back end must do. Where it has wires, outputs 0-7 are wired to inputs 0-7."""
 
 import contextlib
 import math
@@ -8,30 +8,99 @@ import pytest
 from stand_in import Devices
 from support import until
 
+from hitl_sim import InputError, RigError, load_rig
 from hitl_sim.daq.interface import DaqSetup
-from hitl_sim.daq.mcc import MccDaq
-from hitl_sim.daq.virtual import LoopbackDaq
+from hitl_sim.daq.opening import HARDWARE, open_for_commissioning, open_for_run
+from hitl_sim.launcher.discovery import discovery_range
+from hitl_sim.launcher.options import RunOptions
+from hitl_sim.live.bridge import Bridge
+from hitl_sim.record.replay import Replay
+from hitl_sim.rig.back_ends import BACK_ENDS
 
 pytestmark = pytest.mark.wall_clock
 
 INPUT_COUNT, OUTPUT_COUNT = 20 / 4096, 20 / 65536
 
 
-@pytest.fixture(params=["virtual", "mcculw", "uldaq", "mcculw simultaneous", "uldaq simultaneous"])
-def rigged(request, monkeypatch):
-    """The back end, and a way to see its output terminals."""
-    wrapper, _, simultaneous = request.param.partition(" ")
-    if wrapper == "virtual":
-        daq = LoopbackDaq()
-        yield daq, lambda: list(daq.outputs)
-        return
+BRIDGED = [name for name, back_end in BACK_ENDS.items() if back_end.has_bridge]
+REAL = [name for name, back_end in BACK_ENDS.items() if back_end.is_hardware]
+
+
+@contextlib.contextmanager
+def mcc_boxes(request, wrapper):
     devices = Devices(request.getfixturevalue("stand_in_library"), wrapper)
     for name, value in devices.environment.items():
-        monkeypatch.setenv(name, value)
+        request.getfixturevalue("monkeypatch").setenv(name, value)
     devices.state.loop_back = 1
-    with contextlib.closing(MccDaq(DaqSetup(tuple(range(16)), simultaneous=bool(simultaneous)))) as daq:
-        yield daq, lambda: list(devices.state.outputs)
+    yield lambda: list(devices.state.outputs)
     assert (devices.violation, list(devices.state.open)) == ("", [0, 0])
+
+
+# For each hardware back end: what plugs in a stand-in for its devices, and gives a way to see their outputs.
+STAND_INS = {"mcc": mcc_boxes}
+
+
+@pytest.fixture(params=["virtual", "mcculw", "uldaq", "mcculw simultaneous", "uldaq simultaneous"])
+def rigged(request):
+    """The back end, and a way to see its output terminals."""
+    wrapper, _, simultaneous = request.param.partition(" ")
+    setup = DaqSetup(tuple(range(16)), simultaneous=bool(simultaneous))
+    if wrapper == "virtual":
+        daq = open_for_commissioning(BACK_ENDS["virtual"], setup, None)
+        yield daq, lambda: list(daq.outputs)
+        return
+    with (
+        mcc_boxes(request, wrapper) as outputs,
+        contextlib.closing(open_for_commissioning(BACK_ENDS["mcc"], setup, None)) as daq,
+    ):
+        yield daq, outputs
+
+
+def test_every_hardware_back_end_has_a_class_and_a_stand_in():
+    assert set(REAL) == set(HARDWARE) == set(STAND_INS)
+
+
+@pytest.mark.parametrize("name", BRIDGED)
+def test_behind_the_bridge_it_reads_its_terminals_and_goes_safe(name, request):
+    back_end = BACK_ENDS[name]
+    declared = back_end.terminals._asdict() if back_end.is_hardware else {"analog_inputs": 12, "analog_outputs": 20}
+    changes = {f"daq.{key}": value for key, value in declared.items()}
+    rig = load_rig("oscillator_actuator", {**changes, "ram_length.safe_voltage": 1.25})
+    terminals, channel = rig.daq.terminals, rig.sensors["ram_length"].output_channel
+    with contextlib.ExitStack() as stack:
+        seen = stack.enter_context(STAND_INS[name](request, "uldaq")) if back_end.is_hardware else None
+        daq = open_for_run(back_end, rig, Replay(np.zeros((1, terminals.input_width))))
+        bridge = stack.enter_context(contextlib.closing(Bridge(rig, daq)))
+        assert daq.terminals == terminals
+        assert hasattr(daq, "controllers") == back_end.runs_controllers
+        bridge.write([2.5] * terminals.output_width, 0, now=0)
+        until(lambda: bridge.read().is_valid)
+        assert np.isfinite(bridge.read().values).sum() == terminals.input_width
+        bridge.watch(now=1)
+        assert np.isnan(bridge.read().values).sum() == terminals.first_digital
+        if not back_end.replays:  # which has no outputs
+            outputs = seen or (lambda: daq.outputs)
+            until(lambda: outputs()[channel] == pytest.approx(1.25, abs=1e-3))
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_hardware_runs_only_in_real_time_and_off_the_network(name):
+    with pytest.raises(InputError, match="real time"):
+        RunOptions(daq=name, time="fast")
+    assert discovery_range(RunOptions(daq=name), {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}) == "LOCALHOST"
+
+
+@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize(
+    "key", ["analog_inputs", "digital_inputs", "analog_outputs", "range", "input_bits", "output_bits"]
+)
+def test_hardware_refuses_a_rig_that_does_not_fit_before_it_opens_a_device(name, key):
+    declared = BACK_ENDS[name].terminals._asdict()
+    declared[key] += -1 if key.endswith("bits") else 1
+    rig = load_rig("oscillator_actuator", {f"daq.{key}": value for key, value in declared.items()})
+    with pytest.raises(RigError, match=f"--daq {name}") as refusal:
+        open_for_run(BACK_ENDS[name], rig)
+    assert [problem.location for problem in refusal.value.problems] == [("daq", key)]
 
 
 def until_read(daq, volts, tolerance):

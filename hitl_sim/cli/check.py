@@ -135,6 +135,14 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
 
 
 def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:
+    """Yields each wire's terminal, signal and scaling. Terminals have MCC's names if the rig can run on its boxes."""
+    from ..rig.terminals import MCC_TERMINALS
+    from ..rig.wiring import misfits
+
+    if misfits(rig.daq.terminals, MCC_TERMINALS):
+        analog, digital, output = "analog input ", "digital input ", "analog output "
+    else:
+        analog, digital, output = "USB-202 CH", "USB-202 DIO", "USB-3114 VOUT"
     driven = sorted(
         ((axis.drive.analog_input_channel, name, axis, axis.drive) for name, axis in rig.axes.items() if axis.drive),
         key=lambda row: row[0],
@@ -144,9 +152,9 @@ def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:
         scaling = f"{drive.units_per_volt:.9g} {unit} per V, about {drive.neutral_voltage:g} V"
         if axis.command_unit == "m":
             scaling += f" = {axis.neutral_command(rig):g} m"
-        yield f"USB-202 CH{channel}", f"{name} command", scaling
+        yield f"{analog}{channel}", f"{name} command", scaling
         if drive.digital_input_channel is not None:
-            yield f"USB-202 DIO{drive.digital_input_channel}", f"{name} enable", "5 V enables"
+            yield f"{digital}{drive.digital_input_channel}", f"{name} enable", "5 V enables"
     for channel, name in sorted(
         (sensor.output_channel, name) for name, sensor in rig.sensors.items() if sensor.output_channel is not None
     ):
@@ -155,4 +163,4 @@ def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:
             f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit}/V, "
             f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit}"
         )
-        yield f"USB-3114 VOUT{channel}", name, f"{scaling}; safe at {sensor.safe_voltage:g} V"
+        yield f"{output}{channel}", name, f"{scaling}; safe at {sensor.safe_voltage:g} V"

@@ -10,10 +10,12 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from ..launcher.stopping import Stop
+from ..rig.back_ends import BACK_ENDS
+from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 from ..values import limits
 from ..values.errors import InputError, RunError
 from .common import console, progress_bar, quantity, table, warn
-from .devices import add_device_arguments, opened, optional_rig
+from .devices import add_device_arguments, declared_terminals, opened, optional_rig
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,12 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
             "--duration", type=quantity("s"), default=math.inf, metavar="TIME", help="(default: until Ctrl-C)"
         )
     parsers["set"].add_argument("values", nargs="+", metavar="CHANNEL=VOLTS", help="or, with --rig, SENSOR=VALUE")
-    parsers["latency"].add_argument(
-        "--output", type=int, choices=range(limits.ANALOG_OUTPUTS), default=0, metavar="CHANNEL", help="(default: 0)"
-    )
-    parsers["latency"].add_argument(
-        "--input", type=int, choices=range(limits.ANALOG_INPUTS), default=0, metavar="CHANNEL", help="(default: 0)"
-    )
+    for flag in ("--output", "--input"):
+        parsers["latency"].add_argument(
+            flag, type=int, choices=range(limits.CHANNELS), default=0, metavar="CHANNEL", help="(default: 0)"
+        )
     parsers["latency"].add_argument("--count", type=int, default=200, help="how many edges (default: 200)")
 
 
@@ -50,11 +50,18 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _rig_and_terminals(arguments: argparse.Namespace) -> tuple[Rig | None, Terminals]:
+    rig = optional_rig(arguments)
+    return rig, declared_terminals(arguments, rig) or DEFAULT_TERMINALS
+
+
 def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None]:
+    """Yields ten times a second until the end, and prints the DAQ's faults and news."""
     end, fault = time.monotonic() + arguments.duration, ""
     while True:
         time.sleep(0.1)
-        if (new_fault := daq.read().fault) and new_fault != fault:
+        new_fault = daq.read().fault
+        if new_fault and new_fault != fault:
             warn(new_fault)
         fault = new_fault
         for line in daq.news():
@@ -66,25 +73,22 @@ def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None
 
 def _list(arguments: argparse.Namespace) -> None:
     """List the MCC devices on USB."""
-    from ..daq.driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114
-    from ..daq.mcc import load_driver
+    from ..daq.interface import Inventory, input_use, output_use
+    from ..daq.opening import HARDWARE
 
-    roles = {USB_202: "8 analog and 8 digital inputs", USB_3114: "16 analog outputs"}
-    rows = [("virtual USB-202", "-", roles[USB_202]), ("virtual USB-3114", "-", roles[USB_3114])]
-    if arguments.daq == "mcc":
-        driver = load_driver()
-        with driver.explained("looking for devices"):
-            rows = [
-                (device.product, device.serial, roles.get(device.product_id, "not used")) for device in driver.devices()
-            ]
-    if not rows:
-        raise RunError("no MCC device is on USB; plug in the USB-202 and the USB-3114")
-    console().print(table(["Device", "Serial", "Use"], rows))
-    if refused := [product for product, serial, _ in rows if serial == NO_PERMISSION]:
-        raise RunError(f"{' and '.join(refused)}: {PERMISSION_ADVICE}")
+    if BACK_ENDS[arguments.daq].is_hardware:
+        inventory = HARDWARE[arguments.daq].inventory()
+    else:
+        inputs, outputs = input_use(DEFAULT_TERMINALS), output_use(DEFAULT_TERMINALS)
+        inventory = Inventory([("virtual USB-202", "-", inputs), ("virtual USB-3114", "-", outputs)])
+    if inventory.rows:
+        console().print(table(["Device", "Serial", "Use"], inventory.rows))
+    if inventory.problem:
+        raise RunError(inventory.problem)
 
 
-def _held_volts(assignments: list[str], rig: Rig | None) -> dict[int, float]:
+def _held_volts(assignments: list[str], rig: Rig | None, terminals: Terminals) -> dict[int, float]:
+    """Returns the volts of each output that a CHANNEL=VOLTS or a SENSOR=VALUE names."""
     from ..values.errors import suggestion
     from ..values.units import to_number
 
@@ -93,17 +97,19 @@ def _held_volts(assignments: list[str], rig: Rig | None) -> dict[int, float]:
     for assignment in assignments:
         name, _, value = assignment.partition("=")
         try:
-            if sensor := sensors.get(name):
-                channel, volts = (
-                    sensor.output_channel or 0,
-                    (to_number(value, sensor.unit) - sensor.value_at_zero_volts) * sensor.volts_per_unit,
-                )
-            elif name in map(str, range(limits.ANALOG_OUTPUTS)):
+            if name in sensors:
+                sensor = sensors[name]
+                channel = sensor.output_channel or 0
+                volts = (to_number(value, sensor.unit) - sensor.value_at_zero_volts) * sensor.volts_per_unit
+            elif name in map(str, range(terminals.analog_outputs)):
                 channel, volts = int(name), to_number(value, "V")
             else:
-                raise InputError(f"name an output from 0 to 15, or a wired sensor of --rig{suggestion(name, sensors)}")
-            if abs(volts) > limits.FULL_SCALE_VOLTS:
-                raise InputError(f"{volts:g} V is outside the range of ±10 V")
+                raise InputError(
+                    f"name an output from 0 to {terminals.analog_outputs - 1}, "
+                    f"or a wired sensor of --rig{suggestion(name, sensors)}"
+                )
+            if abs(volts) > terminals.range:
+                raise InputError(f"{volts:g} V is outside the range of ±{terminals.range:g} V")
             if held.setdefault(channel, volts) != volts:
                 raise InputError(f"output {channel} is given twice")
         except InputError as error:
@@ -115,10 +121,10 @@ def _set(arguments: argparse.Namespace) -> None:
     """Hold outputs at given values, to check the controller's scaling. They go safe at the end."""
     import numpy as np
 
-    rig = optional_rig(arguments)
-    held = _held_volts(arguments.values, rig)
-    with opened(arguments, rig, list(held), reads=False) as (daq, stop):
-        daq.write(np.array([held.get(channel, 0.0) for channel in range(limits.ANALOG_OUTPUTS)]))
+    rig, terminals = _rig_and_terminals(arguments)
+    held = _held_volts(arguments.values, rig, terminals)
+    with opened(arguments, rig, terminals, list(held), reads=False) as (daq, stop):
+        daq.write(np.array([held.get(channel, 0.0) for channel in range(terminals.output_width)]))
         print(
             "Holding "
             + ", ".join(f"VOUT{channel} at {volts:.4f} V" for channel, volts in held.items())
@@ -133,17 +139,18 @@ def _watch(arguments: argparse.Namespace) -> None:
     """Show the inputs live."""
     from rich.live import Live
 
+    rig, terminals = _rig_and_terminals(arguments)
     with (
-        opened(arguments, optional_rig(arguments), [], reads=True) as (daq, stop),
+        opened(arguments, rig, terminals, [], reads=True) as (daq, stop),
         Live(console=console(), auto_refresh=False) as live,
     ):
         for _ in _ticks(arguments, daq, stop):
             reading = daq.read()
-            analog, digital = reading.values[: limits.ANALOG_INPUTS], reading.values[limits.ANALOG_INPUTS :]
-            rows = [
-                (channel, f"{volts:8.3f} V", "high" if bit == 1 else "low")
-                for channel, (volts, bit) in enumerate(zip(analog, digital, strict=True))
-            ]
+            analog = [f"{volts:8.3f} V" for volts in reading.values[: terminals.analog_inputs]]
+            bits = reading.values[terminals.first_digital :][: terminals.digital_inputs]
+            digital = ["high" if bit == 1 else "low" for bit in bits]
+            pairs = itertools.zip_longest(analog, digital, fillvalue="")
+            rows = [(channel, *pair) for channel, pair in enumerate(pairs)]
             live.update(reading.fault or table(["Channel", "Analog", "Digital"], rows), refresh=True)
 
 
@@ -155,9 +162,14 @@ def _latency(arguments: argparse.Namespace) -> None:
 
     if not 1 <= arguments.count <= 1_000_000:
         raise InputError("--count must be from 1 to 1000000")
+    rig, terminals = _rig_and_terminals(arguments)
+    if not 0 <= arguments.output < terminals.analog_outputs:
+        raise InputError(f"--output must be from 0 to {terminals.analog_outputs - 1}")
+    if not 0 <= arguments.input < terminals.analog_inputs:
+        raise InputError(f"--input must be from 0 to {terminals.analog_inputs - 1}")
     delays: list[float] = []
     with (
-        opened(arguments, optional_rig(arguments), [arguments.output], reads=True) as (daq, stop),
+        opened(arguments, rig, terminals, [arguments.output], reads=True) as (daq, stop),
         progress_bar("Measuring", arguments.count) as show,
     ):
         for delay in itertools.islice(round_trips(daq, arguments.output, arguments.input), arguments.count):
@@ -165,7 +177,8 @@ def _latency(arguments: argparse.Namespace) -> None:
             show(len(delays))
             if stop.is_requested:
                 break
-    if scan_rate := daq.report().get("scan_rate_hz"):
+    scan_rate = daq.report().get("scan_rate_hz")
+    if scan_rate:
         print(f"The inputs were scanned at {scan_rate:g} Hz, as in a run of {arguments.rig or 'a rig at 100 Hz'}.")
     _print_histogram(np.array(delays))
 

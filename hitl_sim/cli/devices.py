@@ -9,7 +9,8 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
 from ..launcher.stopping import Stop
-from ..values import limits
+from ..rig.back_ends import BACK_ENDS
+from ..rig.terminals import Terminals
 
 if TYPE_CHECKING:
     from ..daq.interface import Daq
@@ -17,7 +18,8 @@ if TYPE_CHECKING:
 
 
 def add_device_arguments(parser: argparse.ArgumentParser, *, with_choice: bool = True) -> None:
-    parser.add_argument("--daq", choices=("mcc", "virtual"), default="mcc", help="the back end (default: mcc)")
+    choices = [name for name, back_end in BACK_ENDS.items() if back_end.has_bridge and not back_end.replays]
+    parser.add_argument("--daq", choices=sorted(choices), default="mcc", help="the back end (default: mcc)")
     if with_choice:
         parser.add_argument(
             "--rig", metavar="RIG", help="take the serials, channels, scaling and safe voltages from this rig"
@@ -32,21 +34,26 @@ def optional_rig(arguments: argparse.Namespace) -> Rig | None:
     return load_rig(arguments.rig) if arguments.rig else None
 
 
+def declared_terminals(arguments: argparse.Namespace, rig: Rig | None) -> Terminals | None:
+    """Returns the rig's terminals, or else the hardware's. A simulated DAQ with no rig declares none."""
+    return rig.daq.terminals if rig else BACK_ENDS[arguments.daq].terminals
+
+
 @contextlib.contextmanager
 def opened(
     arguments: argparse.Namespace,
     rig: Rig | None,
+    terminals: Terminals,
     channels: list[int],
     *,
     reads: bool,
     safe: Mapping[int, float] | None = None,
 ) -> Iterator[tuple[Daq, Stop]]:
-    """The back end, whose outputs are left safe however the block ends."""
+    """Opens the back end, and leaves its outputs safe however the block ends."""
     import numpy as np
 
     from ..daq.interface import DaqSetup
-    from ..daq.mcc import MccDaq
-    from ..daq.virtual import LoopbackDaq
+    from ..daq.opening import open_for_commissioning
     from ..live.bridge import safe_volts
 
     setup = DaqSetup.for_rig(rig) if rig else DaqSetup(())
@@ -54,22 +61,18 @@ def opened(
         setup,
         channels=tuple(sorted(channels)),
         reads=reads,
+        terminals=terminals,
         input_serial=arguments.input_serial or setup.input_serial,
         output_serial=arguments.output_serial or setup.output_serial,
     )
+    if rig:
+        final_volts = safe_volts(rig)
+    else:
+        final_volts = np.array([(safe or {}).get(channel, 0.0) for channel in range(terminals.output_width)])
     stop = Stop()
-    with (
-        stop.released(),
-        contextlib.closing(
-            MccDaq(setup) if arguments.daq == "mcc" else LoopbackDaq(rig.daq.delay if rig else 0.0)
-        ) as daq,
-    ):
+    with stop.released(), contextlib.closing(open_for_commissioning(BACK_ENDS[arguments.daq], setup, rig)) as daq:
         try:
             print(f"Back end: {daq.description}", flush=True)
             yield daq, stop
         finally:
-            daq.write(
-                safe_volts(rig)
-                if rig
-                else np.array([(safe or {}).get(channel, 0.0) for channel in range(limits.ANALOG_OUTPUTS)])
-            )
+            daq.write(final_volts)

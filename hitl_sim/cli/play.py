@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..values.errors import RunError
 from .common import progress_bar, warn
-from .devices import add_device_arguments, opened, optional_rig
+from .devices import add_device_arguments, declared_terminals, opened, optional_rig
 
 _LONGEST_SLEEP = 0.05
 
@@ -24,25 +24,31 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..record.playback import load_playback
 
     rig = optional_rig(arguments)
-    times, volts, channels, safe_volts = load_playback(arguments.file, rig)
+    playback = load_playback(arguments.file, rig, declared_terminals(arguments, rig))
+    times, volts, channels, safe_volts, terminals = playback
     with (
-        opened(arguments, rig, channels, reads=False, safe=safe_volts) as (daq, stop),
+        opened(arguments, rig, terminals, channels, reads=False, safe=safe_volts) as (daq, stop),
         progress_bar("Playing", times[-1]) as show,
     ):
         daq.write(volts[0])
-        while (reading := daq.read()).is_starting and not (reading.fault or stop.is_requested):
+        reading = daq.read()
+        while reading.is_starting and not (reading.fault or stop.is_requested):
             time.sleep(0.01)
+            reading = daq.read()
         began, row, skipped = time.perf_counter(), 0, 0
         while row < len(times) - 1 and not stop.is_requested:
-            if fault := daq.read().fault:
+            fault = daq.read().fault
+            if fault:
                 raise RunError(fault)
             time.sleep(min(max(began + times[row + 1] - time.perf_counter(), 0), _LONGEST_SLEEP))
-            if (due := int(np.searchsorted(times, time.perf_counter() - began, "right")) - 1) > row:
+            due = int(np.searchsorted(times, time.perf_counter() - began, "right")) - 1
+            if due > row:
                 skipped, row = skipped + due - row - 1, due
                 daq.write(volts[row])
                 show(times[row])
         time.sleep(min(np.diff(times).max(initial=0), _LONGEST_SLEEP))  # the last row has its time too
-        if daq.is_hardware and (rate := daq.report().get("output_rate_hz", np.inf)) * times[-1] < len(times) - 1:
-            warn(f"the USB-3114 takes {rate:.0f} updates a second, fewer than the file has")
+        rate = daq.report().get("output_rate_hz")
+        if rate is not None and rate * times[-1] < len(times) - 1:
+            warn(f"the DAQ takes {rate:.0f} updates a second, fewer than the file has")
     print(f"Played {times[row]:g} s on {len(channels)} outputs; {skipped} of {len(times)} rows were skipped as late.")
     return 0

@@ -37,6 +37,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def run_live(rig: Rig, options: RunOptions) -> tuple[int, bool]:
     """Returns the exit status, and whether the user stopped the run."""
+    from ..rig.wiring import refuse_misfit
+
+    refuse_misfit(rig, options.back_end)  # one message, not one from each node
     out = console()
     require_ros()
     os.environ.update(ros_environment(options))

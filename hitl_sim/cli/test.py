@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
 from ..launcher.options import NAMESPACE, RunOptions
+from ..rig.back_ends import BACK_ENDS
 from ..values.errors import InputError
 from .common import console, rig_from, table, warn
 from .run import run_live
@@ -22,9 +23,8 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser, nargs="+")
-    parser.add_argument(
-        "--daq", choices=("mcc", "virtual", "none"), help="run live, with this back end (default: offline)"
-    )
+    choices = [name for name, back_end in BACK_ENDS.items() if not back_end.replays]
+    parser.add_argument("--daq", choices=choices, help="run live, with this back end (default: offline)")
     parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help="of a live run")
     parser.add_argument("--network", action="store_true", help="let other machines reach a live run")
     parser.add_argument("--junit", type=Path, metavar="FILE.xml", help="write the results for a CI system")

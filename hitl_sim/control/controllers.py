@@ -13,17 +13,19 @@ from ..kernel.jit import kernel, unchecked
 from ..kernel.memory import FLOAT, Memory, record
 from ..kernel.schedule import Block, Schedule, load_row
 from ..rig.rig import Rig
-from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS, INPUT_COUNTS
 from .pid import CONTROLLER, NO_CHANNEL, update_controller
 
-_WIDTH = ANALOG_INPUTS + DIGITAL_INPUTS
 _LONGEST_GAP = 5  # periods that one update may integrate over; after a longer silence the integrator has held
 _CLOCK = record("period", "tick delay")
+_CONVERTER = record("range", "counts first_digital")
 
 
 class Wiring(NamedTuple):
+    """The arrays that `update_controllers` works on."""
+
     words: np.ndarray
     clock: np.ndarray
+    converter: np.ndarray  # of the analog inputs
     controllers: np.ndarray
     terminals: np.ndarray  # what the controllers put on the analog and digital inputs now
     history: np.ndarray  # a ring of converted terminals, one row a tick, for the delay
@@ -34,9 +36,11 @@ class Wiring(NamedTuple):
 def update_controllers(wiring: Wiring, block: Block, outputs: np.ndarray, tick: int) -> None:
     """Runs the controllers on one tick's outputs. A tick that was answered before keeps its answer."""
     clock, terminals, history = wiring.clock[0], wiring.terminals, wiring.history
+    converter, width = wiring.converter[0], len(wiring.inputs)
     if tick <= clock.tick:
         return
     gap = tick - clock.tick
+    # Each controller puts its output and its enable on the terminals.
     load_row(wiring.words, block, tick)
     for index in range(len(wiring.controllers)):
         controller = wiring.controllers[index]
@@ -45,36 +49,46 @@ def update_controllers(wiring: Wiring, block: Block, outputs: np.ndarray, tick: 
         update_controller(controller, outputs, clock.period, clock.period * (gap if gap <= _LONGEST_GAP else 1))
         terminals[controller.analog_channel] = controller.output
         if controller.digital_channel != NO_CHANNEL:
-            terminals[ANALOG_INPUTS + controller.digital_channel] = 1.0 if controller.enable >= 0.5 else 0.0
+            terminals[converter.first_digital + controller.digital_channel] = 1.0 if controller.enable >= 0.5 else 0.0
+    # The converted terminals enter the ring, and those of `delay` ticks ago leave it.
     rows = clock.delay + 1
-    for channel in range(_WIDTH):
-        converted = quantise(terminals[channel], INPUT_COUNTS) if channel < ANALOG_INPUTS else terminals[channel]
+    for channel in range(width):
+        converted = terminals[channel]
+        if channel < converter.first_digital:
+            converted = quantise(converted, converter.range, converter.counts)
         for filled in range(tick - min(gap, rows) + 1, tick + 1):
-            history[filled % rows * _WIDTH + channel] = converted
-        wiring.inputs[channel] = history[(tick + 1) % rows * _WIDTH + channel]
+            history[filled % rows * width + channel] = converted
+        wiring.inputs[channel] = history[(tick + 1) % rows * width + channel]
     clock.tick = tick
 
 
 def delay_in_periods(rig: Rig) -> int:
-    """Rounded up, because the rig takes commands only at a tick."""
+    """Returns `daq.delay` in I/O periods, rounded up because the rig takes commands only at a tick."""
     return math.ceil(rig.daq.delay * rig.simulation.io_rate - 1e-9)
 
 
 class Controllers:
+    """Holds the controllers' records, and runs them once a tick."""
+
     def __init__(self, rig: Rig) -> None:
         self.index = {name: index for index, name in enumerate(sorted(rig.controllers))}
-        delay = delay_in_periods(rig)
+        delay, terminals = delay_in_periods(rig), rig.daq.terminals
+        width = terminals.input_width
         self.memory = Memory(
             clock=(_CLOCK, 1),
+            converter=(_CONVERTER, 1),
             controllers=(CONTROLLER, len(self.index)),
-            terminals=(FLOAT, _WIDTH),
-            history=(FLOAT, _WIDTH * (delay + 1)),
-            inputs=(FLOAT, _WIDTH),
+            terminals=(FLOAT, width),
+            history=(FLOAT, width * (delay + 1)),
+            inputs=(FLOAT, width),
         )
         self.wiring = Wiring(self.memory.words, **self.memory.blocks)
         self._update = unchecked(update_controllers)
         self.schedule = Schedule(self.memory.words, rig.simulation.io_rate)
         self.memory.write("clock", 0, period=rig.simulation.period, tick=-1, delay=delay)
+        self.memory.write(
+            "converter", 0, range=terminals.range, counts=terminals.input_counts, first_digital=terminals.first_digital
+        )
         self.wiring.controllers["previous_error"] = math.nan
         # An input that no controller drives rests at its drive's neutral voltage, with the enable low.
         for axis in rig.axes.values():
@@ -84,7 +98,10 @@ class Controllers:
         self.configure(rig, self.index)
 
     def configure(self, rig: Rig, names: Iterable[str]) -> None:
-        """Only a controller's own keys change it: a sensor whose scale drifts must fool it, like a real one."""
+        """Writes the parameters of the named controllers into their records.
+
+        Only a controller's own keys change it: a sensor whose scale drifts must fool it, like a real one.
+        """
         for name in self.index.keys() & names:
             index, controller = self.index[name], rig.controllers[name]
             gains = ("kp", "ki", "kd", "velocity_feedforward", "acceleration_feedforward", "output_limit")
@@ -107,6 +124,7 @@ class Controllers:
         self.memory.write(
             "controllers",
             self.index[name],
+            input_range=rig.daq.terminals.range,
             neutral_voltage=drive.neutral_voltage,
             analog_channel=drive.analog_input_channel,
             digital_channel=NO_CHANNEL if drive.digital_input_channel is None else drive.digital_input_channel,
@@ -119,5 +137,6 @@ class Controllers:
         return self.memory.address("controllers", self.index[element], quantity)
 
     def update(self, outputs: np.ndarray, tick: int) -> np.ndarray:
+        """Runs the controllers on one tick's output voltages, and returns the DAQ's inputs."""
         self._update(self.wiring, self.schedule.covering(tick, tick), np.ascontiguousarray(outputs, float), tick)
         return self.wiring.inputs

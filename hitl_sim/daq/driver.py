@@ -7,10 +7,12 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+from ..rig.terminals import MCC_TERMINALS
 from ..values.errors import RunError
 
 USB_202, USB_3114 = 299, 164  # product ids
 PRODUCTS = {USB_202: "USB-202", USB_3114: "USB-3114"}
+ANALOG_INPUTS = MCC_TERMINALS.analog_inputs  # the values in one scan
 NO_PERMISSION = "NO PERMISSION"  # what libuldaq gives as the serial number of a device that it may not open
 PERMISSION_ADVICE = (
     "no permission to open it: install the udev rule 50-uldaq.rules that comes with libuldaq, "
@@ -46,28 +48,32 @@ class InputPort(abc.ABC):
         """Returns the newest scan that has arrived, or None before the first."""
 
     @abc.abstractmethod
-    def digital(self) -> int: ...
+    def digital(self) -> int:
+        """Returns the digital inputs, one bit each."""
 
 
 class OutputPort(abc.ABC):
-    """A USB-3114 at ±10 V. Setting a channel's range zeroes it, so that is left until its first write."""
+    """A USB-3114 in its bipolar range. Setting a channel's range zeroes it, so that is left until its first write."""
 
     @abc.abstractmethod
     def write(self, channel: int, count: int) -> None: ...
 
     @abc.abstractmethod
     def write_together(self, first_channel: int, counts: Sequence[int]) -> None:
-        """Adjacent channels, which all change at one instant."""
+        """Writes adjacent channels, which all change at one instant."""
 
 
 class Driver(abc.ABC):
-    """Opening a port registers its release with `cleanup`, step by step, so that a half-opened device is let go too."""
+    """One of MCC's libraries.
+
+    Opening a port registers its release with `cleanup`, step by step, so that a half-opened device is let go too.
+    """
 
     name: str
 
     @abc.abstractmethod
     def devices(self) -> list[Device]:
-        """On USB only."""
+        """Lists the devices, on USB only."""
 
     @abc.abstractmethod
     def open_input(self, device: Device, rate: int, cleanup: contextlib.ExitStack) -> InputPort: ...
@@ -76,7 +82,8 @@ class Driver(abc.ABC):
     def open_output(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> OutputPort: ...
 
     @abc.abstractmethod
-    def explain(self, error: Exception) -> str: ...
+    def explain(self, error: Exception) -> str:
+        """Returns the cause of a library's error, with advice where we have some."""
 
     @abc.abstractmethod
     def close(self) -> None:
@@ -84,6 +91,7 @@ class Driver(abc.ABC):
 
     @contextlib.contextmanager
     def explained(self, subject: str) -> Iterator[None]:
+        """Turns any error in the block into a DeviceError about `subject`."""
         try:
             yield
         except DeviceError:
@@ -93,6 +101,7 @@ class Driver(abc.ABC):
 
 
 def choose(devices: Sequence[Device], product_id: int, serial: str | None) -> Device:
+    """Returns the one device of this product and serial number, or says why there is not just one."""
     product = PRODUCTS[product_id]
     candidates = [device for device in devices if device.product_id == product_id]
     matches = [device for device in candidates if serial is None or _plain(device.serial) == _plain(serial)]
@@ -100,10 +109,8 @@ def choose(devices: Sequence[Device], product_id: int, serial: str | None) -> De
         raise DeviceError(f"{product}: {PERMISSION_ADVICE}")
     if not matches:
         found = ", ".join(f"{device.product} {device.serial}" for device in devices) or "no MCC device"
-        raise DeviceError(
-            f"no {product}{f' with serial {serial}' if serial else ''} is on USB (found: {found}); "
-            f"plug it in, or use --daq virtual"
-        )
+        wanted = f"{product} with serial {serial}" if serial else product
+        raise DeviceError(f"no {wanted} is on USB (found: {found}); plug it in, or use --daq virtual")
     if len(matches) > 1:
         key = "input_serial" if product_id == USB_202 else "output_serial"
         raise DeviceError(
@@ -114,11 +121,11 @@ def choose(devices: Sequence[Device], product_id: int, serial: str | None) -> De
 
 
 def _plain(serial: str) -> str:
-    """The two libraries, and the label on the box, differ in leading zeros."""
+    """Strips a serial number's leading zeros, in which the two libraries and the label on the box differ."""
     return serial.strip().upper().lstrip("0")
 
 
 def quietly(release: Any, *arguments: Any) -> None:
-    """A device that has gone cannot be released in order, and the later steps must still run."""
+    """Calls `release` and ignores its errors: a lost device cannot be released, and the later steps must still run."""
     with contextlib.suppress(Exception):
         release(*arguments)

@@ -8,7 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
+from ..rig.terminals import MCC_TERMINALS
 from .driver import USB_202, Device, DeviceError, Driver, InputPort
 from .interface import DaqSetup, Reading
 from .workers import Clock, Worker
@@ -41,7 +41,7 @@ class InputWorker(Worker):
 
     def __init__(self, driver: Driver, setup: DaqSetup, notify: Callable[[str], None], clock: Clock) -> None:
         super().__init__(driver, setup, setup.input_serial, notify, clock)
-        self._sample = np.full(ANALOG_INPUTS + DIGITAL_INPUTS, np.nan), clock()
+        self._sample = np.full(MCC_TERMINALS.input_width, np.nan), clock()
         self._samples, self._first_at = 0, 0.0
 
     def _open(self, device: Device, cleanup: contextlib.ExitStack) -> InputPort:
@@ -56,7 +56,8 @@ class InputWorker(Worker):
         if scan is not None and scan.number != self._count:
             self._count, self._newest_at = scan.number, self._scan_clock.began_at(scan.number, self._clock())
             bits = port.digital()
-            self._sample = np.array(scan.volts + [bits >> bit & 1 for bit in range(DIGITAL_INPUTS)]), self._newest_at
+            levels = [bits >> bit & 1 for bit in range(MCC_TERMINALS.digital_inputs)]
+            self._sample = np.array(scan.volts + levels), self._newest_at
             self._measure_rate(began)
             if began - self._newest_at <= self._setup.command_timeout:
                 self._recovered()

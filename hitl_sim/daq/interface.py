@@ -1,4 +1,4 @@
-"""What the bridge needs from a pair of DAQ boxes."""
+"""What the bridge needs from a DAQ back end."""
 
 from __future__ import annotations
 
@@ -11,15 +11,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..rig.rig import Rig
-from ..values.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
+from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 
 Volts = Sequence[float] | np.ndarray
-ZERO_COUNT = OUTPUT_COUNTS // 2
-_VOLTS_PER_COUNT = FULL_SCALE_VOLTS / ZERO_COUNT
 
 
 @dataclass(frozen=True)
 class DaqSetup:
+    """What a back end is opened with."""
+
     channels: tuple[int, ...]  # the outputs in use, rising
     reads: bool = True
     io_rate: float = 100.0
@@ -29,6 +29,7 @@ class DaqSetup:
     input_serial: str | None = None
     output_serial: str | None = None
     simultaneous: bool = False
+    terminals: Terminals = DEFAULT_TERMINALS  # those in use, which lay out the arrays of `write` and `read`
 
     @classmethod
     def for_rig(cls, rig: Rig) -> DaqSetup:
@@ -44,11 +45,14 @@ class DaqSetup:
             input_serial=daq.input_serial,
             output_serial=daq.output_serial,
             simultaneous=daq.simultaneous,
+            terminals=daq.terminals,
         )
 
 
 class Reading(NamedTuple):
-    values: np.ndarray  # 8 analog inputs in volts, then 8 digital inputs as 0 or 1
+    """One sample of all inputs."""
+
+    values: np.ndarray  # the analog inputs in volts, then from `Terminals.first_digital` the digital ones as 0 or 1
     age: float = 0.0  # seconds since it was sampled
     fault: str = ""
     is_starting: bool = False
@@ -58,32 +62,53 @@ class Reading(NamedTuple):
         return not (self.fault or self.is_starting)
 
 
-def output_counts(volts: Volts) -> list[int]:
-    """The last guard before a driver, where a NaN becomes -10 V and a count out of range wraps around."""
+class Inventory(NamedTuple):
+    """The devices that a back end finds, for `hitl-sim daq list`."""
+
+    rows: list[tuple[str, str, str]]  # product, serial number and use
+    problem: str = ""
+
+
+def output_counts(volts: Volts, terminals: Terminals) -> list[int]:
+    """Converts volts to the counts of the output converter, clipped to its range. Refuses what is not finite.
+
+    This is the last guard before a driver, where a NaN becomes the lowest voltage and a count out of range wraps.
+    """
     if not all(map(math.isfinite, volts)):
         raise ValueError("an output is not a finite number")
+    zero, highest = terminals.output_counts // 2, terminals.output_counts - 1
+    size = terminals.range / zero
     # Not numpy, which after a wait takes several times longer over so few values.
-    counts = [value / _VOLTS_PER_COUNT + (ZERO_COUNT + 0.5) for value in volts]
-    return [0 if count < 0 else int(count) if count < OUTPUT_COUNTS else OUTPUT_COUNTS - 1 for count in counts]
+    return [int(min(max(value / size + (zero + 0.5), 0), highest)) for value in volts]
 
 
-def output_volts(count: float) -> float:
-    return (count - ZERO_COUNT) * _VOLTS_PER_COUNT
+def output_volts(count: int, terminals: Terminals) -> float:
+    """Converts a count of the output converter to volts."""
+    zero = terminals.output_counts // 2
+    return (count - zero) * (terminals.range / zero)
+
+
+def input_use(terminals: Terminals) -> str:
+    return f"{terminals.analog_inputs} analog and {terminals.digital_inputs} digital inputs"
+
+
+def output_use(terminals: Terminals) -> str:
+    return f"{terminals.analog_outputs} analog outputs"
 
 
 class Daq(abc.ABC):
-    """No call but `close` may wait for a device."""
+    """An open back end. No call but `close` may wait for a device."""
 
     description: str
-    is_hardware = False
+    terminals: Terminals
 
     @abc.abstractmethod
     def write(self, volts: Volts, tick: int | None = None) -> None:
-        """Sets the 16 outputs. `tick` is None for values that are no sample of the rig, such as the safe ones."""
+        """Sets all outputs. `tick` is None for values that are no sample of the rig, such as the safe ones."""
 
     @abc.abstractmethod
     def read(self) -> Reading:
-        """The newest inputs."""
+        """Returns the newest inputs."""
 
     @abc.abstractmethod
     def close(self) -> None:
@@ -95,12 +120,26 @@ class Daq(abc.ABC):
         return 0.0
 
     def report(self) -> dict[str, float]:
-        """Figures for the diagnostics."""
+        """Returns figures for the diagnostics."""
         return {}
 
     def warning(self) -> str:
+        """Returns what is amiss but does not stop the run, or an empty string."""
         return ""
 
     def news(self) -> Iterator[str]:
-        """What the user should be told, once."""
+        """Yields what the user should be told, once."""
         return iter(())
+
+
+class HardwareDaq(Daq):
+    """A back end with real devices."""
+
+    @abc.abstractmethod
+    def __init__(self, setup: DaqSetup) -> None:
+        """Opens the devices, and moves no output until the first write."""
+
+    @staticmethod
+    @abc.abstractmethod
+    def inventory() -> Inventory:
+        """Lists the devices that are plugged in."""

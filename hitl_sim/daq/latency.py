@@ -9,22 +9,25 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..values.errors import RunError
-from ..values.limits import ANALOG_OUTPUTS
 from .interface import Daq
 
-_HIGH = 2.0  # volts; the low level is 0
+_HIGH_SHARE = 0.2  # of the range; the low level is 0 V
 _PATIENCE = 2.0
 
 
 def round_trips(daq: Daq, output: int, input_channel: int) -> Iterator[float]:
     """Toggles the output for ever, and yields how long each edge took to come back."""
-    volts, pauses = np.zeros(ANALOG_OUTPUTS), random.Random(0)
+    volts, pauses = np.zeros(daq.terminals.output_width), random.Random(0)
+    high = _HIGH_SHARE * daq.terminals.range
 
     def edge(level: float) -> float:
         volts[output] = level
         began = time.perf_counter()
         daq.write(volts)
-        while not ((reading := daq.read()).is_valid and abs(reading.values[input_channel] - level) < _HIGH / 4):
+        while True:
+            reading = daq.read()
+            if reading.is_valid and abs(reading.values[input_channel] - level) < high / 4:
+                return time.perf_counter() - began
             if time.perf_counter() - began > _PATIENCE:
                 raise RunError(
                     reading.fault
@@ -32,10 +35,9 @@ def round_trips(daq: Daq, output: int, input_channel: int) -> Iterator[float]:
                     f"wire VOUT{output} to CH{input_channel}, and AGND to AGND"
                 )
             time.sleep(5e-5)
-        return time.perf_counter() - began
 
     edge(0.0)
     while True:
-        for level in (_HIGH, 0.0):
+        for level in (high, 0.0):
             time.sleep(pauses.uniform(0.002, 0.007))  # so that the edges fall all over the scan's period
             yield edge(level)

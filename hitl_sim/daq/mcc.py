@@ -11,11 +11,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from ..rig.terminals import MCC_TERMINALS
 from ..values.errors import InputError
-from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
-from .driver import DeviceError, Driver
+from .driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114, DeviceError, Driver
 from .input_worker import InputWorker
-from .interface import Daq, DaqSetup, Reading, Volts, output_counts
+from .interface import DaqSetup, HardwareDaq, Inventory, Reading, Volts, input_use, output_counts, output_use
 from .output_worker import OutputWorker
 from .workers import Clock
 
@@ -24,6 +24,7 @@ LOWEST_COUNT = 33  # 10 mV inside the range
 
 
 def load_driver() -> Driver:
+    """Loads the library of this system, or the one that HITL_SIM_MCC_LIBRARY names."""
     name = os.environ.get("HITL_SIM_MCC_LIBRARY") or ("mcculw" if sys.platform == "win32" else "uldaq")
     if name not in ("mcculw", "uldaq"):
         raise InputError(f"HITL_SIM_MCC_LIBRARY must be mcculw or uldaq, not '{name}'")
@@ -49,14 +50,14 @@ def load_driver() -> Driver:
         ) from None
 
 
-class MccDaq(Daq):
-    is_hardware = True
+class MccDaq(HardwareDaq):
+    """Swaps values with one worker thread for each box."""
 
     def __init__(self, setup: DaqSetup, clock: Clock = time.perf_counter) -> None:
         # After each driver call, a worker would otherwise wait up to 5 ms for the interpreter.
         sys.setswitchinterval(2e-4)
         self._driver = driver = load_driver()
-        self._setup = setup
+        self._setup, self.terminals = setup, setup.terminals
         self._news: collections.deque[str] = collections.deque(maxlen=20)
         self._has_announced = False
         self._input = InputWorker(driver, setup, self._news.append, clock) if setup.reads else None
@@ -73,8 +74,20 @@ class MccDaq(Daq):
             f"{worker.product} {worker.serial}" for worker in self._workers
         )
 
+    @staticmethod
+    def inventory() -> Inventory:
+        uses = {USB_202: input_use(MCC_TERMINALS), USB_3114: output_use(MCC_TERMINALS)}
+        driver = load_driver()
+        with driver.explained("looking for devices"):
+            devices = driver.devices()
+        if not devices:
+            return Inventory([], "no MCC device is on USB; plug in the USB-202 and the USB-3114")
+        rows = [(device.product, device.serial, uses.get(device.product_id, "not used")) for device in devices]
+        refused = " and ".join(device.product for device in devices if device.serial == NO_PERMISSION)
+        return Inventory(rows, f"{refused}: {PERMISSION_ADVICE}" if refused else "")
+
     def write(self, volts: Volts, tick: int | None = None) -> None:
-        counts = output_counts(volts)
+        counts = output_counts(volts, MCC_TERMINALS)
         if self._output:
             self._output.write([max(count, LOWEST_COUNT) for count in counts])
 
@@ -83,7 +96,7 @@ class MccDaq(Daq):
         return not any(math.isnan(worker.rate) for worker in self._workers)
 
     def read(self) -> Reading:
-        reading = self._input.read() if self._input else Reading(np.zeros(ANALOG_INPUTS + DIGITAL_INPUTS))
+        reading = self._input.read() if self._input else Reading(np.zeros(MCC_TERMINALS.input_width))
         fault = reading.fault or (self._output.problem() if self._output else "")
         return reading._replace(fault=fault, is_starting=not self._is_measured)
 

@@ -9,8 +9,8 @@ from typing import Any
 
 from mcculw import enums, ul
 
-from ..values.limits import ANALOG_INPUTS, ANALOG_OUTPUTS
-from .driver import OVERRUN_ADVICE, Device, DeviceError, Driver, InputPort, OutputPort, Scan, quietly
+from ..rig.terminals import MCC_TERMINALS
+from .driver import ANALOG_INPUTS, OVERRUN_ADVICE, Device, DeviceError, Driver, InputPort, OutputPort, Scan, quietly
 
 _INPUT_BOARD, _OUTPUT_BOARD = 0, 1
 _RANGE = enums.ULRange.BIP10VOLTS  # never probed: the wrapper's probe writes -10 V to output 0
@@ -20,7 +20,8 @@ _SYNC_MASTER = 0
 
 
 def _allocate(allocator: Any, points: int, cleanup: contextlib.ExitStack) -> Any:
-    if not (handle := allocator(points)):
+    handle = allocator(points)
+    if not handle:
         raise DeviceError("the Universal Library could not allocate a buffer")
     cleanup.callback(quietly, ul.win_buf_free, handle)
     return handle
@@ -67,7 +68,7 @@ class _Input(InputPort):
 class _Output(OutputPort):
     def __init__(self, device: Device, simultaneous: bool, cleanup: contextlib.ExitStack) -> None:
         self._ranged: set[int] = set()
-        self._buffer = _allocate(ul.win_buf_alloc, ANALOG_OUTPUTS, cleanup)
+        self._buffer = _allocate(ul.win_buf_alloc, MCC_TERMINALS.analog_outputs, cleanup)
         self._counts = ctypes.cast(self._buffer, ctypes.POINTER(ctypes.c_ushort))
         _connect(_OUTPUT_BOARD, device, cleanup)
         if simultaneous:  # as a slave it would accept the writes, and never move

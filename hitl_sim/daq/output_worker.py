@@ -9,11 +9,13 @@ import statistics
 from collections.abc import Callable
 from typing import NamedTuple
 
+from ..rig.terminals import MCC_TERMINALS
 from .driver import USB_3114, Device, Driver, OutputPort
-from .interface import ZERO_COUNT, DaqSetup
+from .interface import DaqSetup
 from .workers import Clock, Worker
 
 TIMING_ROUNDS = 5
+ZERO_COUNT = MCC_TERMINALS.output_counts // 2
 
 
 class _Values(NamedTuple):

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from ..record.replay import Replay
+from ..rig.terminals import Terminals
 from .interface import Daq, Reading, Volts
 
 
 class ReplayDaq(Daq):
-    def __init__(self, replay: Replay, source: str) -> None:
-        self.description = f"replay of {source}"
+    def __init__(self, terminals: Terminals, replay: Replay, source: str) -> None:
+        self.terminals, self.description = terminals, f"replay of {source}"
         self._replay, self._tick = replay, 0
 
     def write(self, volts: Volts, tick: int | None = None) -> None:

@@ -8,8 +8,9 @@ from typing import Any
 
 import uldaq
 
-from ..values.limits import ANALOG_INPUTS
+from ..rig.terminals import MCC_TERMINALS
 from .driver import (
+    ANALOG_INPUTS,
     IN_USE_ADVICE,
     OVERRUN_ADVICE,
     PERMISSION_ADVICE,
@@ -65,10 +66,10 @@ class _Output(OutputPort):
             self._analog.get_config().set_sync_mode(uldaq.AOutSyncMode.MASTER)
 
     def write(self, channel: int, count: int) -> None:
-        self._analog.a_out(channel, _RANGE, uldaq.AOutFlag.DEFAULT, output_volts(count))
+        self._analog.a_out(channel, _RANGE, uldaq.AOutFlag.DEFAULT, output_volts(count, MCC_TERMINALS))
 
     def write_together(self, first_channel: int, counts: Sequence[int]) -> None:
-        volts = [output_volts(count) for count in counts]
+        volts = [output_volts(count, MCC_TERMINALS) for count in counts]
         last = first_channel + len(counts) - 1
         self._analog.a_out_list(first_channel, last, [_RANGE] * len(counts), uldaq.AOutListFlag.SIMULTANEOUS, volts)
 

@@ -1,4 +1,4 @@
-"""The DAQ with no hardware: the same channels, ranges and resolution."""
+"""The DAQ with no hardware: it has the channels, the range and the resolution that the rig declares."""
 
 from __future__ import annotations
 
@@ -10,28 +10,33 @@ import numpy as np
 from ..control.controllers import Controllers
 from ..kernel.converters import input_volts
 from ..rig.rig import Rig
-from ..values import limits
+from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 from .interface import Daq, Reading, Volts, output_counts, output_volts
 
 
 class _VirtualOutputs(Daq):
-    def __init__(self) -> None:
-        self.outputs = np.zeros(limits.ANALOG_OUTPUTS)
+    """Keeps the outputs, as their converter gives them."""
+
+    def __init__(self, terminals: Terminals) -> None:
+        self.terminals = terminals
+        self.outputs = np.zeros(terminals.output_width)
 
     def write(self, volts: Volts, tick: int | None = None) -> None:
-        self.outputs = np.array([*map(output_volts, output_counts(volts))])
+        terminals = self.terminals
+        converted = [output_volts(count, terminals) for count in output_counts(volts, terminals)]
+        self.outputs = np.array(converted, np.float32).astype(float)  # in 32 bits, as `quantise` has them offline
 
     def close(self) -> None:
         pass
 
 
 class VirtualDaq(_VirtualOutputs):
-    """With the rig's software controllers on its far side."""
+    """Runs the rig's software controllers on its outputs, and reads their commands."""
 
     description = "virtual (no hardware)"
 
     def __init__(self, rig: Rig) -> None:
-        super().__init__()
+        super().__init__(rig.daq.terminals)
         self.controllers = Controllers(rig)
         Controllers(rig).update(self.outputs, 0)  # loads the kernel now, and not in the first tick
 
@@ -45,12 +50,14 @@ class VirtualDaq(_VirtualOutputs):
 
 
 class LoopbackDaq(_VirtualOutputs):
-    """With each of the first eight outputs wired to the input of the same number, for the commissioning commands."""
+    """Wires each output to the analog input of the same number, for the commissioning commands."""
 
-    description = "virtual (no hardware), outputs 0-7 wired to inputs 0-7"
-
-    def __init__(self, delay: float = 0.0) -> None:
-        super().__init__()
+    def __init__(self, terminals: Terminals = DEFAULT_TERMINALS, delay: float = 0.0) -> None:
+        super().__init__(terminals)
+        self._wires = min(terminals.analog_inputs, terminals.analog_outputs)
+        self.description = "virtual (no hardware)"
+        if self._wires:
+            self.description += f", outputs 0-{self._wires - 1} wired to inputs 0-{self._wires - 1}"
         self._delay = delay
         self._on_the_wire = collections.deque([(0.0, self.outputs)])
 
@@ -61,5 +68,7 @@ class LoopbackDaq(_VirtualOutputs):
     def read(self) -> Reading:
         while len(self._on_the_wire) > 1 and self._on_the_wire[1][0] <= time.perf_counter():
             self._on_the_wire.popleft()
-        arrived = self._on_the_wire[0][1][: limits.ANALOG_INPUTS]
-        return Reading(np.array([*map(input_volts, arrived), *[0.0] * limits.DIGITAL_INPUTS]))
+        _, arrived = self._on_the_wire[0]
+        values = np.zeros(self.terminals.input_width)
+        values[: self._wires] = [input_volts(volts, self.terminals) for volts in arrived[: self._wires]]
+        return Reading(values)

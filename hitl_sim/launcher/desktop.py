@@ -47,7 +47,7 @@ def show(name: str, options: RunOptions, stop: Stop) -> int:
             file = Path(folder, "rig.rviz")
             text, flags = rviz_config(rig, options.namespace), ["-d", str(file)]
         else:
-            file, panels = Path(folder, "rig.xml"), panels_of(rig, with_controllers=options.daq == "virtual")
+            file, panels = Path(folder, "rig.xml"), panels_of(rig, with_controllers=options.back_end.runs_controllers)
             text, flags = (
                 plotjuggler_layout(panels, options.namespace),
                 ["-l", str(file), "--buffer_size", str(max(buffer_seconds(panels), 10))],

@@ -27,7 +27,7 @@ def discovery_range(options: RunOptions, environment: Mapping[str, str]) -> str:
     if options.network:
         return given if given in _OPEN_RANGES else "SUBNET"
     # Sourcing ROS exports SUBNET, so the variable alone does not show that the user wants the outputs on the network.
-    if options.drives_hardware and not options.only and given in _OPEN_RANGES:
+    if options.back_end.is_hardware and not options.only and given in _OPEN_RANGES:
         return "LOCALHOST"
     return given
 

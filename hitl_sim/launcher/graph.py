@@ -28,7 +28,7 @@ def processes(options: RunOptions) -> list[Process]:
     else:
         options = dataclasses.replace(options, run_id=secrets.token_hex(4))
         names = ["composed"] if options.composed else ["physics", "sensors"]
-        if not options.composed and options.daq != "none":
+        if options.back_end.has_bridge and not options.composed:
             names.append("daq")
         names.append("visualizer")
     extras = {

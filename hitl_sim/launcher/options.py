@@ -8,10 +8,10 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from ..rig.back_ends import BACK_ENDS, BackEnd
 from ..values.errors import InputError, quoted, suggestion
 
 NAMESPACE = "/hitl_sim"
-BACK_ENDS = ("virtual", "mcc", "replay", "none")
 NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder")
 
 
@@ -24,7 +24,9 @@ class RunOptions:
     rig: str = ""
     set: tuple[str, ...] = ()
     duration: str = ""
-    daq: str = _option("virtual", "the back end (default: virtual); with none, no bridge runs", choices=BACK_ENDS)
+    daq: str = _option(
+        "virtual", "the back end (default: virtual); with none, no bridge runs", choices=tuple(BACK_ENDS)
+    )
     namespace: str = _option(NAMESPACE, f"the ROS namespace (default: {NAMESPACE})", metavar="NAME")
     replay: str = _option("", "the bag, CSV or xlsx that --daq replay takes its commands from", metavar="FILE")
     record: str = _option("", "record a bag into this new folder", metavar="DIR")
@@ -56,11 +58,11 @@ class RunOptions:
             )
         if not 1e-3 <= self.speed <= 1e3 or (self.speed != 1 and self.time != "real"):
             raise InputError("speed scales real time, by a factor from 0.001 to 1000")
-        if self.drives_hardware and not self.is_real_time:
+        if self.back_end.is_hardware and not self.is_real_time:
             raise InputError(
                 f"a real controller lives in real time: --daq {self.daq} allows no other --time or --speed"
             )
-        if (self.daq == "replay") != bool(self.replay):
+        if self.back_end.replays != bool(self.replay):
             raise InputError("--daq replay and --replay FILE go together")
         for node in self.only.split(",") if self.only else ():
             if node not in NODES:
@@ -76,9 +78,9 @@ class RunOptions:
         object.__setattr__(self, "namespace", "/" + self.namespace.lstrip("/"))
 
     @property
-    def drives_hardware(self) -> bool:
-        """Whether real outputs follow the run. A new back end counts until it is listed here."""
-        return self.daq not in ("virtual", "replay", "none")
+    def back_end(self) -> BackEnd:
+        """The entry of the back end that `daq` names."""
+        return BACK_ENDS[self.daq]
 
     @property
     def is_real_time(self) -> bool:

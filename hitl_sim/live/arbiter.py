@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from ..physics.drives import DIRECT, DRIVE, SCRIPT, Commands
 from ..rig.elements.axis import Drive
 from ..rig.rig import Rig
-from ..values.limits import ANALOG_INPUTS, FULL_SCALE_VOLTS, MAGNITUDE
+from ..values.limits import MAGNITUDE
 
 
 @dataclass
@@ -24,8 +24,11 @@ class AxisState:
     fault: str = ""
 
 
-def _limited(volts: float) -> float:
-    return math.copysign(FULL_SCALE_VOLTS, volts) if math.isfinite(volts) else math.nan
+def _limited(volts: float, full_scale: float) -> float:
+    """Clips volts to the DAQ's range. What is not finite becomes NaN."""
+    if abs(volts) <= full_scale:
+        return volts
+    return math.copysign(full_scale, volts) if math.isfinite(volts) else math.nan
 
 
 class Arbiter:
@@ -35,15 +38,18 @@ class Arbiter:
         self._driven = [axis for axis in self.axes.values() if axis.drive]
         self._settings, self._is_real_time = rig.simulation, is_real_time
         self._commands, self._inputs = commands, commands.inputs
+        self._first_digital, self._range = rig.daq.terminals.first_digital, rig.daq.range
         self._values: list[float] = []
         self._is_hardware = False
         self._tick = 0
-        self._inputs[:ANALOG_INPUTS] = math.nan
+        self._inputs[: self._first_digital] = math.nan
         for axis in self._driven if has_bridge else ():
             axis.source = DRIVE
 
     def hear_inputs(self, values: Iterable[float], now: float, *, is_hardware: bool = False) -> None:
-        self._values = [value if abs(value) <= FULL_SCALE_VOLTS else _limited(value) for value in values]
+        self._values = list(values)
+        analog = slice(self._first_digital)
+        self._values[analog] = [_limited(volts, self._range) for volts in self._values[analog]]
         self._inputs[:] = self._values
         self._is_hardware = is_hardware
         for axis in self._driven:
@@ -56,7 +62,7 @@ class Arbiter:
                 axis.is_latched = True
             if not math.isnan(axis.command):
                 axis.has_been_valid = True
-                if enable is not None and not self._values[ANALOG_INPUTS + enable]:
+                if enable is not None and not self._values[self._first_digital + enable]:
                     axis.is_latched = False
 
     def hear_command(self, name: str, command: float, now: float) -> bool:

@@ -9,13 +9,17 @@ import numpy as np
 
 from ..daq.interface import Daq, DaqSetup, Reading
 from ..rig.rig import Rig
-from ..values import limits
+from ..rig.terminals import Terminals
 
-INVALID_INPUTS = np.array([np.nan] * limits.ANALOG_INPUTS + [0.0] * limits.DIGITAL_INPUTS)
+
+def invalid_inputs(terminals: Terminals) -> np.ndarray:
+    """Returns the inputs that stand for no reading: NaN volts, and every enable low."""
+    return np.array([np.nan] * terminals.first_digital + [0.0] * terminals.digital_width)
 
 
 def safe_volts(rig: Rig) -> np.ndarray:
-    volts = np.zeros(limits.ANALOG_OUTPUTS)
+    """Returns each output's safe voltage."""
+    volts = np.zeros(rig.daq.terminals.output_width)
     for sensor in rig.sensors.values():
         if sensor.output_channel is not None:
             volts[sensor.output_channel] = sensor.safe_voltage
@@ -23,6 +27,8 @@ def safe_volts(rig: Rig) -> np.ndarray:
 
 
 class Bridge:
+    """Passes volts to and from a DAQ, and makes its outputs safe when they are bad or late."""
+
     def __init__(self, rig: Rig, daq: Daq) -> None:
         self.daq = daq
         self.fault = ""
@@ -30,15 +36,17 @@ class Bridge:
         self._timeout = rig.simulation.output_timeout
         self._deadline = np.inf
         self._channels = DaqSetup.for_rig(rig).channels
+        self._width = rig.daq.terminals.output_width
+        self._invalid_inputs = invalid_inputs(rig.daq.terminals)
         self.safe_volts = safe_volts(rig)
 
     def write(self, volts: Sequence[float], tick: int, now: float, *, expires: bool = True) -> None:
-        """`expires` is false outside real time, where silence means that no time has passed."""
+        """Writes one tick's outputs. `expires` is false outside real time, where silence means that no time passes."""
         self._deadline = now + self._timeout if expires else np.inf
-        if len(volts) != limits.ANALOG_OUTPUTS:
-            self._go_safe(f"daq/outputs has {len(volts)} values, not {limits.ANALOG_OUTPUTS}")
+        if len(volts) != self._width:
+            self._go_safe(f"daq/outputs has {len(volts)} values, not {self._width}")
             return
-        used = [0.0] * limits.ANALOG_OUTPUTS
+        used = [0.0] * self._width
         for channel in self._channels:
             if not math.isfinite(volts[channel]):
                 self._go_safe(f"output {channel} is not a finite number")
@@ -48,21 +56,22 @@ class Bridge:
         self.fault, self.has_written = "", True
 
     def watch(self, now: float) -> None:
+        """Makes the outputs safe once the last write is older than `output_timeout`."""
         if now > self._deadline:
             self._deadline = np.inf
             self._go_safe(f"daq/outputs is older than output_timeout ({self._timeout:g} s)")
 
     def read(self) -> Reading:
-        """The inputs, which are NaN whenever the controller cannot see the rig: it would saturate."""
+        """Returns the inputs, which are NaN whenever the controller cannot see the rig: it would saturate."""
         reading = self.daq.read()
         if reading.is_valid and self.has_written and not self.fault:
             return reading
         return Reading(
-            INVALID_INPUTS, reading.age, reading.fault or self.fault, reading.is_starting or not self.has_written
+            self._invalid_inputs, reading.age, reading.fault or self.fault, reading.is_starting or not self.has_written
         )
 
     def park(self) -> None:
-        """Safe outputs, at the orderly end of a run."""
+        """Makes the outputs safe, at the orderly end of a run."""
         self._deadline = np.inf
         self.daq.write(self.safe_volts)
 

@@ -23,6 +23,7 @@ from ..record.tick_info import TickInfo
 from ..rig.changes import refuse_undefined, sliders_of
 from ..rig.paths import value_of
 from ..rig.rig import Rig
+from ..rig.wiring import refuse_misfit
 from ..values.errors import InputError
 from .arbiter import Arbiter
 from .barrier import TickBarrier
@@ -42,6 +43,7 @@ class Start(NamedTuple):
 
 class LiveRun:
     def __init__(self, rig: Rig, options: RunOptions) -> None:
+        refuse_misfit(rig, options.back_end)
         self.options = options
         self.run_id = options.run_id or secrets.token_hex(4)
         self.fingerprint = rig.fingerprint()
@@ -59,7 +61,7 @@ class LiveRun:
         has_free_axis = any(axis.drive is None and axis.command is None for axis in rig.axes.values())
         self.barrier = TickBarrier(
             needs_controller=options.time == "lockstep"
-            and (options.daq == "none" or has_free_axis)
+            and (not options.back_end.has_bridge or has_free_axis)
             and not self._replay
         )
         self._begin(self._build({}))
@@ -85,7 +87,7 @@ class LiveRun:
 
     def _build(self, slider_values: dict[str, float]) -> Start:
         rig = self._original.with_changes(slider_values) if slider_values else self._original
-        machine = Machine(rig, closed_loop=False, shadows_controllers=self.options.daq == "virtual")
+        machine = Machine(rig, closed_loop=False, shadows_controllers=self.options.back_end.runs_controllers)
         machine.run_to(0)
         return Start(machine, ReportCurves(machine) if self.options.outcome else None, slider_values)
 
@@ -94,7 +96,7 @@ class LiveRun:
         self.arbiter = Arbiter(
             self.machine.rig,
             self.machine.plant.commands,
-            has_bridge=self.options.daq != "none",
+            has_bridge=self.options.back_end.has_bridge,
             is_real_time=self.options.is_real_time,
         )
 

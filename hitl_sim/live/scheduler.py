@@ -55,7 +55,7 @@ class TickScheduler:
         self._repeat_interval = min(
             max(settings.period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
         )
-        self._ticks_without_reply = options.time == "real" and options.daq != "replay"
+        self._ticks_without_reply = options.time == "real" and not options.back_end.replays
         # Under a real-time priority a sleep is exact, and Linux stops a thread that never sleeps.
         self._busy_wait = min(_BUSY_WAIT, self.pacer.period / 8) if options.priority else _BUSY_WAIT
         self._wants_pause = options.paused
@@ -158,4 +158,4 @@ class TickScheduler:
     def _describe_awaited(self) -> str:
         if self._run.barrier.nodes_replied:
             return "a controller"
-        return "the sensors node" if self._run.options.daq == "none" else "the sensors and daq nodes"
+        return "the sensors node" if not self._run.options.back_end.has_bridge else "the sensors and daq nodes"

@@ -20,7 +20,7 @@ class ComposedNode(PhysicsNode):
         super().__init__(dataclasses.replace(options, composed=True))
         options = dataclasses.replace(self.options, run_id=self.live_run.run_id)
         self._sensors = SensorsNode(options)
-        self._daq = DaqNode(options) if options.daq != "none" else None
+        self._daq = DaqNode(options) if options.back_end.has_bridge else None
         self._followers = [node for node in (self._sensors, self._daq) if node]
 
     def members(self) -> list[Node]:

@@ -11,17 +11,15 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticStatus
 from sensor_msgs.msg import Joy
 
-from ..daq.interface import Daq, DaqSetup, Reading
-from ..daq.mcc import MccDaq
-from ..daq.replay import ReplayDaq
+from ..daq.interface import Daq, Reading
+from ..daq.opening import open_for_run
 from ..launcher.options import RunOptions
-from ..live.bridge import INVALID_INPUTS, Bridge, safe_volts
+from ..live.bridge import Bridge, invalid_inputs, safe_volts
 from ..live.histogram import Histogram
 from ..live.wire import Packet, pack_joy
 from ..record.replay import load_replay
 from ..record.tick_info import TickInfo
 from ..values.errors import InputError
-from ..values.limits import ANALOG_INPUTS
 from .base import IDLE_WAIT
 from .follower import Follower
 from .messages import ERROR, OK, STREAM, WARN, Trace, status_entry
@@ -36,35 +34,30 @@ _SHORTEST_POLL = 1e-3
 class DaqNode(Follower):
     def __init__(self, options: RunOptions) -> None:
         super().__init__("daq", options)
-        if self.options.daq == "none":
-            raise InputError("with daq set to none there is no bridge to run")
+        if not self.options.back_end.has_bridge:
+            raise InputError(f"with daq set to {self.options.daq} there is no bridge to run")
         self._replay = load_replay(Path(self.options.replay), self.rig) if self.options.replay else None
-        self._reading = Reading(INVALID_INPUTS, is_starting=True)
+        self._is_hardware, self._terminals = self.options.back_end.is_hardware, self.rig.daq.terminals
+        self._reading = Reading(invalid_inputs(self._terminals), is_starting=True)
         self._published_at = 0.0
         self._publisher = self.create_publisher(Joy, "daq/inputs", STREAM)
         self._delay, self._transit = Histogram(), Histogram()
         self._timed_sample = self._sampled_ns = 0
         if not self.options.composed:
             self.follow(Joy, "daq/outputs", self._on_outputs)
-        self.bridge = Bridge(
-            self.rig, MccDaq(DaqSetup.for_rig(self.rig)) if self.options.daq == "mcc" else self._simulated()
-        )
+        self.bridge = Bridge(self.rig, self._open())
         self._trace = Trace(self, self.rig, "daq", self._controllers.address if self._controllers else None)
 
-    def _simulated(self) -> Daq:
-        if self._replay:
-            return ReplayDaq(self._replay, self.options.replay)
-        from ..daq.virtual import VirtualDaq  # only now, so that a PC that is just the bridge never loads numba
-
-        return VirtualDaq(self.rig)
+    def _open(self) -> Daq:
+        return open_for_run(self.options.back_end, self.rig, self._replay, self.options.replay)
 
     @property
     def _controllers(self) -> Controllers | None:
         return getattr(self.bridge.daq, "controllers", None)
 
     def restart(self) -> None:
-        if not self.bridge.daq.is_hardware:
-            self.bridge.daq = self._simulated()
+        if not self._is_hardware:
+            self.bridge.daq = self._open()
         self.reconfigure(())
 
     def reconfigure(self, names: Collection[str]) -> None:
@@ -82,14 +75,15 @@ class DaqNode(Follower):
 
     def write(self, volts: Sequence[float]) -> None:
         tag, daq = self.tick_info, self.bridge.daq
-        if daq.is_hardware and not tag.is_real_time:
+        if self._is_hardware and not tag.is_real_time:
             cause = "the physics node is not running in real time, and real hardware allows nothing else"
             self.refuse_peer(cause, is_starting=not self.bridge.has_written)
             return
         self.bridge.write(volts, tag.tick, time.perf_counter(), expires=bool(tag.is_real_time))
         # The time of the sample came from our own clock, so the machines' clocks do not matter.
         if tag.sampled_ns not in (0, self._timed_sample):
-            self._timed_sample, delay = tag.sampled_ns, (time.perf_counter_ns() - tag.sampled_ns) / 1e9 + daq.write_lag
+            self._timed_sample = tag.sampled_ns
+            delay = (time.perf_counter_ns() - tag.sampled_ns) / 1e9 + daq.write_lag
             self._delay.add(delay)
             self._transit.add(delay - tag.waited_ns / 1e9)
 
@@ -102,9 +96,7 @@ class DaqNode(Follower):
         return self._reading.values.tolist(), self._input_tag()
 
     def _input_tag(self) -> TickInfo:
-        return self.tick_info._replace(
-            is_hardware=int(self.bridge.daq.is_hardware), sampled_ns=self._sampled_ns, waited_ns=0
-        )
+        return self.tick_info._replace(is_hardware=int(self._is_hardware), sampled_ns=self._sampled_ns, waited_ns=0)
 
     def publish(self) -> None:
         self._publish_inputs()
@@ -115,7 +107,8 @@ class DaqNode(Follower):
     def _publish_inputs(self) -> None:
         if self._publisher.get_subscription_count():
             values = self._reading.values.tolist()
-            volts, bits = values[:ANALOG_INPUTS], [*map(int, values[ANALOG_INPUTS:])]
+            first_digital = self._terminals.first_digital
+            volts, bits = values[:first_digital], [*map(int, values[first_digital:])]
             self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self._input_tag()), volts, bits)))
         self._published_at = time.perf_counter()
 
@@ -126,10 +119,10 @@ class DaqNode(Follower):
 
     def between_messages(self, now: float) -> float:
         self.bridge.watch(now)
-        daq, period = self.bridge.daq, self.rig.simulation.period
-        if not (daq.is_hardware or self.bridge.fault):
+        period = self.rig.simulation.period
+        if not (self._is_hardware or self.bridge.fault):
             return IDLE_WAIT
-        interval = max(period / _POLLS_A_PERIOD if daq.is_hardware else period, _SHORTEST_POLL)
+        interval = max(period / _POLLS_A_PERIOD if self._is_hardware else period, _SHORTEST_POLL)
         if now >= self._published_at + interval:
             self.read()
             self._publish_inputs()
@@ -146,9 +139,10 @@ class DaqNode(Follower):
             **self._delay.report("delay"),
             **self._transit.report("transit"),
         }
-        yield status_entry(
-            "daq: bridge", ERROR if reading.fault else WARN if caution else OK, reading.fault or caution or "ok", values
-        )
+        if reading.fault:
+            yield status_entry("daq: bridge", ERROR, reading.fault, values)
+        else:
+            yield status_entry("daq: bridge", WARN if caution else OK, caution or "ok", values)
 
     def close(self) -> None:
         self.bridge.close()

@@ -101,7 +101,7 @@ class PhysicsNode(BaseNode):
             f"its physics runs at {headroom:.2g} times the speed that it needs. "
             f"'hitl-sim check' names what limits the step"
         )
-        if headroom < 1 and self.options.daq == "mcc":
+        if headroom < 1 and self.options.back_end.is_hardware:
             raise RunError(verdict)
         self.warn_on_change("headroom", verdict if headroom < _LEAST_HEADROOM else "")
 

@@ -16,18 +16,18 @@ from ..live.wire import Packet
 from ..record.tick_info import TickInfo, read_tick_info, stamp_of
 from ..rig.names import topic_name
 from ..values.errors import InputError
-from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .base import BaseNode
 from .messages import NEWEST, padded, subscribe_to_packets
 
 
 class PhysicsCommands:
     def __init__(self, node: BaseNode, live_run: LiveRun) -> None:
-        self._node, self._run, self._daq = node, live_run, live_run.options.daq
+        self._node, self._run, self._back_end = node, live_run, live_run.options.back_end
+        self._terminals = live_run.machine.rig.daq.terminals
         self.sampled_ns, self.heard_at = 0, 0.0
-        if self._daq == "none" or not node.options.composed:
+        if not self._back_end.has_bridge or not node.options.composed:
             subscribe_to_packets(node, Joy, "daq/inputs", self._on_inputs)
-        if self._daq == "none" and not node.options.composed:
+        if not self._back_end.has_bridge and not node.options.composed:
             subscribe_to_packets(node, Joy, "daq/outputs", self._on_outputs)
         node.create_subscription(JointState, "joint_commands", self._on_joint_commands, NEWEST)
         for name in live_run.machine.rig.axes:
@@ -49,11 +49,12 @@ class PhysicsCommands:
             self._note_reply(tick_info)
 
     def _on_inputs(self, packet: Packet) -> None:
-        values = padded(packet.values, ANALOG_INPUTS, math.nan) + padded(packet.buttons, DIGITAL_INPUTS, 0)
+        values = padded(packet.values, self._terminals.first_digital, math.nan)
+        values += padded(packet.buttons, self._terminals.digital_width, 0)
         tick_info = read_tick_info(packet.frame)
         if tick_info:
             self.hear_bridge(values, tick_info)
-        elif self._daq != "none":
+        elif self._back_end.has_bridge:
             self._node.warn_on_change(
                 "daq/inputs", "daq/inputs from anyone but the bridge is ignored; to play the DAQ, run with --daq none"
             )
@@ -64,15 +65,16 @@ class PhysicsCommands:
         run = self._run
         if tick_info.run != run.run_id or not (tick_info.is_hardware or tick_info.resets == run.resets):
             return
-        if self._daq == "mcc" and not tick_info.is_hardware:
+        if self._back_end.is_hardware and not tick_info.is_hardware:
             self._node.refuse_peer(
-                "this run is for real hardware, but the bridge that answered has none; start it with --daq mcc",
+                "this run is for real hardware, but the bridge that answered has none; "
+                f"start it with --daq {self._back_end.name}",
                 is_starting=run.state == WAITING,
             )
             return
         self.sampled_ns, self.heard_at = tick_info.sampled_ns, time.perf_counter()
         run.arbiter.hear_inputs(values, self.heard_at, is_hardware=bool(tick_info.is_hardware))
-        if run.state != WAITING or not math.isnan(values[0]) or self._daq == "replay":
+        if run.state != WAITING or not math.isnan(values[0]) or self._back_end.replays:
             self._note_reply(tick_info)
 
     def _on_joint_commands(self, message: JointState) -> None:

@@ -13,7 +13,6 @@ from std_msgs.msg import String
 
 from ..live.run import LiveRun
 from ..live.wire import Packet, pack_positions
-from ..record.replay import INPUT_NAMES
 from ..record.tick_info import TickInfo
 from ..view.pose import pose_addresses
 from .elements import joint_topics
@@ -27,11 +26,12 @@ class PhysicsTopics:
     def __init__(self, node: Node, live_run: LiveRun) -> None:
         self._run = live_run
         plant, axes = live_run.machine.plant, list(live_run.machine.rig.axes)
+        inputs = live_run.machine.rig.daq.terminals.input_names
         applied = [f"{name}.{part}" for part in ("source", "command") for name in axes]
         self._measurands = node.create_publisher(JointState, "measurands", STREAM)
         self._poses = node.create_publisher(JointState, "poses", STREAM)
         self._joint_states = node.create_publisher(JointState, "joint_states", STREAM), JointState(name=axes)
-        self._applied = node.create_publisher(JointState, "applied", STREAM), JointState(name=INPUT_NAMES + applied)
+        self._applied = node.create_publisher(JointState, "applied", STREAM), JointState(name=inputs + applied)
         self._changes = node.create_publisher(String, "changes", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if live_run.options.use_sim_time else None
         motions = {name: axis.motion for name, axis in plant.rig.axes.items()}

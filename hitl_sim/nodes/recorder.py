@@ -61,7 +61,7 @@ class RecorderNode(BaseNode):
             "traces/physics",
             "traces/sensors",
             "daq/outputs",
-            *(("daq/inputs", "traces/daq") if self.options.daq != "none" else ()),
+            *(("daq/inputs", "traces/daq") if self.options.back_end.has_bridge else ()),
         }
         for topic in _TOPICS.keys() - {"applied"}:
             self._listen(topic)

@@ -13,7 +13,6 @@ from ..launcher.options import RunOptions
 from ..live.wire import Packet, pack_joy
 from ..physics.probes import MEASURANDS_PER_SENSOR
 from ..sensors.sensors import Sensors
-from ..values.limits import FULL_SCALE_VOLTS
 from .elements import sensor_topics
 from .follower import Follower
 from .messages import OK, STREAM, WARN, Trace, status_entry
@@ -51,12 +50,10 @@ class SensorsNode(Follower):
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         for name, sensor in zip(self.sensors.index, self.sensors.records, strict=True):
             fault = self.rig.sensors[name].fault
-            problem = (
-                f"fault: {fault}"
-                if fault != "none"
-                else "clipped"
-                if abs(sensor["noisy_voltage"]) > FULL_SCALE_VOLTS
-                else ""
-            )
+            problem = ""
+            if fault != "none":
+                problem = f"fault: {fault}"
+            elif abs(sensor["noisy_voltage"]) > self.rig.daq.range:
+                problem = "clipped"
             values = {key: float(sensor[key]) for key in ("value", "reading", "output_voltage")}
             yield status_entry(f"sensors: {name}", WARN if problem else OK, problem or "ok", values)

@@ -47,7 +47,7 @@ class ViewerNode(BaseNode):
         self._sliders = sliders_of(rig)
         self._scene = BrowserScene(self._server, Proportions(rig))
         self._panel = BrowserPanel(
-            self._server, self._sliders, panels_of(rig, with_controllers=self.options.daq == "virtual")
+            self._server, self._sliders, panels_of(rig, with_controllers=self.options.back_end.runs_controllers)
         )
         self._status = Status("", "", "starting")
         self._health: dict[str, Any] = {}

@@ -5,10 +5,11 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, Field, FiniteFloat, ValidationError
+from pydantic import BaseModel, Field, FiniteFloat, ValidationError, model_validator
 
+from ..rig.terminals import DEFAULT_TERMINALS, Terminals
+from ..values import limits
 from ..values.errors import InputError
-from ..values.limits import ANALOG_OUTPUTS
 
 Note = TypeVar("Note", bound=BaseModel)
 
@@ -22,14 +23,33 @@ class _Simulation(BaseModel):
     io_rate: FiniteFloat = 100.0
 
 
+class _Daq(BaseModel):
+    analog_outputs: Annotated[int, Field(ge=0, le=limits.CHANNELS)] = DEFAULT_TERMINALS.analog_outputs
+    range: Annotated[float, Field(ge=limits.LEAST_RANGE, le=limits.MOST_RANGE)] = DEFAULT_TERMINALS.range
+    output_bits: Annotated[int, Field(ge=limits.LEAST_BITS, le=limits.MOST_BITS)] = DEFAULT_TERMINALS.output_bits
+
+    @property
+    def terminals(self) -> Terminals:
+        """The recorded DAQ's outputs, with the default inputs."""
+        return Terminals(analog_outputs=self.analog_outputs, range=self.range, output_bits=self.output_bits)
+
+
 class _Sensor(BaseModel):
-    output_channel: Annotated[int, Field(ge=0, lt=ANALOG_OUTPUTS)] | None = None
+    output_channel: Annotated[int, Field(ge=0, lt=limits.CHANNELS)] | None = None
     safe_voltage: FiniteFloat = 0.0
 
 
 class RecordedRig(BaseModel):
     simulation: _Simulation = _Simulation()
+    daq: _Daq = _Daq()
     sensors: dict[str, _Sensor] = {}
+
+    @model_validator(mode="after")
+    def _has_its_channels(self) -> RecordedRig:
+        for name, sensor in self.sensors.items():
+            if sensor.output_channel is not None and sensor.output_channel >= self.daq.analog_outputs:
+                raise ValueError(f"the output_channel of '{name}' must be less than {self.daq.analog_outputs}")
+        return self
 
 
 class Description(BaseModel):
@@ -44,6 +64,7 @@ class Change(BaseModel):
 
 
 def read_note(kind: type[Note], bag: Path, topic: str, message: Any) -> Note:
+    """Parses a message of JSON, or says how it differs from what we write."""
     text = getattr(message, "data", None)
     try:
         return kind.model_validate_json(text if isinstance(text, str) else "")

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import logging
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ..rig.rig import Rig
+from ..rig.terminals import DEFAULT_TERMINALS, Terminals
+from ..values import limits
 from ..values.errors import InputError
-from ..values.limits import ANALOG_OUTPUTS
 from ..values.tables import read_table
 from .reader import is_bag, messages, recorded_rig
 from .tick_info import stamp_of
@@ -20,36 +22,51 @@ class Playback(NamedTuple):
     volts: np.ndarray  # [row, output]
     channels: list[int]
     safe_volts: dict[int, float]  # as the bag's own rig had them
+    terminals: Terminals  # those that `volts` is laid out for
 
 
-def load_playback(path: Path, rig: Rig | None) -> Playback:
-    playback = _from_bag(path) if is_bag(path) else _from_table(path, rig)
-    if not (finite := np.isfinite(playback.volts).all(axis=1)).all():
-        raise InputError(f"{path}: an output is not a finite number at {playback.times[finite.argmin()]:g} s")
+def load_playback(path: Path, rig: Rig | None, terminals: Terminals | None = None) -> Playback:
+    """Reads the volts to play on `terminals`. With none given, those are the bag's own, or the default ones."""
+    playback = _from_bag(path, terminals) if is_bag(path) else _from_table(path, rig, terminals or DEFAULT_TERMINALS)
+    is_finite = np.isfinite(playback.volts).all(axis=1)
+    if not is_finite.all():
+        raise InputError(f"{path}: an output is not a finite number at {playback.times[is_finite.argmin()]:g} s")
+    peak, full_scale = np.abs(playback.volts).max(), playback.terminals.range
+    if np.float32(min(peak, limits.MAGNITUDE)) > np.float32(full_scale):  # a bag has its volts in 32 bits
+        _warn(f"{path} reaches {peak:g} V, and the DAQ clips it at ±{full_scale:g} V")
     return playback
 
 
-def _from_bag(path: Path) -> Playback:
+def _warn(text: str) -> None:
+    logging.getLogger("hitl_sim").warning(f"warning: {text}")
+
+
+def _from_bag(path: Path, terminals: Terminals | None) -> Playback:
+    rig = recorded_rig(path)
+    recorded = rig.daq.terminals if rig else terminals or DEFAULT_TERMINALS
+    terminals = terminals or recorded
     rows = {
         stamp_of(message): message.axes
         for _, message in messages(path, ["daq/outputs"])
-        if len(message.axes) == ANALOG_OUTPUTS
+        if len(message.axes) == recorded.output_width
     }
     if not rows:
         raise InputError(f"{path}: the bag has no daq/outputs")
     stamps = sorted(rows)
-    volts = np.array([rows[stamp] for stamp in stamps], float)
-    rig = recorded_rig(path)
+    recorded_volts = np.array([rows[stamp] for stamp in stamps], float)
     sensors = rig.sensors.values() if rig else ()
     safe = {sensor.output_channel: sensor.safe_voltage for sensor in sensors if sensor.output_channel is not None}
-    return Playback(
-        (np.array(stamps) - stamps[0]) / 1e9, volts, sorted(safe) or np.flatnonzero(volts.any(axis=0)).tolist(), safe
-    )
+    channels = sorted(safe) or np.flatnonzero(recorded_volts.any(axis=0)).tolist()
+    if channels and channels[-1] >= terminals.analog_outputs:
+        raise InputError(f"{path} uses output {channels[-1]}, but the DAQ has {terminals.analog_outputs} outputs")
+    volts = np.zeros((len(stamps), terminals.output_width))
+    volts[:, channels] = recorded_volts[:, channels]
+    return Playback((np.array(stamps) - stamps[0]) / 1e9, volts, channels, safe, terminals)
 
 
-def _from_table(path: Path, rig: Rig | None) -> Playback:
-    table = read_table(path)
-    names = {f"output_{channel}": channel for channel in range(ANALOG_OUTPUTS)}
+def _from_table(path: Path, rig: Rig | None, terminals: Terminals) -> Playback:
+    table, count = read_table(path), terminals.analog_outputs
+    names = {f"output_{channel}": channel for channel in range(count)}
     if rig:
         names |= {
             f"{name}.output_voltage": sensor.output_channel
@@ -58,7 +75,14 @@ def _from_table(path: Path, rig: Rig | None) -> Playback:
         }
     columns = {channel: table.column(name, "V") for name, channel in names.items() if table.has(name)}
     if not columns:
-        raise InputError(f"{path}: it needs columns named output_0 to output_15, or, with --rig, SENSOR.output_voltage")
+        raise InputError(
+            f"{path}: it needs columns named output_0 to output_{count - 1}, or, with --rig, SENSOR.output_voltage"
+        )
+    unplayed = [f"output_{channel}" for channel in range(count, limits.CHANNELS) if table.has(f"output_{channel}")]
+    if unplayed:
+        _warn(f"{path}: the DAQ has {count} outputs, so these columns are not played: {', '.join(unplayed)}")
     times = table.column("time", "s")
-    volts = np.column_stack([columns.get(channel, np.zeros(len(times))) for channel in range(ANALOG_OUTPUTS)])
-    return Playback(times - times[0], volts, sorted(columns), {})
+    volts = np.zeros((len(times), terminals.output_width))
+    for channel, column in columns.items():
+        volts[:, channel] = column
+    return Playback(times - times[0], volts, sorted(columns), {}, terminals)

@@ -26,7 +26,7 @@ def is_bag(path: Path) -> bool:
 
 
 def files_of_bag(path: Path) -> list[Path]:
-    """All that make up the bag that `path` is, or belongs to."""
+    """Lists the files that make up the bag that `path` is, or belongs to."""
     folder = path if path.is_dir() else path.parent
     if folder != path and not (folder / "metadata.yaml").is_file():
         return [path, *(folder.glob("*.mcap") if path.name == "metadata.yaml" else ())]
@@ -34,7 +34,7 @@ def files_of_bag(path: Path) -> list[Path]:
 
 
 def messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
-    """`topics` are relative names, in whichever namespace the run had."""
+    """Yields each message of `topics` with its topic. They are relative names, in whichever namespace the run had."""
     from mcap import records
     from mcap.stream_reader import StreamReader
     from rosbags.typesys import Stores, get_typestore
@@ -55,7 +55,8 @@ def messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
                     if isinstance(record, records.Schema):
                         kinds[record.id] = record.name
                     elif isinstance(record, records.Channel):
-                        if name := next((topic for topic in topics if record.topic.endswith(f"/{topic}")), None):
+                        name = next((topic for topic in topics if record.topic.endswith(f"/{topic}")), None)
+                        if name:
                             channels[record.id] = name, kinds[record.schema_id]
                     elif isinstance(record, records.Message) and record.channel_id in channels:
                         name, kind = channels[record.channel_id]
@@ -67,7 +68,7 @@ def messages(path: Path, topics: Collection[str]) -> Iterator[tuple[str, Any]]:
 
 
 def recorded_rig(path: Path) -> RecordedRig | None:
-    """What our recorder notes of the rig; None for a bag from another recorder."""
+    """Returns what our recorder notes of the rig, or None for a bag from another recorder."""
     for topic, message in messages(path, ["rig"]):
         release = read_note(Release, path, topic, message)
         if release.format > FORMAT:
@@ -79,7 +80,7 @@ def recorded_rig(path: Path) -> RecordedRig | None:
 
 
 def trace_table(path: Path) -> tuple[list[str], Iterator[np.ndarray]]:
-    """The names of all traced signals, and their rows in pieces, with `time` first. Time runs on across resets."""
+    """Returns the traced signals' names, and their rows in pieces, with `time` first. Time runs on across resets."""
     names: dict[str, list[str]] = {}
     for count, (topic, message) in enumerate(messages(path, TRACES)):
         names.setdefault(topic, list(message.name))
@@ -100,7 +101,9 @@ def _rows(path: Path, names: dict[str, list[str]]) -> Iterator[np.ndarray]:
     def take(count: int) -> np.ndarray:
         nonlocal origin, written
         stamps = sorted(pending)[:count]
-        origin, written = stamps[0] if origin is None else origin, stamps[-1]
+        if origin is None:
+            origin = stamps[0]
+        written = stamps[-1]
         rows = np.array([pending.pop(stamp) for stamp in stamps])
         rows[:, 0] = [(stamp - origin) / 1e9 for stamp in stamps]
         return rows

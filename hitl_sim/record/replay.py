@@ -12,21 +12,17 @@ import numpy as np
 
 from ..rig.rig import Rig
 from ..values.errors import InputError
-from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from ..values.tables import DataTable, read_table
 from .notes import Change, read_note
 from .reader import is_bag, messages, recorded_rig
 from .tick_info import read_tick_info
 
-INPUT_NAMES = [f"analog_{channel}" for channel in range(ANALOG_INPUTS)] + [
-    f"digital_{channel}" for channel in range(DIGITAL_INPUTS)
-]
 _MOST_TICKS = 20_000_000
 
 
 @dataclass
 class Replay:
-    """Row k of each array acts in the period that follows tick k."""
+    """The commands of a past run. Row k of each array acts in the period that follows tick k."""
 
     inputs: np.ndarray
     sources: dict[str, np.ndarray] = field(default_factory=dict)
@@ -37,12 +33,13 @@ class Replay:
         return min(tick, len(self.inputs) - 1)
 
     def bounded(self, rig: Rig) -> Rig:
-        """The rig, ending no later than the recording."""
+        """Returns the rig, ending no later than the recording."""
         recorded = len(self.inputs) / rig.simulation.io_rate
         return rig.with_changes({"simulation.duration": min(rig.simulation.duration or math.inf, recorded)})
 
 
 def load_replay(path: Path, rig: Rig) -> Replay:
+    """Reads the commands of a bag or a table, laid out for the terminals of `rig`."""
     return _from_bag(path, rig) if is_bag(path) else _from_table(read_table(path), rig)
 
 
@@ -65,7 +62,9 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
             change = read_note(Change, path, topic, message)
             if change.resets == 0 and change.cause != "event":  # the rig raises its own events again
                 changes.setdefault(change.tick, []).append(change.set)
-        elif (tag := read_tick_info(message.header.frame_id)) and tag.resets == 0:
+            continue
+        tag = read_tick_info(message.header.frame_id)
+        if tag and tag.resets == 0:
             rows[tag.tick - 1], names = message.position, list(message.name)
         else:
             has_resets = True
@@ -74,15 +73,32 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
     if has_resets:
         _warn(f"{path} has a reset; replaying up to it")
     ticks = np.array(sorted(rows))
-    if missing := ticks[-1] + 1 - len(ticks):
+    missing = ticks[-1] + 1 - len(ticks)
+    if missing:
         _warn(f"{path} lacks {missing} ticks; holding the commands before them")
-    table = np.array([rows[tick] for tick in ticks])[
-        np.maximum(np.searchsorted(ticks, np.arange(ticks[-1] + 1), "right") - 1, 0)
-    ]
+    newest = np.maximum(np.searchsorted(ticks, np.arange(ticks[-1] + 1), "right") - 1, 0)
+    table = np.array([rows[tick] for tick in ticks])[newest]
     columns = dict(zip(names, table.T, strict=True))
     axes = [name for name in rig.axes if f"{name}.source" in columns]
     sources, commands = ({name: columns[f"{name}.{part}"] for name in axes} for part in ("source", "command"))
-    return Replay(table[:, : len(INPUT_NAMES)], sources, commands, changes)
+    _check_drives(path, rig, columns)
+    unrecorded = np.zeros(len(table))
+    inputs = np.column_stack([columns.get(name, unrecorded) for name in rig.daq.terminals.input_names])
+    return Replay(inputs, sources, commands, changes)
+
+
+def _check_drives(path: Path, rig: Rig, columns: dict[str, np.ndarray]) -> None:
+    """Refuses a bag from another DAQ, if it lacks an input that a drive reads or has volts beyond the rig's range."""
+    full_scale = rig.daq.range
+    for name, axis in rig.axes.items():
+        if axis.drive is None:
+            continue
+        analog, enable = f"analog_{axis.drive.analog_input_channel}", axis.drive.digital_input_channel
+        for column in [analog] if enable is None else [analog, f"digital_{enable}"]:
+            if column not in columns:
+                raise InputError(f"{path}: '{name}' reads the input {column}, which the recorded DAQ did not have")
+        if (np.abs(columns[analog]) > full_scale).any():
+            raise InputError(f"{path}: the volts of '{name}' go beyond this rig's daq.range of ±{full_scale:g} V")
 
 
 def _from_table(table: DataTable, rig: Rig) -> Replay:
@@ -96,24 +112,24 @@ def _from_table(table: DataTable, rig: Rig) -> Replay:
     # Our own signal is the value of the period that ends at its row. A channel's column holds from its row on.
     ending = np.minimum(np.searchsorted(times, starts + (1 - 1e-6) / rate), len(times) - 1)
     holding = np.maximum(np.searchsorted(times, starts + 1e-6 / rate) - 1, 0)
-    inputs = np.zeros((count, len(INPUT_NAMES)))
-    inputs[:, ANALOG_INPUTS:] = 1
+    terminals = rig.daq.terminals
+    names, first_digital = terminals.input_names, terminals.first_digital
+    inputs = np.zeros((count, terminals.input_width))
+    inputs[:, first_digital:] = 1
     driven = {name: axis.drive for name, axis in rig.axes.items() if axis.drive}
     if not driven:
         raise InputError("no axis of this rig has a drive, so there are no command volts to replay")
     for name, drive in driven.items():
         wires = [("input_voltage", drive.analog_input_channel, "V")]
         if drive.digital_input_channel is not None:
-            wires.append(("digital_input", ANALOG_INPUTS + drive.digital_input_channel, ""))
+            wires.append(("digital_input", first_digital + drive.digital_input_channel, ""))
         for quantity, index, unit in wires:
             if table.has(f"{name}.{quantity}"):
                 inputs[:, index] = table.column(f"{name}.{quantity}", unit, allow_nan=True)[ending]
-            elif table.has(INPUT_NAMES[index]):
-                inputs[:, index] = table.column(INPUT_NAMES[index], unit, allow_nan=True)[holding]
+            elif table.has(names[index]):
+                inputs[:, index] = table.column(names[index], unit, allow_nan=True)[holding]
             elif unit:
-                raise InputError(
-                    f"{table.path}: '{name}' needs a column named {name}.{quantity} or {INPUT_NAMES[index]}"
-                )
-    inputs[:, :ANALOG_INPUTS] = np.clip(inputs[:, :ANALOG_INPUTS], -10, 10)
-    inputs[:, ANALOG_INPUTS:] = inputs[:, ANALOG_INPUTS:] > 0.5
+                raise InputError(f"{table.path}: '{name}' needs a column named {name}.{quantity} or {names[index]}")
+    inputs[:, :first_digital] = np.clip(inputs[:, :first_digital], -terminals.range, terminals.range)
+    inputs[:, first_digital:] = inputs[:, first_digital:] > 0.5
     return Replay(inputs)

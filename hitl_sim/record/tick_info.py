@@ -23,6 +23,7 @@ class TickInfo(NamedTuple):
 
 
 def read_tick_info(text: str) -> TickInfo | None:
+    """Parses a `frame_id`. Returns None for one that is not ours."""
     words = text.split(" ")
     if words[0] != _PREFIX or len(words) <= len(TickInfo._fields):
         return None
@@ -33,5 +34,5 @@ def read_tick_info(text: str) -> TickInfo | None:
 
 
 def stamp_of(message: Any) -> int:
-    """In nanoseconds, of a live message or of one from a bag."""
+    """Returns the stamp in nanoseconds, of a live message or of one from a bag."""
     return int(message.header.stamp.sec) * 10**9 + int(message.header.stamp.nanosec)

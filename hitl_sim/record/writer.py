@@ -12,6 +12,7 @@ from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, W
 from rosbags.typesys import Stores, get_typestore
 
 from .. import __version__
+from ..rig.back_ends import BACK_ENDS
 from ..rig.loader import as_yaml, find_rig
 from ..rig.rig import Rig
 from ..values import limits
@@ -27,7 +28,7 @@ _STRING = "std_msgs/msg/String"
 
 class BagWriter:
     def __init__(self, folder: Path, topics: Mapping[str, str]) -> None:
-        """`topics` gives each topic's full name, and its type."""
+        """Creates the bag. `topics` gives each topic's full name, and its type."""
         self.folder = folder
         self._types = get_typestore(Stores.ROS2_JAZZY)
         try:
@@ -46,7 +47,7 @@ class BagWriter:
     def describe_run(
         self, topic: str, stamp_ns: int, rig: Rig, source: str, overrides: Sequence[str], daq: str
     ) -> None:
-        """The rig and its overrides go into the bag, and beside it go a rig file to rerun and a layout to view."""
+        """Writes the rig and its overrides into the bag, and beside it a rig file to rerun and a layout to view."""
         description = {
             "format": FORMAT,
             "version": __version__,
@@ -63,7 +64,7 @@ class BagWriter:
         )
         with contextlib.suppress(InputError):  # a rig with Python functions has no file form
             write_text(self.folder / "rig.yaml", as_yaml(rig))
-        panels = panels_of(rig, with_controllers=daq == "virtual")
+        panels = panels_of(rig, with_controllers=BACK_ENDS[daq].runs_controllers)
         write_text(
             self.folder / "plotjuggler.xml",
             plotjuggler_layout(panels, topic.rpartition("/")[0], self._storage.path.name),
@@ -76,7 +77,7 @@ class BagWriter:
             raise self._give_up(error) from None
 
     def flush(self) -> None:
-        """rosbags holds back a megabyte at a time, and has no call for this; setup.py pins it."""
+        """Writes out the megabyte that rosbags holds back. It has no public call for this, so setup.py pins it."""
         try:
             if self._storage.chunk.msgs:
                 self._storage.close_chunk()

@@ -17,6 +17,7 @@ from ..values.functions import Formula, Function, PythonFunction, value_at
 from .elements.base import Element
 from .paths import apply_changes, value_of
 from .sections import AnyRig, Sections
+from .wiring import wiring_problems
 
 
 class Slider(NamedTuple):
@@ -77,7 +78,13 @@ def refuse_undefined(path: str, value: Any, times: np.ndarray) -> None:
 
 def read_slider(rig: Sections, path: str) -> Slider:
     """Returns a slider's range in SI, widened if need be to take in the value that the rig starts with."""
-    ends = [change_live(rig, {path: end}, cross_check=False)[1][path] for end in rig.sliders[path]]
+    ends = []
+    for end in rig.sliders[path]:
+        changed, data = change_live(rig, {path: end}, cross_check=False)
+        problem = next(wiring_problems(changed, rig.daq.terminals), None)
+        if problem:
+            raise InputError(problem.cause)
+        ends.append(data[path])
     if not all(isinstance(end, float) for end in ends):
         raise InputError("a slider needs a key that takes a number, and two numbers")
     if ends[0] >= ends[1]:

@@ -46,7 +46,7 @@ class Sensor(Element):
     fixed_keys = {"type", "output_channel"}
     unit: ClassVar[str]
 
-    output_channel: Annotated[Whole, Field(ge=0, lt=limits.ANALOG_OUTPUTS)] | None = None
+    output_channel: Annotated[Whole, Field(ge=0, lt=limits.CHANNELS)] | None = None
     safe_voltage: Volts = 0.0
     bandwidth: Frequency | None = None
     fault: Literal["none", "open", "short", "frozen"] = "none"

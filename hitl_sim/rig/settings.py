@@ -10,10 +10,13 @@ from ..values import limits
 from ..values.errors import refuse
 from ..values.fields import XYZ, Frequency, Number, Spec, Text, Whole
 from .elements.joints import Integrator
-from .terminals import Terminals
+from .terminals import DEFAULT_TERMINALS, Terminals
 
 _Acceleration = Annotated[float, Number("m/s^2")]
 _Interval = Annotated[float, Number("s", positive=True, most=limits.DURATION)]
+_Channels = Annotated[Whole, Field(ge=0, le=limits.CHANNELS)]
+_Range = Annotated[float, Number("V", least=limits.LEAST_RANGE, most=limits.MOST_RANGE)]
+_Bits = Annotated[Whole, Field(ge=limits.LEAST_BITS, le=limits.MOST_BITS)]
 
 
 class SimulationSettings(Spec):
@@ -43,12 +46,20 @@ class SimulationSettings(Spec):
 
 
 class DaqSettings(Spec):
+    """The terminals of the DAQ, and how its devices are used."""
+
     input_serial: Text | None = None
     output_serial: Text | None = None
     scan_rate: Annotated[float, Number("Hz", least=20, most=12_500)] | None = None
     simultaneous: bool = False
     delay: Annotated[float, Number("s", least=0, most=1)] = 0.0
+    analog_inputs: _Channels = DEFAULT_TERMINALS.analog_inputs
+    digital_inputs: _Channels = DEFAULT_TERMINALS.digital_inputs
+    analog_outputs: _Channels = DEFAULT_TERMINALS.analog_outputs
+    range: _Range = DEFAULT_TERMINALS.range
+    input_bits: _Bits = DEFAULT_TERMINALS.input_bits
+    output_bits: _Bits = DEFAULT_TERMINALS.output_bits
 
     @property
     def terminals(self) -> Terminals:
-        return Terminals()
+        return Terminals(*(getattr(self, key) for key in Terminals._fields))

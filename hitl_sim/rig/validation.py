@@ -11,6 +11,7 @@ from .elements.axis import Axis
 from .elements.base import Element, Link
 from .names import RESERVED, name_problem, topic_name
 from .sections import SECTIONS, Sections
+from .wiring import wiring_problems
 
 _SUSPICIOUS_NOISE = 0.05
 
@@ -72,6 +73,7 @@ def _names(rig: Sections) -> Iterator[Problem]:
 
 
 def _channels(rig: Sections) -> Iterator[Problem]:
+    yield from wiring_problems(rig, rig.daq.terminals)
     users: dict[tuple[str, int], str] = {}
     uses: list[tuple[Location, int | None]] = [
         (("sensors", name, "output_channel"), sensor.output_channel) for name, sensor in rig.sensors.items()

@@ -10,7 +10,6 @@ from ..kernel.converters import quantise
 from ..kernel.jit import inner, kernel
 from ..kernel.memory import Record, record
 from ..physics.probes import MEASURANDS_PER_SENSOR
-from ..values.limits import FULL_SCALE_VOLTS, OUTPUT_COUNTS
 
 HEALTHY, OPEN, SHORT, FROZEN = 0, 1, 2, 3
 FAULTS = {"none": HEALTHY, "open": OPEN, "short": SHORT, "frozen": FROZEN}
@@ -20,14 +19,15 @@ _ONCE_A_RUN = -1  # stands for the tick in the draw of the repeatability offset
 SENSOR = record(
     "value fx fy fz reading true_voltage noisy_voltage output_voltage volts_per_unit value_at_zero full_scale "
     "white nonlinearity hysteresis repeatability thermal mains mains_cycles_per_tick "  # shares of full scale
-    "lagging offset",  # behind the backlash; the repeatability draw
-    "channel fault key started",
+    "lagging offset "  # behind the backlash; the repeatability draw
+    "output_range",
+    "output_counts channel fault key started",
 )
 
 
 @inner
 def _scramble(bits: np.uint64) -> np.uint64:
-    """The SplitMix64 finaliser."""
+    """Mixes 64 bits, with the finaliser of SplitMix64."""
     bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return bits ^ (bits >> np.uint64(31))
@@ -35,7 +35,10 @@ def _scramble(bits: np.uint64) -> np.uint64:
 
 @inner
 def _normal(key: int, tick: int) -> float:
-    """A standard normal draw that depends on nothing but its arguments."""
+    """Returns a standard normal draw that depends on nothing but its arguments.
+
+    By Box and Muller, z = sqrt(-2 ln u) cos(2 pi v), where u and v are uniform and come from the halves of a hash.
+    """
     bits = _scramble(np.uint64(key) + np.uint64(tick + 2) * np.uint64(0x9E3779B97F4A7C15))
     radial = (float(bits >> np.uint64(32)) + 0.5) / 2.0**32
     angular = float(bits & np.uint64(0xFFFFFFFF)) / 2.0**32
@@ -44,7 +47,10 @@ def _normal(key: int, tick: int) -> float:
 
 @inner
 def track(sensors: np.ndarray, measurands: np.ndarray) -> None:
-    """The signals that follow the physics between samples too."""
+    """Updates the signals that follow the physics between samples too.
+
+    true_voltage = (value - value_at_zero) volts_per_unit
+    """
     for index in range(len(sensors)):
         sensor, at = sensors[index], MEASURANDS_PER_SENSOR * index
         sensor.value = measurands[at]
@@ -54,6 +60,12 @@ def track(sensors: np.ndarray, measurands: np.ndarray) -> None:
 
 @inner
 def _with_errors(sensor: Record, tick: int) -> float:
+    """Returns the voltage with the errors of the data sheet.
+
+    V = lagging + thermal V_true + full_scale (4 nonlinearity x (1 - |x|) + repeatability z_run + white z_tick
+    + mains sin(2 pi f t)), where x = V_true / full_scale within ±1, each z is a standard normal draw, and `lagging`
+    follows V_true through a backlash of width hysteresis full_scale.
+    """
     true, play = sensor.true_voltage, 0.5 * sensor.hysteresis * sensor.full_scale
     if not sensor.started or math.isnan(sensor.lagging):
         sensor.lagging, sensor.offset = true, _normal(sensor.key, _ONCE_A_RUN)
@@ -69,18 +81,20 @@ def _with_errors(sensor: Record, tick: int) -> float:
 
 @kernel
 def sample(sensors: np.ndarray, measurands: np.ndarray, tick: int, outputs: np.ndarray) -> None:
+    """Samples every sensor at one tick, and writes its converted voltage to its channel of `outputs`."""
     track(sensors, measurands)
     for index in range(len(sensors)):
         sensor = sensors[index]
         volts = _with_errors(sensor, tick)
         if sensor.fault == OPEN:
-            volts = -FULL_SCALE_VOLTS  # as an RMC's analog input reads a broken wire
+            volts = -sensor.output_range  # as an RMC's analog input reads a broken wire
         elif sensor.fault == SHORT:
             volts = 0.0
         elif sensor.fault == FROZEN and sensor.started:
             volts = sensor.noisy_voltage
         sensor.started = 1
-        sensor.noisy_voltage, sensor.output_voltage = volts, quantise(volts, OUTPUT_COUNTS)
+        sensor.noisy_voltage = volts
+        sensor.output_voltage = quantise(volts, sensor.output_range, sensor.output_counts)
         sensor.reading = sensor.value_at_zero + volts / sensor.volts_per_unit
         if sensor.channel != NO_CHANNEL:
             outputs[sensor.channel] = sensor.output_voltage

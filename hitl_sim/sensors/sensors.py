@@ -9,18 +9,21 @@ import numpy as np
 
 from ..kernel.memory import FLOAT, Memory
 from ..rig.rig import Rig
-from ..values import limits
 from .model import FAULTS, NO_CHANNEL, SENSOR, sample
 
 
 class Sensors:
+    """Holds the sensors' records, and samples them."""
+
     def __init__(self, rig: Rig) -> None:
         self.index = {name: index for index, name in enumerate(sorted(rig.sensors))}
-        self.memory = Memory(sensors=(SENSOR, len(rig.sensors)), outputs=(FLOAT, limits.ANALOG_OUTPUTS))
+        self.memory = Memory(sensors=(SENSOR, len(rig.sensors)), outputs=(FLOAT, rig.daq.terminals.output_width))
         self.records, self.outputs = self.memory["sensors"], self.memory["outputs"]
         self.configure(rig, self.index)
 
     def configure(self, rig: Rig, names: Iterable[str]) -> None:
+        """Writes the parameters of the named sensors into their records."""
+        terminals = rig.daq.terminals
         for name in self.index.keys() & names:
             sensor = rig.sensors[name]
             noise, mains = sensor.noise, sensor.noise.mains
@@ -38,6 +41,8 @@ class Sensors:
                 thermal=noise.thermal_error * noise.temperature_offset,
                 mains=mains.amplitude if mains else 0.0,
                 mains_cycles_per_tick=mains.frequency / rig.simulation.io_rate if mains else 0.0,
+                output_range=terminals.range,
+                output_counts=terminals.output_counts,
                 channel=NO_CHANNEL if sensor.output_channel is None else sensor.output_channel,
                 fault=FAULTS[sensor.fault],
                 key=int.from_bytes(digest[:7], "little"),
@@ -47,6 +52,6 @@ class Sensors:
         return self.memory.address("sensors", self.index[element], quantity)
 
     def sample(self, measurands: np.ndarray, tick: int) -> np.ndarray:
-        """The 16 output voltages. Sampling the same values at the same tick again changes nothing."""
+        """Returns the output voltages. Sampling the same values at the same tick again changes nothing."""
         sample(self.records, measurands, tick, self.outputs)
         return self.outputs

@@ -15,12 +15,12 @@ from ..machine.machine import Machine
 from ..machine.outcome import Outcome, outcome_of
 from ..rig.rig import Rig
 from ..values.errors import InputError
-from ..values.limits import ANALOG_INPUTS, DIGITAL_INPUTS
 from .offline import Result
 
 
-def _channels(values: Any, count: int, what: str) -> np.ndarray:
-    found = np.zeros(count)
+def _channels(values: Any, count: int, width: int, what: str) -> np.ndarray:
+    """Reads a list or a dict of values for `count` channels into an array of length `width`."""
+    found = np.zeros(width)
     try:
         for channel, value in values.items() if isinstance(values, Mapping) else enumerate(values):
             found[range(count).index(channel)] = value
@@ -32,10 +32,13 @@ def _channels(values: Any, count: int, what: str) -> np.ndarray:
 
 
 class Simulation:
-    """You play the motion controller, so the rig's own `controllers` do not run. Events and checks do."""
+    """Steps a rig one I/O period at a time, under your own controller.
+
+    The rig's `controllers` do not run. Its events and checks do.
+    """
 
     def __init__(self, rig: Rig, *, signals: Sequence[str] | None = None) -> None:
-        """`signals` are those that `history` keeps; all, by default."""
+        """Starts the rig at time zero. `signals` are those that `history` keeps; all, by default."""
         self._machine = Machine(rig, closed_loop=False)
         self._machine.plant.commands.listen_to_drives()
         self._names = list(self._machine.signals if signals is None else signals)
@@ -57,7 +60,7 @@ class Simulation:
 
     @property
     def outputs(self) -> np.ndarray:
-        """The 16 sensor voltages now."""
+        """The voltages of the DAQ's outputs now."""
         return self._machine.sensors.outputs.copy()
 
     def step(
@@ -65,16 +68,18 @@ class Simulation:
         volts: Sequence[float] | Mapping[int, float] = (),
         enable: bool | Sequence[bool] | Mapping[int, bool] = True,
     ) -> np.ndarray:
-        """Holds the inputs for one I/O period, through the 12-bit converter, and returns the outputs after it.
+        """Holds the inputs for one I/O period, through the input converter, and returns the outputs after it.
 
         The inputs reach the rig `daq.delay` later.
         """
         machine = self._machine
-        analog = _channels(volts, ANALOG_INPUTS, "volts")
-        digital = _channels(
-            [enable] * DIGITAL_INPUTS if isinstance(enable, bool | int | np.bool_) else enable, DIGITAL_INPUTS, "enable"
-        )
-        self._under_way.append([*map(input_volts, np.where(np.isfinite(analog), analog, np.nan)), *(digital > 0.5)])
+        terminals = machine.rig.daq.terminals
+        if isinstance(enable, bool | int | np.bool_):
+            enable = [enable] * terminals.digital_inputs
+        analog = _channels(volts, terminals.analog_inputs, terminals.first_digital, "volts")
+        digital = _channels(enable, terminals.digital_inputs, terminals.digital_width, "enable")
+        converted = [input_volts(value, terminals) for value in np.where(np.isfinite(analog), analog, np.nan)]
+        self._under_way.append([*converted, *(digital > 0.5)])
         machine.plant.commands.inputs[:] = self._under_way.popleft()
         self._run_to((machine.tick + 1) * machine.steps_per_tick)
         return self.outputs
@@ -88,9 +93,9 @@ class Simulation:
         self._machine.run_to(self._machine.plant.step_count)
 
     def history(self) -> Result:
-        """The signals at every tick so far."""
+        """Returns the signals at every tick so far."""
         return Result(self._names, np.array(self._rows).reshape(-1, len(self._names) + 1))
 
     def judge(self) -> Outcome:
-        """The rig's checks, over the run so far."""
+        """Judges the rig's checks, over the run so far."""
         return outcome_of(self._machine)

@@ -135,7 +135,7 @@ Time = Annotated[float, Number("s", least=0, most=limits.DURATION)]
 Frequency = Annotated[float, Number("Hz", positive=True)]
 Ratio = Annotated[float, Number("", least=0)]
 Damping = Annotated[float, Number("N*s/m", least=0)]
-Volts = Annotated[float, Number("V", least=-limits.FULL_SCALE_VOLTS, most=limits.FULL_SCALE_VOLTS)]
+Volts = Annotated[float, Number("V")]
 XYZ = listing(3, "[x, y, z]")
 
 

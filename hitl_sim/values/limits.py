@@ -16,10 +16,6 @@ STEPS_PER_SECOND = 10_000_000
 IO_RATE = 100_000.0
 DURATION = 1e8
 MAGNITUDE = 1e30
-
-ANALOG_INPUTS = 8
-DIGITAL_INPUTS = 8
-ANALOG_OUTPUTS = 16
-FULL_SCALE_VOLTS = 10.0
-INPUT_COUNTS = 2**12
-OUTPUT_COUNTS = 2**16
+CHANNELS = 256  # of each kind, on one DAQ
+LEAST_RANGE, MOST_RANGE = 0.1, 1000.0  # volts
+LEAST_BITS, MOST_BITS = 8, 24  # topics carry volts as 32-bit floats, which can tell no more counts apart

@@ -18,8 +18,8 @@ from .base import Element, Link, Quantities, Surroundings, wrong_dimension
 class Drive(Spec):
     """Turns the controller's volts and enable into an axis's command."""
 
-    analog_input_channel: Annotated[Whole, Field(ge=0, lt=limits.ANALOG_INPUTS)]
-    digital_input_channel: Annotated[Whole, Field(ge=0, lt=limits.DIGITAL_INPUTS)] | None = None
+    analog_input_channel: Annotated[Whole, Field(ge=0, lt=limits.CHANNELS)]
+    digital_input_channel: Annotated[Whole, Field(ge=0, lt=limits.CHANNELS)] | None = None
     units_per_volt: Annotated[float, Number(None)]
     neutral_voltage: Volts = 0.0
     neutral_length: Distance | None = None

@@ -1,0 +1,37 @@
+"""Opens the back ends that rig/back_ends.py describes."""
+
+from __future__ import annotations
+
+from ..record.replay import Replay
+from ..rig.back_ends import BackEnd
+from ..rig.rig import Rig
+from ..rig.wiring import refuse_misfit
+from .interface import Daq, DaqSetup, HardwareDaq
+from .mcc import MccDaq
+from .replay import ReplayDaq
+
+HARDWARE: dict[str, type[HardwareDaq]] = {"mcc": MccDaq}
+
+
+def open_for_run(back_end: BackEnd, rig: Rig, replay: Replay | None = None, replay_source: str = "") -> Daq:
+    """Opens the DAQ of a live run."""
+    refuse_misfit(rig, back_end)
+    if back_end.is_hardware:
+        return HARDWARE[back_end.name](DaqSetup.for_rig(rig))
+    if back_end.replays:
+        assert replay is not None
+        return ReplayDaq(rig.daq.terminals, replay, replay_source)
+    from .virtual import VirtualDaq  # only now, so that a PC that is just the bridge never loads numba
+
+    return VirtualDaq(rig)
+
+
+def open_for_commissioning(back_end: BackEnd, setup: DaqSetup, rig: Rig | None) -> Daq:
+    """Opens a DAQ for use with no physics. A simulated one has its outputs wired to its inputs."""
+    if rig:
+        refuse_misfit(rig, back_end)
+    if back_end.is_hardware:
+        return HARDWARE[back_end.name](setup)
+    from .virtual import LoopbackDaq
+
+    return LoopbackDaq(setup.terminals, rig.daq.delay if rig else 0.0)
