@@ -84,7 +84,7 @@ class Controllers:
         )
         self.wiring = Wiring(self.memory.words, **self.memory.blocks)
         self._update = unchecked(update_controllers)
-        self.schedule = Schedule(self.memory.words, rig.simulation.io_rate)
+        self.schedule = Schedule(self.memory.words, rig.simulation.tick_rate)
         self.memory.write("clock", 0, period=rig.simulation.period, tick=-1, delay=delay)
         self.memory.write(
             "converter", 0, range=terminals.range, counts=terminals.input_counts, first_digital=terminals.first_digital

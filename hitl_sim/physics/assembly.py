@@ -48,7 +48,7 @@ class Assembly:
 
     def use_step(self, steps_per_tick: int) -> None:
         layout, (gx, gy, gz) = self.layout, self.rig.simulation.gravity
-        layout.schedule.rate = rate = self.rig.simulation.io_rate * steps_per_tick
+        layout.schedule.rate = rate = self.rig.simulation.tick_rate * steps_per_tick
         layout.memory.write("world", 0, h=1 / rate, steps_per_tick=steps_per_tick, gx=gx, gy=gy, gz=gz)
         self.configure(self.rig)
 

@@ -21,7 +21,7 @@ class Layout:
         self.axis_index = {name: index for index, name in enumerate(rig.axes)}
         self.placed = {name: rig.placed_length(link) for _, name, link in rig.links()}
         self.driven_joints = driven_joints(rig)
-        self.schedule = Schedule(memory.words, rig.simulation.io_rate)
+        self.schedule = Schedule(memory.words, rig.simulation.tick_rate)
         self._taken: dict[str, int] = {}
         self._sections = {name: section for section, members in names.items() for name in members}
 

@@ -30,17 +30,24 @@ class SimulationSettings(Spec):
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] = 0
     command_timeout: _Interval = 0.1
     output_timeout: _Interval = 0.25
+    slow_motion: Annotated[float, Number("", least=1, most=1000)] = 1.0
+
+    @property
+    def tick_rate(self) -> float:
+        """Ticks in a second of the machine's time. `io_rate` counts them on the wall clock."""
+        return self.io_rate * self.slow_motion
 
     @property
     def period(self) -> float:
-        return 1 / self.io_rate
+        """The I/O period in the machine's time."""
+        return 1 / self.tick_rate
 
     @model_validator(mode="after")
     def _timeouts_span_two_periods(self) -> SimulationSettings:
         for key in ("command_timeout", "output_timeout"):
             if getattr(self, key) * self.io_rate < 2 - 1e-9:
                 raise refuse(
-                    key, f"{getattr(self, key):g} s is under two I/O periods; make it at least {2 * self.period:g} s"
+                    key, f"{getattr(self, key):g} s is under two I/O periods; make it at least {2 / self.io_rate:g} s"
                 )
         return self
 
