@@ -2,64 +2,27 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from fractions import Fraction
 
 import numpy as np
 
-from ..kernel.converters import quantise
-from ..kernel.jit import kernel, unchecked
-from ..kernel.memory import FLOAT, Memory, record
-from ..kernel.schedule import Block, Schedule, load_row
+from ..kernel.jit import unchecked
+from ..kernel.memory import FLOAT, Memory
+from ..kernel.schedule import Schedule
+from ..rig.controllers import FORCE_GAINS, POSITION_GAINS, Controller, Feedback, sensors_in
 from ..rig.rig import Rig
-from .pid import CONTROLLER, NO_CHANNEL, update_controller
+from ..values.functions import Function
+from . import records
+from .exchange import NO_GROUP, update_controllers
+from .filters import RATES, SECTION, SECTIONS_PER_FILTER, design
+from .records import MODES, NO_CHANNEL, Wiring
 
-_LONGEST_GAP = 5  # periods that one update may integrate over; after a longer silence the integrator has held
-_CLOCK = record("period", "tick delay")
-_CONVERTER = record("range", "counts first_digital")
-
-
-class Wiring(NamedTuple):
-    """The arrays that `update_controllers` works on."""
-
-    words: np.ndarray
-    clock: np.ndarray
-    converter: np.ndarray  # of the analog inputs
-    controllers: np.ndarray
-    terminals: np.ndarray  # what the controllers put on the analog and digital inputs now
-    history: np.ndarray  # a ring of converted terminals, one row a tick, for the delay
-    inputs: np.ndarray  # what the rig reads
-
-
-@kernel
-def update_controllers(wiring: Wiring, block: Block, outputs: np.ndarray, tick: int) -> None:
-    """Runs the controllers on one tick's outputs. A tick that was answered before keeps its answer."""
-    clock, terminals, history = wiring.clock[0], wiring.terminals, wiring.history
-    converter, width = wiring.converter[0], len(wiring.inputs)
-    if tick <= clock.tick:
-        return
-    gap = tick - clock.tick
-    # Each controller puts its output and its enable on the terminals.
-    load_row(wiring.words, block, tick)
-    for index in range(len(wiring.controllers)):
-        controller = wiring.controllers[index]
-        if gap > _LONGEST_GAP:
-            controller.previous_error = math.nan
-        update_controller(controller, outputs, clock.period, clock.period * (gap if gap <= _LONGEST_GAP else 1))
-        terminals[controller.analog_channel] = controller.output
-        if controller.digital_channel != NO_CHANNEL:
-            terminals[converter.first_digital + controller.digital_channel] = 1.0 if controller.enable >= 0.5 else 0.0
-    # The converted terminals enter the ring, and those of `delay` ticks ago leave it.
-    rows = clock.delay + 1
-    for channel in range(width):
-        converted = terminals[channel]
-        if channel < converter.first_digital:
-            converted = quantise(converted, converter.range, converter.counts)
-        for filled in range(tick - min(gap, rows) + 1, tick + 1):
-            history[filled % rows * width + channel] = converted
-        wiring.inputs[channel] = history[(tick + 1) % rows * width + channel]
-    clock.tick = tick
+_FUNCTIONS = ("targets", "force_targets", "outputs")  # of time, that each loop samples
+_SAMPLES_AROUND = 3  # the target's jerk needs one sample before an exchange's loops, and two after them
+_MOST_SAMPLES = 1_000_000  # that are worked out at once
 
 
 def delay_in_periods(rig: Rig) -> int:
@@ -67,17 +30,77 @@ def delay_in_periods(rig: Rig) -> int:
     return math.ceil(rig.daq.delay * rig.simulation.io_rate - 1e-9)
 
 
+def loops_per_tick(controller: Controller, rig: Rig) -> Fraction:
+    """Returns how many loops a controller makes in one exchange. It is a fraction, so that the loops never drift."""
+    if controller.loop_time is None:
+        return Fraction(1)
+    return Fraction(1 / (rig.simulation.io_rate * controller.loop_time)).limit_denominator(10**6)
+
+
+def _loop_times(ratio: Fraction, tick_rate: float, count: int, ticks: np.ndarray) -> np.ndarray:
+    """Returns the times of `count` loops for each tick, from the last loop before that tick on."""
+    first = -(-ticks * ratio.numerator // ratio.denominator)
+    return np.maximum(first[:, np.newaxis] + np.arange(-1, count - 1), 0) / (tick_rate * float(ratio))
+
+
+def _feedback_fields(feedback: Feedback | None, rig: Rig) -> dict[str, float]:
+    fields: dict[str, float] = {"channel": NO_CHANNEL, "second_channel": NO_CHANNEL}
+    sensors = [rig.sensors[name] for name in sensors_in(feedback)]
+    weights = [1.0]
+    if len(sensors) == 2:
+        cylinder = rig.cylinders[sensors[0].measurand.element]
+        weights = [cylinder.area_a, -cylinder.area_b]
+    elif sensors:
+        fields["zero"] = sensors[0].value_at_zero_volts
+    for prefix, sensor, weight in zip(("", "second_"), sensors, weights, strict=False):
+        assert sensor.output_channel is not None
+        fields[f"{prefix}channel"], fields[f"{prefix}scale"] = sensor.output_channel, weight / sensor.volts_per_unit
+    return fields
+
+
+def _parameters(controller: Controller) -> dict[str, float]:
+    """Returns the fields of a controller's record that can change in a run."""
+    plain = (*POSITION_GAINS, "output_limit", "deadband", "deadband_tolerance", "bias", "following_error")
+    fields = {key: getattr(controller, key) or 0.0 for key in plain}
+    forward, reverse = controller.velocity_feedforward, controller.velocity_feedforward_reverse
+    if reverse is None:
+        reverse = forward
+    # The direction that needs the larger feed-forward is the slower one, and has the gains as they are given.
+    larger = max(abs(forward), abs(reverse))
+    fields.update(
+        velocity_feedforward_reverse=reverse,
+        forward_share=abs(forward) / larger if controller.ratioed else 1.0,
+        reverse_share=abs(reverse) / larger if controller.ratioed else 1.0,
+        mode=MODES[controller.mode_in_force],
+        is_i_pd=controller.algorithm == "i-pd",
+    )
+    if controller.force:
+        fields.update({f"force_{key}": getattr(controller.force, key) for key in FORCE_GAINS})
+    if controller.damping:
+        fields.update(damping_gain=controller.damping.gain)
+    if controller.follow:
+        fields.update(gear_ratio=controller.follow.ratio, gear_offset=controller.follow.offset)
+    return fields
+
+
 class Controllers:
     """Holds the controllers' records, and runs them once a tick."""
 
     def __init__(self, rig: Rig) -> None:
         self.index = {name: index for index, name in enumerate(sorted(rig.controllers))}
-        delay, terminals = delay_in_periods(rig), rig.daq.terminals
+        self._ratios = {name: loops_per_tick(controller, rig) for name, controller in rig.named("controllers")}
+        sample_counts = [math.ceil(ratio) + _SAMPLES_AROUND for ratio in self._ratios.values()]
+        self.most_ticks_at_once = _MOST_SAMPLES // max(sample_counts, default=1)
+        delay, terminals, count = delay_in_periods(rig), rig.daq.terminals, len(self.index)
         width = terminals.input_width
         self.memory = Memory(
-            clock=(_CLOCK, 1),
-            converter=(_CONVERTER, 1),
-            controllers=(CONTROLLER, len(self.index)),
+            clock=(records.CLOCK, 1),
+            converter=(records.CONVERTER, 1),
+            controllers=(records.CONTROLLER, count),
+            feedbacks=(records.FEEDBACK, (count, records.FEEDBACKS_PER_CONTROLLER)),
+            rates=(RATES, (count, records.RATES_PER_CONTROLLER)),
+            filters=(SECTION, (count, records.FILTERS_PER_CONTROLLER, SECTIONS_PER_FILTER)),
+            samples=(FLOAT, len(_FUNCTIONS) * sum(sample_counts)),
             terminals=(FLOAT, width),
             history=(FLOAT, width * (delay + 1)),
             inputs=(FLOAT, width),
@@ -85,11 +108,17 @@ class Controllers:
         self.wiring = Wiring(self.memory.words, **self.memory.blocks)
         self._update = unchecked(update_controllers)
         self.schedule = Schedule(self.memory.words, rig.simulation.tick_rate)
-        self.memory.write("clock", 0, period=rig.simulation.period, tick=-1, delay=delay)
+        self.memory.write("clock", 0, tick=-1, delay=delay)
         self.memory.write(
             "converter", 0, range=terminals.range, counts=terminals.input_counts, first_digital=terminals.first_digital
         )
-        self.wiring.controllers["previous_error"] = math.nan
+        controllers = self.wiring.controllers
+        controllers["previous_error"] = controllers["previous_force_error"] = self.wiring.rates["previous"] = math.nan
+        start = 0
+        for index, sample_count in enumerate(sample_counts):
+            for field in _FUNCTIONS:
+                controllers[index][field] = start
+                start += sample_count
         # An input that no controller drives rests at its drive's neutral voltage, with the enable low.
         for axis in rig.axes.values():
             if axis.drive:
@@ -104,34 +133,58 @@ class Controllers:
         """
         for name in self.index.keys() & names:
             index, controller = self.index[name], rig.controllers[name]
-            gains = ("kp", "ki", "kd", "velocity_feedforward", "acceleration_feedforward", "output_limit")
-            self.memory.write("controllers", index, **{key: getattr(controller, key) for key in gains})
             if self.wiring.clock["tick"][0] < 0:
                 self._wire(rig, name)
-            for field, key, shift in (
-                ("earlier_target", "target", -1),
-                ("target", "target", 0),
-                ("next_target", "target", 1),
-                ("enable", "enable", 0),
-                ("open_loop_output", "output", 0),
-            ):
-                self.schedule.assign(self.address(name, field), f"{name}.{key}", getattr(controller, key) or 0.0, shift)
+            loop_time = float(self.wiring.controllers[index]["loop_time"])
+            decay = math.exp(-loop_time / controller.transfer_time) if controller.transfer_time else 0.0
+            self.memory.write("controllers", index, **_parameters(controller), transfer_decay=decay)
+            filters, order = self.wiring.filters[index], controller.filter_order
+            for which in (records.ACTUAL_VELOCITY, records.MASTER_VELOCITY):
+                design(filters[which], controller.velocity_filter, order, loop_time)
+            for which in (records.ACTUAL_ACCELERATION, records.MASTER_ACCELERATION):
+                design(filters[which], controller.acceleration_filter, order, loop_time)
+            design(filters[records.OUTPUT], controller.output_filter, 1, loop_time)
+            self._schedule_functions(name, controller)
+
+    def _schedule_functions(self, name: str, controller: Controller) -> None:
+        record, ratio = self.wiring.controllers[self.index[name]], self._ratios[name]
+        self.schedule.assign(self.address(name, "enable"), f"{name}.enable", controller.enable)
+        loops, target = math.ceil(ratio), controller.target or 0.0
+        output = float(record["neutral_voltage"]) if controller.output is None else controller.output
+        # A function is asked for no later time than is needed, because it may be undefined there.
+        for field, key, value, loops_ahead in (
+            ("targets", "target", target, 2 if controller.jerk_feedforward else 1),
+            ("force_targets", "force.target", controller.force.target if controller.force else 0.0, 1),
+            ("outputs", "output", output, 0),
+        ):
+            count = 1 + loops + loops_ahead
+            times = functools.partial(_loop_times, ratio, self.schedule.rate, count)
+            address = self.memory.address("samples", int(record[field]))
+            self.schedule.assign_series(address, f"{name}.{key}", value, count, times)
+        if not isinstance(target, Function) and not controller.follow:
+            record["target"] = target  # the signal shows a new constant at once
 
     def _wire(self, rig: Rig, name: str) -> None:
-        controller = rig.controllers[name]
-        drive, sensor = rig.axes[controller.axis].drive, rig.sensors.get(controller.feedback or "")
+        index, controller, ratio = self.index[name], rig.controllers[name], self._ratios[name]
+        drive = rig.axes[controller.axis].drive
         assert drive is not None
+        groups = [other.group for _, other in rig.named("controllers")]
         self.memory.write(
             "controllers",
-            self.index[name],
+            index,
             input_range=rig.daq.terminals.range,
             neutral_voltage=drive.neutral_voltage,
             analog_channel=drive.analog_input_channel,
             digital_channel=NO_CHANNEL if drive.digital_input_channel is None else drive.digital_input_channel,
-            feedback_channel=NO_CHANNEL if sensor is None or sensor.output_channel is None else sensor.output_channel,
-            units_per_volt=1 / sensor.volts_per_unit if sensor else 0.0,
-            value_at_zero=sensor.value_at_zero_volts if sensor else 0.0,
+            loop_time=rig.simulation.period / float(ratio),
+            loops=ratio.numerator,
+            ticks=ratio.denominator,
+            takes_mean=rig.simulation.slow_motion > 1 and ratio != 1,
+            group=NO_GROUP if controller.group is None else groups.index(controller.group),
         )
+        for record, feedback in zip(self.wiring.feedbacks[index], controller.feedbacks.values(), strict=True):
+            for field, value in _feedback_fields(feedback, rig).items():
+                record[field] = value
 
     def address(self, element: str, quantity: str) -> int:
         return self.memory.address("controllers", self.index[element], quantity)

@@ -1,63 +1,147 @@
-"""PID with feed-forwards, an output limit and anti-windup. Like the real controller, it sees only volts."""
+"""One loop of a controller: its position and force laws, the choice between them, and its output chain."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ..kernel.jit import inner
-from ..kernel.memory import Record, record
+from ..kernel.memory import Record
+from .filters import low_pass
+from .records import ACTUAL, FORCE, FORCE_LIMIT, MASTER, NOT_RUNNING, OPEN_LOOP
 
-NO_CHANNEL = -1
 
-CONTROLLER = record(
-    "target error output earlier_target next_target enable open_loop_output "
-    "kp ki kd velocity_feedforward acceleration_feedforward output_limit neutral_voltage units_per_volt value_at_zero "
-    "input_range integral previous_error",  # the integral is in volts, so that a change of ki makes no jump
-    "feedback_channel analog_channel digital_channel",
-)
+class Terms(NamedTuple):
+    """What a law asks for, in volts about neutral."""
+
+    total: float  # without the integral
+    feedforward: float  # the part of the total that passes by the output filter
+    ki: float
+    error: float
+    proportional_step: float  # what I-PD adds to the integral
+    deadband_share: float  # below 1 within the deadband's tolerance
 
 
 @inner
-def _closed_loop(controller: Record, period: float, elapsed: float) -> float:
-    """Returns the PID's volts about neutral, before the output limit, and advances its integral.
+def position_terms(
+    controller: Record, rates: np.ndarray, targets: np.ndarray, error: float, damped: float, elapsed: float
+) -> Terms:
+    """Returns kp e + kd (vt - v) + kdd (at - a) + Kv vt + Ka at + Kj jt - damping_gain `damped`, or I-PD's terms.
 
-    u = kp e + kd de/dt + integral(ki e dt) + velocity_feedforward dr/dt + acceleration_feedforward d2r/dt2,
-    for the target r and the error e. `elapsed` is the time since the last update.
+    `targets` has the target at the loop before this one, at this one, and at those after it.
     """
-    error, limit = controller.error, controller.output_limit
-    # The output is held over the coming period, so the feed-forwards describe that period.
-    velocity = (controller.next_target - controller.target) / period
-    acceleration = (controller.next_target - 2.0 * controller.target + controller.earlier_target) / period**2
-    volts = (
-        controller.kp * error
-        + controller.velocity_feedforward * velocity
-        + controller.acceleration_feedforward * acceleration
-    )
-    if math.isfinite(controller.previous_error):
-        volts += controller.kd * (error - controller.previous_error) / elapsed
-    controller.previous_error = error
-    # Anti-windup: the integral may grow only until the output saturates, at its own limit or at the converter's.
-    high = min(limit, controller.input_range - controller.neutral_voltage)
-    low = max(-limit, -controller.input_range - controller.neutral_voltage)
-    grown = controller.integral + controller.ki * error * elapsed
-    least, most = min(controller.integral, low - volts), max(controller.integral, high - volts)
-    controller.integral = min(max(grown, least), most)
-    return float(volts + controller.integral)
+    actual, master, loop_time = rates[ACTUAL], rates[MASTER], controller.loop_time
+    # The output is held over the coming loop, so the target's rates describe that loop.
+    velocity = (targets[2] - targets[1]) / loop_time + controller.gear_ratio * master.velocity
+    acceleration = (targets[2] - 2.0 * targets[1] + targets[0]) / loop_time**2
+    acceleration += controller.gear_ratio * master.acceleration
+    direction = velocity if velocity != 0.0 else error
+    share = controller.reverse_share if direction < 0.0 else controller.forward_share
+    if controller.is_i_pd:
+        feedforward, proportional_step = 0.0, -share * controller.kp * actual.step
+        total = -share * (controller.kd * actual.velocity + controller.kdd * actual.acceleration)
+    else:
+        gain = controller.velocity_feedforward_reverse if velocity < 0.0 else controller.velocity_feedforward
+        for_velocity = gain * velocity
+        for_higher_rates = share * controller.acceleration_feedforward * acceleration
+        if controller.jerk_feedforward != 0.0:
+            jerk = (targets[3] - targets[0] - 3.0 * (targets[2] - targets[1])) / loop_time**3
+            for_higher_rates += share * controller.jerk_feedforward * jerk
+        feedforward, proportional_step = for_velocity + for_higher_rates, 0.0
+        total = share * controller.kp * error + for_velocity + for_higher_rates
+        if math.isfinite(controller.previous_error):
+            total += share * controller.kd * (error - controller.previous_error) / elapsed
+            # That difference has the raw velocities in it. Any filtered ones take their place.
+            filtered_out = actual.raw_velocity - actual.velocity
+            filtered_out -= controller.gear_ratio * (master.raw_velocity - master.velocity)
+            total += share * controller.kd * filtered_out
+        total += share * controller.kdd * (acceleration - actual.acceleration)
+    total -= share * controller.damping_gain * damped
+    is_within_tolerance = velocity == 0.0 and abs(error) < controller.deadband_tolerance
+    deadband_share = abs(error) / controller.deadband_tolerance if is_within_tolerance else 1.0
+    return Terms(total, feedforward, share * controller.ki, error, proportional_step, deadband_share)
 
 
 @inner
-def update_controller(controller: Record, feedback_volts: np.ndarray, period: float, elapsed: float) -> None:
-    """Sets the controller's output for one sample: neutral_voltage + clip(u, -output_limit, output_limit)."""
-    is_closed_loop = controller.feedback_channel != NO_CHANNEL
-    if is_closed_loop:
-        feedback = controller.value_at_zero + feedback_volts[controller.feedback_channel] * controller.units_per_volt
-        controller.error = controller.target - feedback
-    if controller.enable < 0.5:
-        volts, controller.integral, controller.previous_error = 0.0, 0.0, math.nan
-    elif is_closed_loop:
-        volts = _closed_loop(controller, period, elapsed)
-    else:
-        volts = controller.open_loop_output - controller.neutral_voltage
-    controller.output = controller.neutral_voltage + min(max(volts, -controller.output_limit), controller.output_limit)
+def force_terms(controller: Record, targets: np.ndarray, error: float, elapsed: float) -> Terms:
+    """Returns kp e + kd de/dt + feedforward r + rate_feedforward dr/dt, for the target force r."""
+    rate = (targets[2] - targets[1]) / controller.loop_time
+    feedforward = controller.force_feedforward * targets[1] + controller.force_rate_feedforward * rate
+    total = controller.force_kp * error + feedforward
+    if math.isfinite(controller.previous_force_error):
+        total += controller.force_kd * (error - controller.previous_force_error) / elapsed
+    return Terms(total, feedforward, controller.force_ki, error, 0.0, 1.0)
+
+
+@inner
+def force_is_in_control(controller: Record, position: Terms, force: Terms, force_target: float) -> bool:
+    """In a force limit, the law wins that asks for less force in the direction of the limit."""
+    if controller.mode != FORCE_LIMIT:
+        return bool(controller.mode == FORCE)
+    output_raises_force = (controller.force_kp if controller.force_kp != 0.0 else controller.force_ki) >= 0.0
+    if output_raises_force == (force_target >= 0.0):
+        return force.total < position.total
+    return force.total > position.total
+
+
+@inner
+def _integrate(controller: Record, terms: Terms, elapsed: float) -> None:
+    """Advances the integral, which may grow only until the output saturates, at its own limit or the converter's."""
+    controller.integral += terms.proportional_step
+    centre = controller.neutral_voltage + controller.bias
+    high = min(controller.output_limit, controller.input_range - centre) - controller.deadband - controller.transfer
+    low = max(-controller.output_limit, -controller.input_range - centre) + controller.deadband - controller.transfer
+    least, most = min(controller.integral, low - terms.total), max(controller.integral, high - terms.total)
+    if terms.deadband_share < 1.0:  # it may only unwind
+        least, most = max(least, min(controller.integral, 0.0)), min(most, max(controller.integral, 0.0))
+    grown = controller.integral + terms.ki * terms.error * elapsed
+    controller.integral = min(max(grown, least), most)
+
+
+@inner
+def closed_loop_volts(
+    controller: Record, output_filter: np.ndarray, terms: Terms, uses_force: bool, elapsed: float
+) -> float:
+    """Returns a law's volts with the integral, which both laws share, the output filter and the deadband."""
+    is_new_mode = controller.mode != controller.previous_mode
+    is_new_law = is_new_mode or uses_force != (controller.force_active == 1.0)
+    if is_new_law and terms.ki == 0.0:  # this law could never unwind the other's integral
+        controller.transfer += controller.integral
+        controller.integral = 0.0
+    if is_new_mode and controller.previous_mode != NOT_RUNNING and controller.is_i_pd and not uses_force:
+        # I-PD has only changes, so it goes on from the output that it finds.
+        controller.integral = controller.held - terms.total
+        controller.integral -= math.copysign(min(controller.deadband, abs(controller.held)), controller.held)
+    _integrate(controller, terms, elapsed)
+    volts = terms.total + controller.integral
+    restarts = is_new_mode and controller.previous_mode != NOT_RUNNING
+    filtered = low_pass(output_filter, volts - terms.feedforward, restarts)
+    if output_filter[0].is_on:
+        volts = filtered + terms.feedforward
+    if volts != 0.0:
+        volts += math.copysign(controller.deadband * terms.deadband_share, volts)
+    return float(volts)
+
+
+@inner
+def put_out(controller: Record, volts: float) -> None:
+    """Sets the volts that the controller holds. A change of mode starts from the old ones, and the gap then decays."""
+    if controller.previous_mode != controller.mode and controller.previous_mode != NOT_RUNNING:
+        gap = controller.held - volts
+        controller.transfer = gap if controller.transfer_decay > 0.0 and math.isfinite(gap) else 0.0
+    controller.held = min(max(volts + controller.transfer, -controller.output_limit), controller.output_limit)
+    controller.transfer *= controller.transfer_decay
+    controller.previous_mode = controller.mode
+    if controller.mode == OPEN_LOOP:
+        controller.integral = 0.0
+
+
+@inner
+def rest(controller: Record, output_filter: np.ndarray) -> None:
+    """Takes the output to neutral, and clears what the laws remember."""
+    controller.held = controller.integral = controller.transfer = controller.force_active = 0.0
+    controller.previous_error = controller.previous_force_error = math.nan
+    controller.previous_mode = NOT_RUNNING
+    low_pass(output_filter, 0.0, True)

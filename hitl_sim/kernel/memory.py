@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 Record = Any  # one element of a record array, as numba presents it
-Shape = int | tuple[int, int]
+Shape = int | tuple[int, ...]
 FLOAT = np.dtype(np.float64)
 
 

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..control.controllers import Wiring, update_controllers
+from ..control.exchange import update_controllers
+from ..control.records import Wiring
 from ..kernel.jit import kernel
 from ..kernel.schedule import Block
 from ..physics.drives import take_inputs

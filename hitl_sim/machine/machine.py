@@ -147,7 +147,8 @@ class Machine:
             first = self.plant.step_count
             for event in self.events_and_checks.due(first):
                 self._fire(event)
-            last = min(until, first + _LONGEST_CALL, self.events_and_checks.next_step)
+            longest = min(_LONGEST_CALL, self.controllers.most_ticks_at_once * self.steps_per_tick)
+            last = min(until, first + longest, self.events_and_checks.next_step)
             is_due = last == self.events_and_checks.next_step
             if self._call(first, last, recording, is_due):
                 for event in self.events_and_checks.tripped():

@@ -3,24 +3,118 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
-from pydantic import model_validator
+from pydantic import AfterValidator, BeforeValidator, model_validator
 
-from ..values.errors import Problem, refuse
-from ..values.fields import Number, OfTime, Text
+from ..values import limits
+from ..values.errors import InputError, Location, Problem, ProblemKind, quoted, refuse
+from ..values.fields import Frequency, Number, OfTime, Pair, Spec, Text, Time, Whole
 from ..values.functions import Varying
+from ..values.units import look_up, per, split_quantity, to_number
 from .elements.base import Element, Quantities, Surroundings, missing, wrong_dimension
+from .sensors import PressureSensor
 
-_Gain = Annotated[float, Number(None)]
-_GAIN_UNITS = {"kp": "V", "ki": "V/s", "kd": "V*s", "velocity_feedforward": "V*s", "acceleration_feedforward": "V*s^2"}
+FILTERS = ("velocity_filter", "acceleration_filter", "output_filter")
+# The unit of each gain, for one unit of what the loop controls.
+POSITION_GAINS = {
+    "kp": "V",
+    "ki": "V/s",
+    "kd": "V*s",
+    "kdd": "V*s^2",
+    "velocity_feedforward": "V*s",
+    "velocity_feedforward_reverse": "V*s",
+    "acceleration_feedforward": "V*s^2",
+    "jerk_feedforward": "V*s^3",
+}
+FORCE_GAINS = {"kp": "V", "ki": "V/s", "kd": "V*s", "feedforward": "V", "rate_feedforward": "V*s"}
+
+
+class _InVoltsOrPercent(Number):
+    """A number whose unit has volts in it, or in their place % of 10 V, as an RMC has it."""
+
+    def read(self, value: Any, info: Any) -> float:
+        quantity = split_quantity(value) if isinstance(value, str) else None
+        if quantity and quantity[1].startswith("%") and "[current]^-1" not in look_up(quantity[1]).dimension:
+            number, unit = quantity[0] / 10, "V" + quantity[1][1:]
+            value = f"{number:e} {unit}"
+        return self.bounded(to_number(value, self.unit))
+
+
+def _one_sensor_or_two(value: Any) -> Any:
+    if isinstance(value, str | int):
+        return str(value)
+    if isinstance(value, list | tuple) and len(value) == 2 and all(isinstance(name, str | int) for name in value):
+        return tuple(value)
+    raise InputError(f"needs one sensor, or two pressure sensors as [cap, rod], not {quoted(value)}")
+
+
+def _known_order(order: int) -> int:
+    if order not in (1, 2, 4):
+        raise InputError(f"must be 1, 2 or 4, not {order}")
+    return order
+
+
+_Gain = Annotated[float, _InVoltsOrPercent(None)]
+_Feedback = Annotated[Text | Pair, BeforeValidator(_one_sensor_or_two)]
+Feedback = str | tuple[str, str]
+
+
+def sensors_in(feedback: Feedback | None) -> tuple[str, ...]:
+    return (feedback,) if isinstance(feedback, str) else feedback or ()
+
+
+def feedback_unit(feedback: Feedback | None, rig: Surroundings) -> str:
+    """Returns the unit of one sensor, or of the differential force from two."""
+    if isinstance(feedback, tuple):
+        return "N"
+    return rig.sensors[feedback].unit_in(rig) if feedback in rig.sensors else ""
+
+
+def _feedback_problems(location: Location, feedback: Feedback | None, rig: Surroundings) -> Iterator[Problem]:
+    for name in sensors_in(feedback):
+        yield from missing(location, name, rig.sensors, "sensor")
+        if name in rig.sensors and rig.sensors[name].output_channel is None:
+            yield Problem(location, f"'{name}' needs an output_channel, to reach the controller")
+    if isinstance(feedback, tuple) and all(name in rig.sensors for name in feedback):
+        cap, rod = (rig.sensors[name] for name in feedback)
+        are_pressures = isinstance(cap, PressureSensor) and isinstance(rod, PressureSensor)
+        if not are_pressures or (cap.port, rod.port) != ("a", "b") or cap.element != rod.element:
+            yield Problem(location, "needs the pressure sensors on ports a and b of one cylinder, in that order")
+
+
+class ActiveDamping(Spec):
+    """Takes `gain` times a force or an acceleration from the position loop's output."""
+
+    feedback: _Feedback
+    gain: _Gain
+
+
+class ForceLoop(Spec):
+    """The second loop of a controller."""
+
+    feedback: _Feedback
+    target: Annotated[Varying, OfTime(None)]
+    kp: _Gain = 0.0
+    ki: _Gain = 0.0
+    kd: _Gain = 0.0
+    feedforward: _Gain = 0.0
+    rate_feedforward: _Gain = 0.0
+
+
+class Gearing(Spec):
+    """Adds `ratio` times a sensor's reading, and `offset`, to the target."""
+
+    sensor: Text
+    ratio: Annotated[float, Number(None)] = 1.0
+    offset: Annotated[float, Number(None)] = 0.0
 
 
 class Controller(Element):
-    """Stands in for the motion controller behind the virtual DAQ: a PID loop, or volts in open loop."""
+    """Stands in for the motion controller behind the virtual DAQ: position and force loops, or volts in open loop."""
 
     source = "daq"
-    fixed_keys = {"axis", "feedback"}
+    fixed_keys = {"axis", "feedback", "sensor", "loop_time", "algorithm", "group"}
 
     axis: Text
     feedback: Text | None = None
@@ -33,6 +127,26 @@ class Controller(Element):
     output_limit: Annotated[float, Number("V", positive=True)] = 10.0
     enable: Annotated[Varying, OfTime("")] = 1.0
     output: Annotated[Varying, OfTime("V")] | None = None
+    loop_time: Annotated[float, Number("s", least=limits.LEAST_LOOP_TIME, most=limits.MOST_LOOP_TIME)] | None = None
+    kdd: _Gain = 0.0
+    jerk_feedforward: _Gain = 0.0
+    velocity_feedforward_reverse: _Gain | None = None
+    ratioed: bool = False
+    algorithm: Literal["pid", "i-pd"] = "pid"
+    damping: ActiveDamping | None = None
+    velocity_filter: Frequency | None = None
+    acceleration_filter: Frequency | None = None
+    output_filter: Frequency | None = None
+    filter_order: Annotated[Whole, AfterValidator(_known_order)] = 2
+    deadband: Annotated[float, _InVoltsOrPercent("V", least=0)] = 0.0
+    deadband_tolerance: Annotated[float, Number(None, least=0)] = 0.0
+    bias: Annotated[float, _InVoltsOrPercent("V")] = 0.0
+    force: ForceLoop | None = None
+    mode: Literal["position", "force", "force_limit", "open_loop"] = "position"
+    transfer_time: Time = 0.05
+    follow: Gearing | None = None
+    following_error: Annotated[float, Number(None, positive=True)] | None = None
+    group: Text | None = None
 
     @model_validator(mode="before")
     @classmethod
@@ -41,18 +155,61 @@ class Controller(Element):
             return {**keys, "enable": {"true": 1.0, "false": 0.0}.get(str(keys["enable"]).lower(), keys["enable"])}
         return keys
 
+    @property
+    def mode_in_force(self) -> str:
+        """Its `mode`. With an `output` and no `mode`, that is open loop."""
+        return "open_loop" if self.output is not None and "mode" not in self.model_fields_set else self.mode
+
+    @property
+    def sensors(self) -> tuple[str, ...]:
+        """The names of all the sensors that it reads."""
+        return tuple(dict.fromkeys(name for feedback in self.feedbacks.values() for name in sensors_in(feedback)))
+
+    @property
+    def feedbacks(self) -> dict[Location, Feedback | None]:
+        """What it reads for its position, its force, its damping and its gearing, by the keys that say so."""
+        return {
+            ("feedback",): self.feedback,
+            ("force", "feedback"): self.force.feedback if self.force else None,
+            ("damping", "feedback"): self.damping.feedback if self.damping else None,
+            ("follow", "sensor"): self.follow.sensor if self.follow else None,
+        }
+
     @model_validator(mode="after")
-    def _is_open_or_closed_loop(self) -> Controller:
-        if self.output is not None and (self.feedback is not None or self.target is not None):
-            raise refuse("output", "is for open loop, and cannot go with feedback or target")
-        for key in ("feedback", "target"):
-            if self.output is None and getattr(self, key) is None:
-                raise refuse(key, "is required (or give output, for open loop)")
+    def _has_what_its_mode_needs(self) -> Controller:
+        mode = self.mode_in_force
+        if mode != self.mode and (self.feedback is not None or self.target is not None):
+            raise refuse("output", "is for open loop, and cannot go with feedback or target unless there is a mode")
+        if mode in ("position", "force_limit"):
+            if self.feedback is None:
+                raise refuse("feedback", "is required (or give output, for open loop)")
+            if self.target is None and self.follow is None:
+                raise refuse("target", "is required (or give output, for open loop)")
+        if mode in ("force", "force_limit") and self.force is None:
+            raise refuse("force", f"is required in the mode {mode}")
+        if mode == "force_limit" and self.algorithm == "i-pd":
+            raise refuse("mode", "force_limit compares proportional terms of the errors, so it needs the algorithm pid")
+        for key in ("target", "follow", "following_error", "damping"):
+            if self.feedback is None and getattr(self, key) is not None:
+                raise refuse(key, "belongs to the position loop, which needs a feedback")
+        return self
+
+    @model_validator(mode="after")
+    def _has_a_ratio_if_ratioed(self) -> Controller:
+        if self.ratioed and self.velocity_feedforward * (self.velocity_feedforward_reverse or 0.0) <= 0:
+            raise refuse(
+                "ratioed", "needs velocity_feedforward and velocity_feedforward_reverse, of one sign and not zero"
+            )
         return self
 
     def quantities(self, rig: Surroundings) -> Quantities:
-        feedback = rig.sensors.get(self.feedback or "")
-        return {"target error": feedback.unit if feedback else "", "output": "V"}
+        quantities = {"target error": feedback_unit(self.feedback, rig), "output": "V"}
+        if self.force:
+            quantities["force_target force force_error"] = feedback_unit(self.force.feedback, rig)
+            quantities["force_active"] = ""
+        if self.following_error is not None or self.group is not None:
+            quantities["halted"] = ""
+        return quantities
 
     @classmethod
     def problems(cls, elements: Mapping[str, Controller], rig: Surroundings) -> Iterator[Problem]:
@@ -65,15 +222,43 @@ class Controller(Element):
                 yield Problem((name, "axis"), f"'{axis}' needs a drive, to take the controller's volts")
             if controlled_by.setdefault(axis, name) != name:
                 yield Problem((name, "axis"), f"'{axis}' already has the controller '{controlled_by[axis]}'")
-            yield from (problem.within(name) for problem in controller._feedback_problems(rig))
+            found = list(controller._timing_problems(rig))
+            for location, feedback in controller.feedbacks.items():
+                found += _feedback_problems(location, feedback, rig)
+            if all(sensor in rig.sensors for sensor in controller.sensors):
+                found += controller._unit_problems(rig)
+            yield from (problem.within(name) for problem in found)
 
-    def _feedback_problems(self, rig: Surroundings) -> Iterator[Problem]:
-        if self.feedback is None:
-            return
-        yield from missing(("feedback",), self.feedback, rig.sensors, "sensor")
-        if sensor := rig.sensors.get(self.feedback):
-            if sensor.output_channel is None:
-                yield Problem(("feedback",), f"'{self.feedback}' needs an output_channel, to reach the controller")
-            yield from wrong_dimension(("target",), self.target, sensor.unit)
-            for key, unit in _GAIN_UNITS.items():
-                yield from wrong_dimension((key,), getattr(self, key), f"{unit}/{sensor.unit}")
+    def _timing_problems(self, rig: Surroundings) -> Iterator[Problem]:
+        exchange = 1 / rig.simulation.io_rate
+        loop_time = self.loop_time or exchange
+        if exchange / loop_time > limits.LOOPS_PER_EXCHANGE * (1 + 1e-9):
+            cause = f"makes {exchange / loop_time:.0f} loops an I/O period, and the most is {limits.LOOPS_PER_EXCHANGE}"
+            yield Problem(("loop_time",), cause, kind=ProblemKind.OUT_OF_RANGE)
+        highest = 0.5 * rig.simulation.slow_motion / loop_time
+        for key in FILTERS:
+            if (getattr(self, key) or 0.0) >= highest:
+                cause = (
+                    f"must be below {highest:g} Hz, half the rate of the loop; lower it, or give a shorter loop_time"
+                )
+                yield Problem((key,), cause, kind=ProblemKind.OUT_OF_RANGE)
+
+    def _unit_problems(self, rig: Surroundings) -> Iterator[Problem]:
+        unit = feedback_unit(self.feedback, rig)
+        if self.feedback is not None:
+            for key in ("target", "deadband_tolerance", "following_error"):
+                yield from wrong_dimension((key,), getattr(self, key), unit)
+            for key, volts in POSITION_GAINS.items():
+                yield from wrong_dimension((key,), getattr(self, key), per(volts, unit))
+        if self.force:
+            force_unit = feedback_unit(self.force.feedback, rig)
+            yield from wrong_dimension(("force", "target"), self.force.target, force_unit)
+            for key, volts in FORCE_GAINS.items():
+                yield from wrong_dimension(("force", key), getattr(self.force, key), per(volts, force_unit))
+        if self.damping:
+            gain_unit = per("V", feedback_unit(self.damping.feedback, rig))
+            yield from wrong_dimension(("damping", "gain"), self.damping.gain, gain_unit)
+        if self.follow:
+            ratio_unit = per(unit, feedback_unit(self.follow.sensor, rig))
+            yield from wrong_dimension(("follow", "ratio"), self.follow.ratio, ratio_unit)
+            yield from wrong_dimension(("follow", "offset"), self.follow.offset, unit)

@@ -68,8 +68,12 @@ class Sensor(Element):
     def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
         """Yields what is wrong with what it reads. `signals` has the quantities of each element of the physics."""
 
+    def unit_in(self, rig: Surroundings) -> str:
+        """Returns the unit of what it reads in this rig."""
+        return self.unit
+
     def quantities(self, rig: Surroundings) -> Quantities:
-        return {"value reading": self.unit, "true_voltage noisy_voltage output_voltage": "V"}
+        return {"value reading": self.unit_in(rig), "true_voltage noisy_voltage output_voltage": "V"}
 
     @classmethod
     def problems(cls, elements: Mapping[str, Sensor], rig: Surroundings) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ from .elements.base import Quantities, Source
 from .sections import SECTIONS, Sections
 
 BETWEEN_SAMPLES = "between_samples"  # the frame of a trace that is repeated while time stands between two samples
-SWITCHES = {"enabled", "digital_input", "broken"}
+SWITCHES = {"enabled", "digital_input", "broken", "halted", "force_active"}
 _HELD = SWITCHES | {"input_voltage", "reading", "noisy_voltage", "output_voltage"}
 
 

@@ -123,6 +123,13 @@ def conversion(given: str, wanted: str) -> float:
     return source.factor / target.factor * cycles
 
 
+def per(unit: str, divisor: str) -> str:
+    """Returns the unit of a quotient, such as V/(m/s). An empty unit is that of a plain number."""
+    if not divisor:
+        return unit
+    return f"{unit or 1}/{divisor}" if divisor.isalpha() else f"{unit or 1}/({divisor})"
+
+
 def split_quantity(text: str) -> tuple[Decimal, str] | None:
     """Splits '5 kg' into its number and its unit. Returns None if the text does not have that form."""
     match = _QUANTITY.fullmatch(" ".join(text.replace("\N{MINUS SIGN}", "-").split()))

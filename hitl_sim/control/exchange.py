@@ -1,0 +1,167 @@
+"""The controllers' work in one exchange with the DAQ. Like a real controller, they see only volts."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..kernel.converters import quantise
+from ..kernel.jit import inner, kernel
+from ..kernel.memory import Record
+from ..kernel.schedule import Block, load_row
+from .filters import estimate_rates
+from .pid import closed_loop_volts, force_is_in_control, force_terms, position_terms, put_out, rest
+from .records import (
+    ACTUAL,
+    ACTUAL_ACCELERATION,
+    ACTUAL_VELOCITY,
+    DAMPING_FEEDBACK,
+    FORCE_FEEDBACK,
+    MASTER,
+    MASTER_ACCELERATION,
+    MASTER_FEEDBACK,
+    MASTER_VELOCITY,
+    NO_CHANNEL,
+    OPEN_LOOP,
+    OUTPUT,
+    POSITION_FEEDBACK,
+    Wiring,
+)
+
+NO_GROUP = -1
+_LONGEST_GAP = 5  # periods that one update may integrate over; after a longer silence the integrator has held
+
+
+@inner
+def _read(feedback: Record, outputs: np.ndarray) -> float:
+    if feedback.channel == NO_CHANNEL:
+        return 0.0
+    reading = feedback.zero + outputs[feedback.channel] * feedback.scale
+    if feedback.second_channel != NO_CHANNEL:
+        reading += outputs[feedback.second_channel] * feedback.second_scale
+    return float(reading)
+
+
+@inner
+def _first_loop(controller: Record, tick: int) -> int:
+    """Returns the number of the first loop at or after a tick."""
+    return int(-(-tick * controller.loops // controller.ticks))
+
+
+@inner
+def _is_running(controller: Record) -> bool:
+    return bool(controller.enable >= 0.5 and controller.halted == 0.0)
+
+
+@inner
+def _run_loop(wiring: Wiring, index: int, outputs: np.ndarray, loop: int, elapsed: float) -> None:
+    """Makes one loop, counted from the first of this exchange. `elapsed` is the time since the last one."""
+    controller, feedbacks = wiring.controllers[index], wiring.feedbacks[index]
+    rates, filters = wiring.rates[index], wiring.filters[index]
+    targets = wiring.samples[controller.targets + loop :]
+    force_targets = wiring.samples[controller.force_targets + loop :]
+    actual, master = _read(feedbacks[POSITION_FEEDBACK], outputs), _read(feedbacks[MASTER_FEEDBACK], outputs)
+    estimate_rates(rates[ACTUAL], filters[ACTUAL_VELOCITY], filters[ACTUAL_ACCELERATION], actual, elapsed)
+    target = targets[1]
+    if feedbacks[MASTER_FEEDBACK].channel != NO_CHANNEL:
+        estimate_rates(rates[MASTER], filters[MASTER_VELOCITY], filters[MASTER_ACCELERATION], master, elapsed)
+        target += controller.gear_ratio * master + controller.gear_offset
+    force = _read(feedbacks[FORCE_FEEDBACK], outputs)
+    error, force_error = target - actual, force_targets[1] - force
+    if loop == 0:  # the signals are those of the loop that is nearest to the sample
+        controller.target, controller.error = target, error
+        controller.force_target, controller.force, controller.force_error = force_targets[1], force, force_error
+    if not _is_running(controller):
+        rest(controller, filters[OUTPUT])
+        return
+    uses_force = False
+    if controller.mode == OPEN_LOOP:
+        volts = wiring.samples[controller.outputs + loop + 1] - controller.neutral_voltage
+    else:
+        damped = _read(feedbacks[DAMPING_FEEDBACK], outputs)
+        for_position = position_terms(controller, rates, targets, error, damped, elapsed)
+        for_force = force_terms(controller, force_targets, force_error, elapsed)
+        uses_force = force_is_in_control(controller, for_position, for_force, force_targets[1])
+        terms = for_force if uses_force else for_position
+        volts = closed_loop_volts(controller, filters[OUTPUT], terms, uses_force, elapsed)
+        if not uses_force and controller.following_error > 0.0 and not abs(error) <= controller.following_error:
+            controller.halted = 1.0
+    controller.force_active = 1.0 if uses_force else 0.0
+    controller.previous_error, controller.previous_force_error = error, force_error
+    put_out(controller, volts)
+
+
+@inner
+def _terminal_volts(controller: Record) -> float:
+    return float(controller.neutral_voltage + controller.held + controller.bias)
+
+
+@inner
+def _scanned_volts(controller: Record) -> float:
+    return float(min(max(_terminal_volts(controller), -controller.input_range), controller.input_range))
+
+
+@inner
+def _run_exchange(wiring: Wiring, index: int, outputs: np.ndarray, tick: int, last_tick: int) -> None:
+    """Makes a controller's loops from this tick to the next, and sets its command for that period."""
+    controller = wiring.controllers[index]
+    first, end = _first_loop(controller, tick), _first_loop(controller, tick + 1)
+    missed = first - _first_loop(controller, last_tick + 1)
+    if tick - last_tick > _LONGEST_GAP:
+        missed = 0
+        controller.previous_error = controller.previous_force_error = math.nan
+        wiring.rates[index, ACTUAL].previous = wiring.rates[index, MASTER].previous = math.nan
+    if controller.enable < 0.5:
+        controller.halted = 0.0
+    # In these whole numbers a loop lasts `ticks`, and the period lasts `loops`.
+    period_end = (tick + 1) * controller.loops
+    lead_in = min(first * controller.ticks, period_end) - tick * controller.loops
+    area = lead_in * _scanned_volts(controller) if lead_in else 0.0
+    for loop in range(first, end):
+        _run_loop(wiring, index, outputs, loop - first, controller.loop_time * (missed + 1))
+        area += min(controller.ticks, period_end - loop * controller.ticks) * _scanned_volts(controller)
+        missed = 0
+    controller.output = area / controller.loops if controller.takes_mean else _terminal_volts(controller)
+
+
+@inner
+def _halt_groups(controllers: np.ndarray) -> None:
+    for index in range(len(controllers)):
+        controller = controllers[index]
+        if controller.halted == 1.0 and controller.group != NO_GROUP:
+            for other in range(len(controllers)):
+                if controllers[other].group == controller.group and controllers[other].enable >= 0.5:
+                    controllers[other].halted = 1.0
+
+
+@kernel
+def update_controllers(wiring: Wiring, block: Block, outputs: np.ndarray, tick: int) -> None:
+    """Runs the controllers on one tick's outputs. A tick that was answered before keeps its answer."""
+    clock, terminals, history = wiring.clock[0], wiring.terminals, wiring.history
+    converter, width = wiring.converter[0], len(wiring.inputs)
+    if tick <= clock.tick:
+        return
+    load_row(wiring.words, block, tick)
+    for index in range(len(wiring.controllers)):
+        _run_exchange(wiring, index, outputs, tick, clock.tick)
+    _halt_groups(wiring.controllers)
+    # Each controller puts its output and its enable on the terminals.
+    for index in range(len(wiring.controllers)):
+        controller = wiring.controllers[index]
+        if not _is_running(controller):
+            rest(controller, wiring.filters[index, OUTPUT])
+            controller.output = _terminal_volts(controller)
+        terminals[controller.analog_channel] = controller.output
+        if controller.digital_channel != NO_CHANNEL:
+            terminals[converter.first_digital + controller.digital_channel] = 1.0 if _is_running(controller) else 0.0
+    # The converted terminals enter the ring, and those of `delay` ticks ago leave it.
+    rows = clock.delay + 1
+    for channel in range(width):
+        converted = terminals[channel]
+        if channel < converter.first_digital:
+            converted = quantise(converted, converter.range, converter.counts)
+        for filled in range(tick - min(tick - clock.tick, rows) + 1, tick + 1):
+            history[filled % rows * width + channel] = converted
+        wiring.inputs[channel] = history[(tick + 1) % rows * width + channel]
+    clock.tick = tick

@@ -1,0 +1,66 @@
+"""The controller's low-pass filters, and its estimates of velocity and acceleration."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ..kernel.jit import inner
+from ..kernel.memory import Record, record
+
+# y = b0 x + b1 x1 + b2 x2 - a1 y1 - a2 y2. The state is past inputs and outputs, so a new cut-off makes no jump.
+SECTION = record("b0 b1 b2 a1 a2 x1 x2 y1 y2", "is_on")
+SECTIONS_PER_FILTER = 2
+RATES = record("previous step raw_velocity velocity acceleration")  # of one reading; `step` is its last change
+
+
+def design(sections: np.ndarray, cut_off: float | None, order: int, loop_time: float) -> None:
+    """Writes the coefficients of a low-pass filter, and leaves its state alone.
+
+    Order 1 has the pole exp(-w h). Orders 2 and 4 are Butterworth filters, by the prewarped bilinear transform.
+    """
+    sections["is_on"] = 0
+    if cut_off is None:
+        return
+    if order == 1:
+        share = -math.expm1(-2 * math.pi * cut_off * loop_time)
+        coefficients = [(share, 0.0, 0.0, share - 1, 0.0)]
+    else:
+        warped, coefficients = math.tan(math.pi * cut_off * loop_time), []
+        for pair in range(order // 2):
+            damping = 2 * math.sin((2 * pair + 1) * math.pi / (2 * order)) * warped
+            scale = 1 + damping + warped**2
+            gain = warped**2 / scale
+            coefficients.append((gain, 2 * gain, gain, 2 * (warped**2 - 1) / scale, (1 - damping + warped**2) / scale))
+    for section, values in zip(sections, coefficients, strict=False):
+        section["b0"], section["b1"], section["b2"], section["a1"], section["a2"] = values
+        section["is_on"] = 1
+
+
+@inner
+def low_pass(sections: np.ndarray, value: float, restarts: bool) -> float:
+    """Steps a filter. If it `restarts`, it is as if its input had always had this value."""
+    for index in range(len(sections)):
+        section = sections[index]
+        if restarts or not section.is_on or not math.isfinite(section.y1):
+            section.x1 = section.x2 = section.y1 = section.y2 = value
+            continue
+        result = section.b0 * value + section.b1 * section.x1 + section.b2 * section.x2
+        result -= section.a1 * section.y1 + section.a2 * section.y2
+        section.x2, section.x1, section.y2, section.y1 = section.x1, value, section.y1, result
+        value = result
+    return value
+
+
+@inner
+def estimate_rates(
+    rates: Record, velocity_filter: np.ndarray, acceleration_filter: np.ndarray, reading: float, elapsed: float
+) -> None:
+    """Takes the first and second backward differences of a reading, each through its own filter."""
+    step = reading - rates.previous
+    is_known = math.isfinite(step)
+    velocity = step / elapsed if is_known else rates.raw_velocity
+    rates.velocity = low_pass(velocity_filter, velocity, False)
+    rates.acceleration = low_pass(acceleration_filter, (velocity - rates.raw_velocity) / elapsed, False)
+    rates.previous, rates.step, rates.raw_velocity = reading, step if is_known else 0.0, velocity
