@@ -34,7 +34,7 @@ def test_check_lists_the_wiring_and_warns_of_huge_noise(cli):
 def test_check_prints_an_engineers_first_sums(cli):
     printed = cli("check", "servo_axis", "--set", "carriage.pos.x=0.95")[1]
     assert re.search(r"ram +35.834 Hz +43.557 mm/s per V +35.745 mm/s per V +65.462 kN push, 44.087 kN pull", printed)
-    assert "io_rate (100 Hz) is too low for the natural frequency of 'ram'" in printed
+    assert "simulation.slow_motion=20" in printed
     assert "too low" not in cli("check", "servo_axis", "--set", "simulation.io_rate=1000")[1]
     hook_and_sling = re.search(r"line +(\S+) N +100.5 kN +0.4 %", cli("check", "crane")[1])
     assert float(hook_and_sling[1]) == pytest.approx((40 + 0.589 * 3) * 9.81, rel=0.01)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 from ..launcher.entry import add_rig_arguments
 from ..values.units import with_unit
 from .common import console, rig_from, table, warn
+from .slow_motion import add_length_unit, print_conversions
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -17,9 +18,10 @@ if TYPE_CHECKING:
     from ..rig.elements.axis import Axis
     from ..rig.rig import Rig
 
-_SAMPLES_A_CYCLE = 10
 
-add_arguments = add_rig_arguments
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser)
+    add_length_unit(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -35,6 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if wiring := list(_wiring(rig)):
         out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
     _print_axes_and_ropes(machine, out)
+    _print_io_advice(machine, out, arguments.length_unit)
     out.print(
         f"Step: {with_unit(plan.step, 's')}, {plan.steps_per_tick} in each I/O period at "
         f"{rig.simulation.io_rate:g} Hz. Limited by {plan.reason}."
@@ -61,17 +64,30 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _print_io_advice(machine: Machine, out: Console, length_unit: str) -> None:
+    """Warns of slow I/O, advises the slow motion for real devices, and converts the controllers' settings."""
+    from ..machine.io_advice import io_warnings, least_slow_motion
+
+    settings, advised = machine.rig.simulation, least_slow_motion(machine.plant)
+    for warning in io_warnings(machine.plant, every_drive=True):
+        warn(warning)
+    if settings.slow_motion > 1:
+        out.print(
+            f"Slow motion: the rig runs {settings.slow_motion:g} times slower than the machine, "
+            f"so an I/O period is {with_unit(settings.period, 's')} of the machine's time."
+        )
+    if advised > settings.slow_motion:
+        out.print(f"To tune a real controller through USB devices, set simulation.slow_motion to {advised}.")
+    shown = settings.slow_motion if settings.slow_motion > 1 else advised
+    if shown > 1:
+        print_conversions(out, machine.rig, shown, length_unit)
+
+
 def _axis_figures(machine: Machine, name: str, axis: Axis) -> list[str]:
     """Returns an axis's natural frequency, its speeds with no load, and what it can push and pull."""
     from ..physics.modes import axis_frequency
 
-    frequency, rate = axis_frequency(machine.plant.assembly, name), machine.rig.simulation.io_rate
-    if frequency and rate < _SAMPLES_A_CYCLE * frequency:
-        warn(
-            f"io_rate ({rate:g} Hz) is too low for the natural frequency of '{name}' ({frequency:.3g} Hz): "
-            f"a controller needs about {_SAMPLES_A_CYCLE * frequency:.0f} Hz to act on that resonance as "
-            f"it would on the machine"
-        )
+    frequency = axis_frequency(machine.plant.assembly, name)
     _, speed_unit, effort_unit = axis.motion.units
     unloaded, stall, speeds = axis.unloaded_speeds(), axis.stall_efforts(), ["-", "-"]
     if unloaded and axis.drive and axis.drive.units_per_volt:

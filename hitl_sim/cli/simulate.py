@@ -9,6 +9,7 @@ from pathlib import Path
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
 from .common import progress_bar, quantity, rig_from
+from .slow_motion import warn_of_slow_io
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +36,8 @@ def execute(arguments: argparse.Namespace) -> int:
     machine = machine_for(rig, arguments.replay)
     refuse_overwriting([arguments.out, arguments.plot])
     duration = duration_of(machine.rig)
+    if not arguments.replay:
+        warn_of_slow_io(rig)
     chosen = [name.strip() for name in (arguments.signals or "").split(",") if name.strip() not in ("", "time")]
     signals = [find_signal(machine.signals, name) for name in dict.fromkeys(chosen or machine.signals)]
     names = [signal.name for signal in signals]

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
 from .common import progress_bar, rig_from
+from .slow_motion import warn_of_slow_io
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -58,6 +59,7 @@ def execute(arguments: argparse.Namespace) -> int:
     check_sweep(rig, cases, measures, arguments.jobs)
     journal_path = Path(f"{arguments.out}.partial")
     refuse_overwriting([arguments.out, arguments.plot, journal_path])
+    warn_of_slow_io(rig)
     kind = image_format(arguments.plot) if arguments.plot else ""
     libraries = [version(name) for name in ("numba", "numpy", "scipy")]
     journal = Journal(journal_path, identity_of(rig, cases, measures, libraries), cases, headings)

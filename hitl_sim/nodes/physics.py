@@ -18,6 +18,7 @@ from ..live.run import LiveRun
 from ..live.scheduler import TickScheduler
 from ..live.states import ENDED, FAILED, FINISHED, STOPPED, WAITING
 from ..machine.headroom import measure_headroom
+from ..machine.io_advice import io_warnings
 from ..machine.machine import Machine
 from ..record.tick_info import TickInfo
 from ..values.errors import InputError, RunError
@@ -50,6 +51,8 @@ class PhysicsNode(BaseNode):
         self.requests = SlowRequests()
         PhysicsServices(self, self.live_run, self.scheduler, self.requests, self.publish)
         self._sliders = SliderParameters(self, self.live_run)
+        for warning in io_warnings(self.live_run.machine.plant, options.back_end):
+            self.get_logger().warning(warning)
         if options.time == "real":
             self._check_headroom()
 

@@ -1,0 +1,63 @@
+"""Prints the warning about slow I/O, and the controllers' settings for slow motion."""
+
+from __future__ import annotations
+
+import argparse
+from typing import TYPE_CHECKING
+
+from .common import table, warn
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+    from ..rig.rig import Rig
+
+
+def add_length_unit(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--length-unit", choices=("mm", "in"), default="mm", help="of the controller's settings (default: mm)"
+    )
+
+
+def warn_of_slow_io(rig: Rig, source: str = "") -> None:
+    """Warns if the I/O is too slow for a loop of this rig, run offline. `source` tells it from other rigs."""
+    from ..machine.io_advice import io_warnings
+    from ..machine.machine import Machine
+    from ..values.errors import InputError, RunError
+
+    if not rig.controllers:
+        return
+    try:
+        machine = Machine(rig, closed_loop=True)
+        machine.run_to(0)
+    except (InputError, RunError):  # the command reports this in its own way, or varies the rig until it runs
+        return
+    for warning in io_warnings(machine.plant):
+        warn(f"{source}: {warning}" if source else warning)
+
+
+def print_conversions(out: Console, rig: Rig, slow_motion: float, length_unit: str = "mm") -> None:
+    """Prints each controller's settings for the machine and for the slowed rig, and what does not carry."""
+    from ..control.slow_motion import notes_on, settings_of
+
+    for name in rig.controllers:
+        headings = [f"Setting of '{name}'", "Unit", "Machine", f"Rig at {slow_motion:g}x", "To the rig", "Back"]
+        rows = [
+            (
+                setting.name,
+                setting.unit,
+                f"{setting.machine:.5g}",
+                f"{setting.on_rig(slow_motion):.5g}",
+                setting.rule(slow_motion),
+                setting.rule(slow_motion, back=True),
+            )
+            for setting in settings_of(rig, name, length_unit)
+        ]
+        out.print(table(headings, rows))
+        for note in notes_on(rig, name, slow_motion):
+            out.print(f"'{name}': {note}")
+    out.print(
+        f"On the rig, divide every commanded speed and frequency by {slow_motion:g} and every acceleration by "
+        f"{slow_motion**2:.10g}, and multiply every time by {slow_motion:g}. Positions and forces stay. "
+        "The rig file keeps the machine's values."
+    )
