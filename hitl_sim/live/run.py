@@ -82,8 +82,18 @@ class LiveRun:
 
     def _note_events(self) -> None:
         for fired in self.machine.fired[self._events_noted :]:
-            self._note(fired.changes, "event", fired.time, self.tick)
+            self._announce(fired.changes, "event", fired.time)
+            # What this tick's sample caused must not reach the controllers before they have answered that sample.
+            if fired.follows_sample and fired.time == self.machine.time:
+                self._changes_for_next_tick.append(fired.changes)
+            else:
+                self.changes.add(fired.changes, self.tick)
         self._events_noted = len(self.machine.fired)
+
+    def _log_waiting_changes(self) -> None:
+        for changes in self._changes_for_next_tick:
+            self.changes.add(changes, self.tick + 1)
+        self._changes_for_next_tick.clear()
 
     def _build(self, slider_values: dict[str, float]) -> Start:
         rig = self._original.with_changes(slider_values) if slider_values else self._original
@@ -93,6 +103,7 @@ class LiveRun:
 
     def _begin(self, start: Start) -> None:
         self.machine, self.report_curves, self.tick, self._events_noted = start.machine, start.report_curves, 0, 0
+        self._changes_for_next_tick: list[dict[str, Any]] = []
         self.arbiter = Arbiter(
             self.machine.rig,
             self.machine.plant.commands,
@@ -123,6 +134,7 @@ class LiveRun:
 
     def advance(self, now: float) -> bool:
         """Applies the newest commands and steps one I/O period. Returns whether an axis's fault changed."""
+        self._log_waiting_changes()
         has_changed = self.arbiter.apply(self.tick, now)
         if self._replay:
             for changes in self._replay.changes.get(self.tick, ()):
@@ -143,8 +155,7 @@ class LiveRun:
         self.change(values, "slider")
         self._slider_values.update(values)
 
-    def _note(self, changes: dict[str, Any], cause: str, time_s: float, holds_from: int) -> None:
-        self.changes.add(changes, holds_from)
+    def _announce(self, changes: dict[str, Any], cause: str, time_s: float) -> None:
         self.unpublished_changes.append(
             {"resets": self.resets, "tick": self.tick, "time": time_s, "cause": cause, "set": changes}
         )
@@ -163,7 +174,10 @@ class LiveRun:
         return change
 
     def apply(self, change: PreparedChange, cause: Cause) -> None:
-        self._note(self.machine.apply(change), cause, self.machine.time, self.tick + 1)
+        changes = self.machine.apply(change)
+        self._log_waiting_changes()
+        self.changes.add(changes, self.tick + 1)
+        self._announce(changes, cause, self.machine.time)
         self.machine.run_to(self.machine.plant.step_count)  # so that a paused rig shows it
         self._note_events()
 

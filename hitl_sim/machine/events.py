@@ -21,6 +21,7 @@ class Fired(NamedTuple):
     time: float
     cause: str
     changes: dict[str, Any]
+    follows_sample: bool = False  # the controllers had answered this step's sample by then
 
 
 class EventsAndChecks:
@@ -77,6 +78,10 @@ class EventsAndChecks:
     def due(self, step: int) -> Iterator[Event]:
         while self.next_step <= step:
             yield self._timed.pop()[1]
+
+    @property
+    def has_tripped_on_a_sample(self) -> bool:
+        return bool((self.triggers["has_tripped"] & self.triggers["is_held"]).any())
 
     def tripped(self) -> Iterator[Event]:
         for trigger, event in zip(self.triggers, self._conditional, strict=True):

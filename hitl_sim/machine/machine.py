@@ -79,6 +79,7 @@ class Machine:
         )
         self._run_unrecorded = unchecked(run_steps)
         self._is_stale = True
+        self._sampled_step = -1  # the last at which a sampled signal raised an event
         if closed_loop:
             self.plant.commands.listen_to_drives()
 
@@ -151,6 +152,8 @@ class Machine:
             last = min(until, first + longest, self.events_and_checks.next_step)
             is_due = last == self.events_and_checks.next_step
             if self._call(first, last, recording, is_due):
+                if self.events_and_checks.has_tripped_on_a_sample:
+                    self._sampled_step = self.plant.step_count
                 for event in self.events_and_checks.tripped():
                     self._fire(event)
             elif last == until and not is_due:
@@ -159,7 +162,8 @@ class Machine:
     def _fire(self, event: Event) -> None:
         cause = f"when {event.when}" if event.when else "timed event"
         try:
-            self.fired.append(Fired(self.plant.time, cause, self.change(event.set, "event")))
+            follows_sample = self._sampled_step == self.plant.step_count
+            self.fired.append(Fired(self.plant.time, cause, self.change(event.set, "event"), follows_sample))
         except InputError as error:  # each is valid alone, but earlier changes may have ruled it out
             raise RunError(f"at t = {self.plant.time:g} s, an event could not be applied: {error}") from None
 
