@@ -17,6 +17,7 @@ _HOMES = {
     "studies.testing": "judge",
     "values.errors": "InputError RigError RunError",
     "rig.controllers": "Controller",
+    "rig.derived": "DerivedSignal",
     "rig.elements.actuators": "RigidActuator",
     "rig.elements.axis": "Drive",
     "rig.elements.contacts": "Contact",

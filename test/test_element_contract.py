@@ -57,7 +57,7 @@ def rig_with(kind, **simulation):
 
 
 def test_every_section_of_the_physics_has_a_kind_and_an_example():
-    physical = {key for key in SECTIONS if nested_specs(Sections, key)[0].source == "physics"}
+    physical = {key for key in SECTIONS if nested_specs(Sections, key)[0].source == "physics"} - {"signals"}
     assert {kind.section for kind in KINDS} == {*physical, "ground"} == set(EXAMPLES)
 
 

@@ -136,12 +136,12 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
             if (signal := machine.signals.get(f"{name}.{quantity}"))
         ]
         yield name, section[:-1], f"{' - '.join(link.path)}: {', '.join(figures)}"
+    for name, derived in rig.named("signals"):
+        value = with_unit(machine.read(f"{name}.value"), machine.signals[f"{name}.value"].unit)
+        yield name, "signal", f"{derived.expression}: {value}"
     for name, sensor in rig.named("sensors"):
-        yield (
-            name,
-            sensor.type.replace("_", " "),
-            f"{with_unit(machine.read(f'{name}.value'), sensor.unit)}, {machine.read(f'{name}.true_voltage'):.4f} V",
-        )
+        value = with_unit(machine.read(f"{name}.value"), sensor.unit_in(rig))
+        yield name, sensor.type.replace("_", " "), f"{value}, {machine.read(f'{name}.true_voltage'):.4f} V"
     for name, controller in rig.named("controllers"):
         yield (
             name,
@@ -176,7 +176,7 @@ def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:
     ):
         sensor = rig.sensors[name]
         scaling = (
-            f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit}/V, "
-            f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit}"
+            f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit_in(rig)}/V, "
+            f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit_in(rig)}"
         )
         yield f"{output}{channel}", name, f"{scaling}; safe at {sensor.safe_voltage:g} V"

@@ -97,10 +97,10 @@ def _held_volts(assignments: list[str], rig: Rig | None, terminals: Terminals) -
     for assignment in assignments:
         name, _, value = assignment.partition("=")
         try:
-            if name in sensors:
+            if rig and name in sensors:
                 sensor = sensors[name]
                 channel = sensor.output_channel or 0
-                volts = (to_number(value, sensor.unit) - sensor.value_at_zero_volts) * sensor.volts_per_unit
+                volts = (to_number(value, sensor.unit_in(rig)) - sensor.value_at_zero_volts) * sensor.volts_per_unit
             elif name in map(str, range(terminals.analog_outputs)):
                 channel, volts = int(name), to_number(value, "V")
             else:

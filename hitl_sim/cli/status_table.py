@@ -60,7 +60,13 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         if f"physics: axis {name}" in entries
     ]
     sensors = [
-        _row(name, entries[f"sensors: {name}"], value=sensor.unit, reading=sensor.unit, output_voltage="V")
+        _row(
+            name,
+            entries[f"sensors: {name}"],
+            value=sensor.unit_in(rig),
+            reading=sensor.unit_in(rig),
+            output_voltage="V",
+        )
         for name, sensor in rig.named("sensors")
         if f"sensors: {name}" in entries
     ]

@@ -18,7 +18,8 @@ RATES = record("previous step raw_velocity velocity acceleration")  # of one rea
 def design(sections: np.ndarray, cut_off: float | None, order: int, loop_time: float) -> None:
     """Writes the coefficients of a low-pass filter, and leaves its state alone.
 
-    Order 1 has the pole exp(-w h). Orders 2 and 4 are Butterworth filters, by the prewarped bilinear transform.
+    Order 1 has the pole exp(-w h). Orders 2 and 4 are Butterworth filters, by the bilinear transform.
+    They are not prewarped: how an RMC does it is not known, and this way has the more lag.
     """
     sections["is_on"] = 0
     if cut_off is None:
@@ -27,12 +28,14 @@ def design(sections: np.ndarray, cut_off: float | None, order: int, loop_time: f
         share = -math.expm1(-2 * math.pi * cut_off * loop_time)
         coefficients = [(share, 0.0, 0.0, share - 1, 0.0)]
     else:
-        warped, coefficients = math.tan(math.pi * cut_off * loop_time), []
+        half_angle, coefficients = math.pi * cut_off * loop_time, []
         for pair in range(order // 2):
-            damping = 2 * math.sin((2 * pair + 1) * math.pi / (2 * order)) * warped
-            scale = 1 + damping + warped**2
-            gain = warped**2 / scale
-            coefficients.append((gain, 2 * gain, gain, 2 * (warped**2 - 1) / scale, (1 - damping + warped**2) / scale))
+            damping = 2 * math.sin((2 * pair + 1) * math.pi / (2 * order)) * half_angle
+            scale = 1 + damping + half_angle**2
+            gain = half_angle**2 / scale
+            coefficients.append(
+                (gain, 2 * gain, gain, 2 * (half_angle**2 - 1) / scale, (1 - damping + half_angle**2) / scale)
+            )
     for section, values in zip(sections, coefficients, strict=False):
         section["b0"], section["b1"], section["b2"], section["a1"], section["a2"] = values
         section["is_on"] = 1

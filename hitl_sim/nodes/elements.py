@@ -42,7 +42,7 @@ class ElementTopics:
 
 def sensor_topics(node: Node, rig: Rig) -> ElementTopics:
     def blank(name: str) -> Any:
-        message = {"N": WrenchStamped, "Pa": FluidPressure}.get(rig.sensors[name].unit, Vector3Stamped)()
+        message = {"N": WrenchStamped, "Pa": FluidPressure}.get(rig.sensors[name].unit_in(rig), Vector3Stamped)()
         message.header.frame_id = name
         return message
 

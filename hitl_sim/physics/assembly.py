@@ -5,11 +5,13 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
+from ..rig.derived import ENERGY
 from ..rig.elements.axis import Axis
 from ..rig.rig import Rig
 from ..rig.sections import SECTIONS
 from ..rig.sensors import Sensor
 from .bounds import PointMasses, StiffnessBound
+from .derived import order_of_evaluation, place_programs
 from .drives import configure_axis
 from .kind import Kind
 from .layout import Layout
@@ -21,7 +23,9 @@ KIND_OF = {kind.section: kind for kind in KINDS}
 
 def _refuse_unknown_sections(rig: Rig) -> None:
     for section in SECTIONS:
-        if section not in KIND_OF and any(element.source == "physics" for _, element in rig.named(section)):
+        if section not in (*KIND_OF, "signals") and any(
+            element.source == "physics" for _, element in rig.named(section)
+        ):
             raise NotImplementedError(f"the section '{section}' has no entry in KINDS")
 
 
@@ -31,12 +35,17 @@ class Assembly:
     def __init__(self, rig: Rig) -> None:
         _refuse_unknown_sections(rig)
         names = {kind.section: kind.order(rig) for kind in KINDS}
-        self.layout = layout = Layout(rig, {**names, "sensors": sorted(rig.sensors)}, memory_for(rig))
+        names.update(signals=order_of_evaluation(rig), sensors=sorted(rig.sensors))
+        self.layout = layout = Layout(rig, names, memory_for(rig))
         self.model = Model(layout.memory.words, **layout.memory.blocks)
         self.model.axes["external"] = math.nan
         for kind in KINDS:
             for name in names[kind.section]:
                 kind.place(layout, name, getattr(rig, kind.section)[name])
+        place_programs(layout)
+        read = [signal for derived in rig.signals.values() for signal in derived.reads]
+        read += [f"{sensor.measurand.element}.{sensor.measurand.quantity}" for sensor in rig.sensors.values()]
+        self.model.world["reads_energy"] = ENERGY in read
         self.use_step(1)
 
     @property
@@ -60,13 +69,13 @@ class Assembly:
             element = rig.element(name)
             if isinstance(element, Sensor):
                 configure_probe(layout, name, element)
-            else:
+            elif name not in rig.signals:
                 KIND_OF[str(rig.section_of(name))].configure(layout, name, element)
             if isinstance(element, Axis):
                 configure_axis(layout, name, element)
         for kind in KINDS:
             kind.configure_shared(layout)
-        self.model.world["has_filters"] = self.model.sensors["smoothing"].any()
+        self.model.world["has_filters"] = self.model.sensors["smoothing"].any() or self.model.sensors["delay"].any()
 
     def bounds(self) -> tuple[PointMasses, list[StiffnessBound]]:
         """Returns the joints as they are now, and the stiffness and damping of every element."""

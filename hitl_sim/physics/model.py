@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..kernel.memory import FLOAT, Memory, Shape
 from ..rig.rig import Rig
+from .derived import DERIVED, INSTRUCTION, STACK_DEPTH
 from .drives import AXIS
 from .elements.actuators import Actuators
 from .elements.contacts import Contacts
@@ -17,7 +18,7 @@ from .elements.rods import Rods
 from .elements.ropes import Ropes
 from .elements.springs import Springs
 from .kind import Kind
-from .probes import MEASURANDS_PER_SENSOR, PROBE
+from .probes import MEASURANDS_PER_SENSOR, PROBE, RING_LENGTH, delayed_sensors
 from .world import WORLD
 
 # In the order in which they are placed: the joints come first.
@@ -27,7 +28,11 @@ _RECORDS = {
     "world": WORLD,
     **{block: dtype for kind in KINDS for block, dtype in kind.records.items()},
     "axes": AXIS,
+    "signals": DERIVED,
+    "instructions": INSTRUCTION,
+    "stack": FLOAT,
     "sensors": PROBE,
+    "rings": FLOAT,  # of the sensors with a delay
     "measurands": FLOAT,
     "targets": FLOAT,  # of the checks
     "inputs": FLOAT,  # of the DAQ
@@ -44,7 +49,11 @@ def memory_for(rig: Rig) -> Memory:
         "world": 1,
         **{block: shape for kind in KINDS for block, shape in kind.blocks(rig).items()},
         "axes": len(rig.axes),
+        "signals": len(rig.signals),
+        "instructions": sum(len(derived.program) for derived in rig.signals.values()),
+        "stack": STACK_DEPTH if rig.signals else 0,
         "sensors": len(rig.sensors),
+        "rings": (len(delayed_sensors(rig)), RING_LENGTH),
         "measurands": MEASURANDS_PER_SENSOR * len(rig.sensors),
         "targets": len(rig.checks),
         "inputs": rig.daq.terminals.input_width,

@@ -1,4 +1,4 @@
-"""What each sensor reads of the physics, and its low-pass filter."""
+"""What each sensor reads of the physics, with its low-pass filter and its delay."""
 
 from __future__ import annotations
 
@@ -7,41 +7,71 @@ import math
 import numpy as np
 
 from ..kernel.jit import inner
-from ..kernel.memory import record
+from ..kernel.memory import Record, record
+from ..rig.rig import Rig
 from ..rig.sensors import Sensor
 from .layout import Layout
 from .points import line
 
 MEASURANDS_PER_SENSOR = 4  # the value, and the force on a joint as x, y and z
+RING_LENGTH = 1024  # of a delayed sensor. A delay of more steps than that keeps only every `stride`th value
 _NO_ADDRESS = -1
 
-# What one sensor reads: the word at `address`, or else the distance between two joints.
-PROBE = record("raw previous smoothing", "address a b")
+# What one sensor reads: the word at `address`, or else the distance between two joints. `delay` is in steps.
+PROBE = record("raw previous filtered smoothing delay", "address a b ring stride")
 
 
 @inner
-def read_probes(probes: np.ndarray, measurands: np.ndarray, words: np.ndarray, joints: np.ndarray, step: int) -> None:
+def _delayed(probe: Record, rings: np.ndarray, step: int) -> float:
+    """Stores the filtered value, and returns that of `delay` ago, interpolated. Before time zero it was constant."""
+    if probe.delay == 0.0:
+        return float(probe.filtered)
+    if step % probe.stride == 0:
+        rings[probe.ring, step // probe.stride % RING_LENGTH] = probe.filtered
+    place = max(step - probe.delay, 0.0) / probe.stride
+    before = int(place)
+    value = rings[probe.ring, before % RING_LENGTH]
+    if place > before:
+        value += (place - before) * (rings[probe.ring, (before + 1) % RING_LENGTH] - value)
+    return float(value)
+
+
+@inner
+def read_probes(
+    probes: np.ndarray, measurands: np.ndarray, rings: np.ndarray, words: np.ndarray, joints: np.ndarray, step: int
+) -> None:
     for index in range(len(probes)):
         probe, at = probes[index], MEASURANDS_PER_SENSOR * index
         joint = joints[probe.a]
         probe.raw = line(joint, joints[probe.b])[0] if probe.address == _NO_ADDRESS else words[probe.address]
         if probe.smoothing == 0.0 or step == 0:
-            measurands[at] = probe.previous = probe.raw
+            probe.filtered = probe.previous = probe.raw
+        measurands[at] = _delayed(probe, rings, step)
         measurands[at + 1], measurands[at + 2], measurands[at + 3] = joint.fx, joint.fy, joint.fz
 
 
 @inner
-def filter_probes(probes: np.ndarray, measurands: np.ndarray) -> None:
+def filter_probes(probes: np.ndarray, measurands: np.ndarray, rings: np.ndarray, step: int) -> None:
     """Steps each first-order low-pass: y += (1 - exp(-w h)) (the mean of the input over the step - y)."""
     for index in range(len(probes)):
-        probe, at = probes[index], MEASURANDS_PER_SENSOR * index
-        measurands[at] += probe.smoothing * (0.5 * (probe.raw + probe.previous) - measurands[at])
+        probe = probes[index]
+        probe.filtered += probe.smoothing * (0.5 * (probe.raw + probe.previous) - probe.filtered)
         probe.previous = probe.raw
+        measurands[MEASURANDS_PER_SENSOR * index] = _delayed(probe, rings, step)
+
+
+def delayed_sensors(rig: Rig) -> list[str]:
+    """Returns the sensors that have a ring, in the order of the rings."""
+    return [name for name, sensor in rig.named("sensors") if sensor.delay]
 
 
 def configure_probe(layout: Layout, name: str, sensor: Sensor) -> None:
     element, quantity, between = sensor.measurand
     layout.write(name, smoothing=-math.expm1(-2 * math.pi * (sensor.bandwidth or 0.0) / layout.schedule.rate))
+    if sensor.delay:
+        steps = round(sensor.delay * layout.schedule.rate, 9)
+        stride = max(math.ceil(steps / (RING_LENGTH - 2)), 1)
+        layout.write(name, delay=steps, stride=stride, ring=delayed_sensors(layout.rig).index(name))
     if between:
         layout.write(name, address=_NO_ADDRESS, a=layout.index[between[0]], b=layout.index[between[1]])
     else:

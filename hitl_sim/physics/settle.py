@@ -80,7 +80,7 @@ def _relax(model: Model, block: Block, steps: int, tolerance: float, previous: f
 
 def _static_copy(assembly: Assembly, caution: float) -> tuple[Assembly, float]:
     """Returns the rig with its axes held, its time stopped and its inertias replaced; and the force tolerance."""
-    rig = assembly.rig.model_copy(update={"sensors": {}, "controllers": {}})
+    rig = assembly.rig.model_copy(update={"signals": {}, "sensors": {}, "controllers": {}})
     for kind in KINDS:
         rig = kind.replace_for_settling(rig)
     still = Assembly(rig)

@@ -8,6 +8,7 @@ from __future__ import annotations
 from ..kernel.jit import inner, kernel
 from ..kernel.schedule import Block, load_row
 from .chains import add_chain_forces, measure_chains, move_chains
+from .derived import derive
 from .elements.actuators import add_actuator_forces, aim_actuators, move_actuators, place_tips
 from .elements.contacts import add_contact_forces
 from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, aim_valves
@@ -51,7 +52,12 @@ def observe(model: Model) -> None:
     """Sets the signals that the step itself does not need, and what the sensors read."""
     measure_joints(model.joints)
     measure_chains(model.ropes, model.rope_points)
-    read_probes(model.sensors, model.measurands, model.words, model.joints, model.world[0].step)
+    world = model.world[0]
+    if world.reads_energy:
+        add_up_energy(model)
+    if len(model.signals):
+        derive(model.signals, model.instructions, model.stack, model.words, world.step * world.h)
+    read_probes(model.sensors, model.measurands, model.rings, model.words, model.joints, world.step)
 
 
 @inner
@@ -110,4 +116,4 @@ def step(model: Model, block: Block, moving: bool) -> None:
     add_actuator_forces(model.actuators, joints, world)
     if moving and world.has_filters:
         observe(model)
-        filter_probes(model.sensors, model.measurands)
+        filter_probes(model.sensors, model.measurands, model.rings, world.step)

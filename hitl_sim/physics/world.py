@@ -11,7 +11,7 @@ STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the s
 
 WORLD = record(
     "h gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
-    "step steps_per_tick has_midpoint has_filters fault",
+    "step steps_per_tick has_midpoint has_filters reads_energy fault",
 )
 
 

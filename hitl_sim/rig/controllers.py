@@ -68,7 +68,7 @@ def feedback_unit(feedback: Feedback | None, rig: Surroundings) -> str:
     """Returns the unit of one sensor, or of the differential force from two."""
     if isinstance(feedback, tuple):
         return "N"
-    return rig.sensors[feedback].unit_in(rig) if feedback in rig.sensors else ""
+    return rig.sensors[feedback].unit_in(rig) if feedback and feedback in rig.sensors else ""
 
 
 def _feedback_problems(location: Location, feedback: Feedback | None, rig: Surroundings) -> Iterator[Problem]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import unicodedata
 from collections.abc import Mapping
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import ValidationError
 from ..values.errors import InputError, Problem, RigError, quoted, suggestion
 from ..values.fields import Spec, explain, nested_specs, null_means_default
 from ..values.functions import Table
+from ..values.profiles import Chirp, Moves
 from .sections import SECTIONS, SETTINGS, AnyRig, Sections
 from .validation import find_problems
 
@@ -53,6 +55,24 @@ def _part_index(key: str, value: Any, rest: list[str]) -> int:
     return int(rest[1])
 
 
+def _entry(data: Any, key: str, part: str) -> Any:
+    """Returns the key or the index that one part of a path means, within moves or a chirp."""
+    entries: dict[str, Any] = {}
+    if isinstance(data, dict | list):
+        entries = {str(entry): entry for entry in (data if isinstance(data, dict) else range(len(data)))}
+    if part not in entries:
+        raise InputError(f"{key} has no part {quoted(part)}{suggestion(part, entries)}")
+    return entries[part]
+
+
+def _with_entry(data: Any, key: str, rest: list[str], new: Any) -> Any:
+    if not rest:
+        return new
+    entry, changed = _entry(data, key, rest[0]), copy.copy(data)
+    changed[entry] = _with_entry(data[entry], rest[0], rest[1:], new)
+    return changed
+
+
 def _read(value: Any, key: str, rest: list[str]) -> Any:
     if not rest:
         return value
@@ -61,6 +81,11 @@ def _read(value: Any, key: str, rest: list[str]) -> Any:
         return _read(getattr(value, rest[0]), rest[0], rest[1:])
     if isinstance(value, Table):
         return float(value.values[_part_index(key, value.as_data(), rest)])
+    if isinstance(value, Moves | Chirp):
+        value = value.as_data()
+        for part in rest:
+            value, key = value[_entry(value, key, part)], part
+        return value
     if value is None:
         return None
     return _read(value[_part_index(key, value, rest)], rest[0], rest[1:])
@@ -75,7 +100,9 @@ def value_of(rig: Sections, path: str) -> Any:
 def _with_part(old: Any, key: str, rest: list[str], new: Any) -> Any:
     if not rest:
         return new
-    old = old.as_data() if isinstance(old, Table) else old
+    old = old.as_data() if isinstance(old, Table | Moves | Chirp) else old
+    if isinstance(old, dict) and old.keys() & {"moves", "chirp"}:
+        return _with_entry(old, key, rest, new)
     index = _part_index(key, old, rest)
     if isinstance(old, dict):
         return {"table": [[time, new if at == index else value] for at, (time, value) in enumerate(old["table"])]}

@@ -11,7 +11,8 @@ from pydantic import Field, ValidationInfo, field_validator, model_validator
 
 from ..values.errors import InputError, quoted, refuse
 from ..values.fields import Number, OfTime, Ratio, Spec, Text, Time
-from ..values.functions import Function, Varying, read_time_function
+from ..values.functions import Function, Varying
+from ..values.time_functions import read_time_function
 from ..values.units import to_number
 from .display import Caption
 

@@ -25,6 +25,7 @@ def rig_schema() -> dict[str, Any]:
     schema = _loosened(Rig.model_json_schema())
     schema["properties"]["extends"] = {"type": "string", "description": "A shipped rig, or a file, to start from."}
     schema["$defs"]["PlotCurve"]["type"] = ["object", "string"]
+    schema["$defs"]["DerivedSignal"]["type"] = ["object", "string"]
     schema["$defs"]["Controller"]["properties"]["enable"]["type"].append("boolean")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "hitl_sim rig", **schema}
 

@@ -11,6 +11,7 @@ from pydantic import Field
 
 from ..values.fields import Spec, Text, Whole, listing, nested_specs
 from .controllers import Controller
+from .derived import DerivedSignal
 from .display import Plot
 from .elements.actuators import RigidActuator
 from .elements.axis import Axis
@@ -42,6 +43,7 @@ class Sections(Spec):
     contacts: dict[Text, Contact] = {}
     actuators: dict[Text, RigidActuator] = {}
     cylinders: dict[Text, Cylinder] = {}
+    signals: dict[Text, DerivedSignal] = {}
     sensors: dict[Text, AnySensor] = {}
     controllers: dict[Text, Controller] = {}
     events: list[Event] = []

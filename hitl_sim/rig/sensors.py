@@ -4,13 +4,15 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Iterator, Mapping
-from typing import Annotated, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
 from ..values import limits
 from ..values.errors import Problem, refuse
 from ..values.fields import Frequency, Length, Number, Pair, Ratio, Spec, Text, Volts, Whole
+from ..values.units import per
+from .derived import physics_unit, unreadable
 from .elements.base import Element, Quantities, Surroundings, missing, wrong_dimension
 
 _Positive = Annotated[float, Number("V", positive=True)]
@@ -43,22 +45,25 @@ class Measurand(NamedTuple):
 
 class Sensor(Element):
     source = "sensors"
-    fixed_keys = {"type", "output_channel"}
-    unit: ClassVar[str]
+    fixed_keys = {"type", "output_channel", "delay"}
+    unit: ClassVar[str]  # where its type alone says so; `unit_in` serves every sensor
 
     output_channel: Annotated[Whole, Field(ge=0, lt=limits.CHANNELS)] | None = None
     safe_voltage: Volts = 0.0
     bandwidth: Frequency | None = None
     fault: Literal["none", "open", "short", "frozen"] = "none"
     noise: Noise = Field(default_factory=Noise)
+    delay: Annotated[float, Number("s", least=0, most=limits.SENSOR_DELAY)] = 0.0
+    resolution: Annotated[float, Number(None, least=0)] = 0.0
+
+    if TYPE_CHECKING:  # a key of some sensors, and a property of the others
+
+        @property
+        def volts_per_unit(self) -> float: ...
 
     @property
     @abc.abstractmethod
     def measurand(self) -> Measurand: ...
-
-    @property
-    @abc.abstractmethod
-    def volts_per_unit(self) -> float: ...
 
     @property
     @abc.abstractmethod
@@ -84,6 +89,7 @@ class Sensor(Element):
         }
         for name, sensor in elements.items():
             yield from wrong_dimension((name, "noise", "thermal_error"), sensor.noise.thermal_error, "1/K", "")
+            yield from wrong_dimension((name, "resolution"), sensor.resolution, sensor.unit_in(rig))
             yield from (problem.within(name) for problem in sensor.measurand_problems(rig, signals))
 
     @property
@@ -205,4 +211,45 @@ class PressureSensor(Sensor):
         return self.full_scale_voltage
 
 
-AnySensor = Annotated[LoadCell | DisplacementSensor | PressureSensor, Field(discriminator="type")]
+class SignalSensor(Sensor):
+    """Reads any signal of the physics."""
+
+    fixed_keys = {"signal"}
+
+    type: Literal["signal"] = "signal"
+    signal: Text
+    volts_per_unit: Annotated[float, Number(None)]
+    zero: Annotated[float, Number(None)] = 0.0
+    full_scale_voltage: _Positive = 10.0
+
+    @property
+    def measurand(self) -> Measurand:
+        element, _, quantity = self.signal.rpartition(".")
+        return Measurand(element, quantity)
+
+    def unit_in(self, rig: Surroundings) -> str:
+        return physics_unit(self.signal, rig) or ""
+
+    def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
+        yield from unreadable(("signal",), self.signal, rig)
+        unit = physics_unit(self.signal, rig)
+        if unit is not None:
+            yield from wrong_dimension(("volts_per_unit",), self.volts_per_unit, per("V", unit))
+            yield from wrong_dimension(("zero",), self.zero, unit)
+
+    @property
+    def full_scale_volts(self) -> float:
+        return self.full_scale_voltage
+
+    @property
+    def value_at_zero_volts(self) -> float:
+        return self.zero
+
+    @model_validator(mode="after")
+    def _has_scale(self) -> SignalSensor:
+        if abs(self.volts_per_unit) < 1 / limits.MAGNITUDE:
+            raise refuse("volts_per_unit", "must not be zero")
+        return self
+
+
+AnySensor = Annotated[LoadCell | DisplacementSensor | PressureSensor | SignalSensor, Field(discriminator="type")]

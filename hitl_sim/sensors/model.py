@@ -20,6 +20,7 @@ SENSOR = record(
     "value fx fy fz reading true_voltage noisy_voltage output_voltage volts_per_unit value_at_zero full_scale "
     "white nonlinearity hysteresis repeatability thermal mains mains_cycles_per_tick "  # shares of full scale
     "lagging offset "  # behind the backlash; the repeatability draw
+    "resolution "  # in volts
     "output_range",
     "output_counts channel fault key started",
 )
@@ -86,6 +87,8 @@ def sample(sensors: np.ndarray, measurands: np.ndarray, tick: int, outputs: np.n
     for index in range(len(sensors)):
         sensor = sensors[index]
         volts = _with_errors(sensor, tick)
+        if sensor.resolution > 0.0:
+            volts = np.floor(volts / sensor.resolution + 0.5) * sensor.resolution
         if sensor.fault == OPEN:
             volts = -sensor.output_range  # as an RMC's analog input reads a broken wire
         elif sensor.fault == SHORT:

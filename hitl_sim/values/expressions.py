@@ -30,6 +30,7 @@ _FUNCTIONS: dict[str, tuple[Any, int]] = {  # the number of arguments; 0 for two
     "sin": (np.sin, 1),
     "cos": (np.cos, 1),
     "tan": (np.tan, 1),
+    "atan2": (np.arctan2, 2),
     "exp": (np.exp, 1),
     "sqrt": (np.sqrt, 1),
     "abs": (np.abs, 1),
@@ -49,13 +50,18 @@ class Expression:
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                tree = ast.parse(self.text, mode="eval")
+                self.tree = ast.parse(self.text, mode="eval").body
         except (SyntaxError, ValueError, RecursionError, MemoryError):
             raise InputError(
-                f"{quoted(text)} is neither a number with a unit nor an expression in {' and '.join(variables)} "
+                f"{quoted(text)} is neither a number with a unit nor an expression in {self.expected} "
                 "(an expression is in SI, with no units and with decimal points)"
             ) from None
-        self._evaluate = self._translate(tree.body, 0)
+        self._evaluate = self._translate(self.tree, 0)
+
+    @property
+    def expected(self) -> str:
+        """What it may be an expression in."""
+        return " and ".join(self.variables)
 
     def __call__(self, *values: Any) -> Any:
         with np.errstate(all="ignore"):

@@ -28,7 +28,8 @@ from .errors import (
     quoted,
     suggestion,
 )
-from .functions import Function, Table, Varying, read_function, read_time_function, value_at
+from .functions import Function, Varying, read_function
+from .time_functions import read_time_function
 from .units import to_number
 
 if TYPE_CHECKING:
@@ -81,7 +82,7 @@ class Number:
 class OfTime(Number):
     def read(self, value: Any, info: core_schema.ValidationInfo) -> Varying:
         result = read_time_function(value, self.unit, (info.context or {}).get("folder", Path()))
-        for sample in (result.values.min(), result.values.max()) if isinstance(result, Table) else [value_at(result)]:
+        for sample in result.extremes() if isinstance(result, Function) else [result]:
             if not abs(sample) <= limits.MAGNITUDE:
                 raise InputError(f"is {sample} at the start, which is not a usable number")
             self.bounded(sample)
@@ -91,8 +92,15 @@ class OfTime(Number):
         pair = {"type": "array", "minItems": 2, "maxItems": 2}
         return {
             "type": ["number", "string", "object"],
-            "description": f"A value in {self.unit or 'SI'}, an expression in t, a table or a file.",
-            "properties": {"table": {"type": "array", "items": pair}, "file": {"type": "string"}, "column": {}},
+            "description": f"A value in {self.unit or 'SI'}, an expression in t, a table, a file, moves or a chirp.",
+            "properties": {
+                "table": {"type": "array", "items": pair},
+                "file": {"type": "string"},
+                "column": {},
+                "moves": {"type": "array", "items": {"type": "object"}},
+                "from": {},
+                "chirp": {"type": "object"},
+            },
             "additionalProperties": False,
         }
 

@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 import abc
-from collections.abc import Callable, Mapping
-from pathlib import Path
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from .errors import InputError, quoted, suggestion
+from .errors import InputError, quoted
 from .expressions import Expression
-from .tables import read_table
 from .units import split_quantity, to_number
 
 
@@ -26,6 +24,10 @@ class Function(abc.ABC):
     @abc.abstractmethod
     def as_data(self) -> Any:
         """Returns the form that it has in a rig file."""
+
+    def extremes(self) -> list[float]:
+        """Returns its least and greatest values over all time, where those are known; or else its first value."""
+        return [value_at(self)]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and self.as_data() == other.as_data()
@@ -60,6 +62,9 @@ class Table(Function):
 
     def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
         return np.interp(values, self.times, self.values)
+
+    def extremes(self) -> list[float]:
+        return [self.values.min(), self.values.max()]
 
     def as_data(self) -> dict[str, Any]:
         return {"table": np.column_stack([self.times, self.values]).tolist()}
@@ -123,26 +128,6 @@ def read_function(value: object, unit: str | None, variables: tuple[str, ...]) -
     if expression.is_constant:
         return to_number(float(expression(*[0.0] * len(variables))), unit)
     return Formula(expression)
-
-
-def read_time_function(value: object, unit: str | None, folder: Path) -> Varying:
-    if not isinstance(value, Mapping):
-        return read_function(value, unit, ("t",))
-    for key in value:
-        if key not in ("table", "file", "column"):
-            raise InputError(f"unknown key {quoted(key)}{suggestion(key, ['table', 'file', 'column'])}")
-    if set(value) == {"table"}:
-        points = read_points(value["table"], "s", unit)
-        units = [point[1].unit for point in points if hasattr(point[1], "unit")]
-        for other in units:
-            to_number(f"1 {other}", units[0])
-        times, values = np.array(points).T
-        return Table(times, values, units[0] if units else "")
-    if set(value) == {"file", "column"} and isinstance(value["file"], str | Path):
-        table = read_table(folder / value["file"])
-        column = str(value["column"])
-        return Table(table.column("time", "s"), table.column(column, unit), table.unit(column) if unit is None else "")
-    raise InputError("needs either {table: [[t, value], ...]} or {file: NAME, column: NAME}")
 
 
 def read_points(rows: object, first_unit: str, second_unit: str | None) -> list[tuple[float, float]]:

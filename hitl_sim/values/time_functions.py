@@ -1,0 +1,39 @@
+"""Reads a function of time, in any of the forms that a rig file has."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from .errors import InputError
+from .functions import Table, Varying, read_function, read_points
+from .profiles import keys_of, read_chirp, read_moves
+from .tables import read_table
+from .units import to_number
+
+
+def read_time_function(value: object, unit: str | None, folder: Path) -> Varying:
+    if not isinstance(value, Mapping):
+        return read_function(value, unit, ("t",))
+    if "moves" in value:
+        return read_moves(value, unit)
+    if "chirp" in value:
+        return read_chirp(value, unit)
+    keys_of(value, "a function of time", (), ("table", "file", "column", "moves", "from", "chirp"))
+    if set(value) == {"table"}:
+        points = read_points(value["table"], "s", unit)
+        units = [point[1].unit for point in points if hasattr(point[1], "unit")]
+        for other in units:
+            to_number(f"1 {other}", units[0])
+        times, values = np.array(points).T
+        return Table(times, values, units[0] if units else "")
+    if set(value) == {"file", "column"} and isinstance(value["file"], str | Path):
+        table = read_table(folder / value["file"])
+        column = str(value["column"])
+        return Table(table.column("time", "s"), table.column(column, unit), table.unit(column) if unit is None else "")
+    raise InputError(
+        "needs either {table: [[t, value], ...]} or {file: NAME, column: NAME}, "
+        "or else {moves: [...], from: VALUE} or {chirp: {...}}"
+    )
