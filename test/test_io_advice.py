@@ -168,3 +168,30 @@ def test_notes_are_given_only_where_they_apply():
     assert not notes_on(servo(loop__kd=1), "loop", 1)
     assert len(notes_on(servo(), "loop", 20)) == 1
     assert "velocity_filter" in notes_on(servo(loop__kd=1), "loop", 20)[0]
+    with_filter = servo(loop__kdd=0.028, loop__acceleration_filter=200, loop__loop_time=0.001)
+    margin, loop_time = notes_on(with_filter, "loop", 20)
+    assert "double differential" in margin and "0.05 ms" in loop_time
+
+
+def test_the_force_loop_damping_filters_and_moves_are_converted():
+    pressures, move = ["cap_pressure", "rod_pressure"], {"at": 1, "to": 0.9, "speed": 0.05, "acceleration": 2}
+    rig = servo(
+        loop__force={"feedback": pressures, "target": 0, "kp": 1e-4, "ki": 1e-3},
+        loop__damping={"feedback": pressures, "gain": 5.6e-5},
+        loop__target={"moves": [move], "from": 0.85},
+        loop__velocity_filter=40,
+        loop__jerk_feedforward=1e-3,
+    )
+    found = {row.key: (row.on_rig(20), row.unit) for row in settings_of(rig, "loop")}
+    expected = {
+        "force.kp": (1, "%/kN"),
+        "force.ki": (0.5, "%/(kN*s)"),
+        "damping.gain": (0.56, "%/kN"),
+        "jerk_feedforward": (0.08, "%/(mm/s^3)"),
+        "velocity_filter": (2, "Hz"),
+        "target.moves.0.at": (20, "s"),
+        "target.moves.0.speed": (2.5, "mm/s"),
+        "target.moves.0.acceleration": (5, "mm/s^2"),
+    }
+    for key, (value, unit) in expected.items():
+        assert found[key] == (pytest.approx(value), unit)

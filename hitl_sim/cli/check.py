@@ -45,8 +45,9 @@ def execute(arguments: argparse.Namespace) -> int:
     if delay := delay_in_periods(rig):
         out.print(f"The virtual DAQ delays commands by {delay} more I/O period{'s' * (delay > 1)}.")
     if (headroom := measure_headroom(machine)) is not None:
+        needed = "real time" if rig.simulation.slow_motion == 1 else "the speed of the slowed run"
         out.print(
-            f"Headroom: the physics runs at {headroom:.{0 if headroom > 10 else 2}f} times real time on this machine."
+            f"Headroom: the physics runs at {headroom:.{0 if headroom > 10 else 2}f} times {needed} on this machine."
         )
         if headroom < 2:
             warn(
@@ -73,8 +74,7 @@ def _print_io_advice(machine: Machine, out: Console, length_unit: str) -> None:
         warn(warning)
     if settings.slow_motion > 1:
         out.print(
-            f"Slow motion: the rig runs {settings.slow_motion:g} times slower than the machine, "
-            f"so an I/O period is {with_unit(settings.period, 's')} of the machine's time."
+            f"{settings.slow_motion_text}, so an I/O period is {with_unit(settings.period, 's')} of the machine's time."
         )
     if advised > settings.slow_motion:
         out.print(f"To tune a real controller through USB devices, set simulation.slow_motion to {advised}.")

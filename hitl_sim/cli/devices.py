@@ -61,6 +61,7 @@ def opened(
         setup,
         channels=tuple(sorted(channels)),
         reads=reads,
+        slow_motion=1.0,  # a mean would blur the edges that `daq latency` times
         terminals=terminals,
         input_serial=arguments.input_serial or setup.input_serial,
         output_serial=arguments.output_serial or setup.output_serial,

@@ -36,6 +36,8 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
             if f"{side}_rate_hz" in bridge
         ]
         heading += Text(f" ({', '.join(rates)})")
+    if rig.simulation.slow_motion > 1:
+        heading += Text(f"\n{rig.simulation.slow_motion_text}")
     if bridge and bridge["problem"]:
         heading += Text("\n") + _state(bridge)
     if loop is None:

@@ -6,10 +6,12 @@ A setting whose unit has seconds to the power p is N^p times larger on the rig.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from ..rig.controllers import Controller
+from ..rig.controllers import Controller, feedback_unit
 from ..rig.rig import Rig
+from ..values.functions import Varying
+from ..values.profiles import Chirp, Moves
 
 DEFAULT_LOOP_TIME = 1e-3  # of a machine whose controller gives none
 LENGTH_UNITS = {"mm": 1e-3, "in": 0.0254}
@@ -43,7 +45,7 @@ class _Unit(NamedTuple):
     size: float  # in SI
 
     def per_second(self, order: int) -> _Unit:
-        return _Unit(f"{self.name}/s{_SUPERSCRIPTS[order]}", self.size) if order else self
+        return self._replace(name=f"{self.name}/s{_SUPERSCRIPTS[order]}") if order else self
 
     def gain(self, key: str, name: str, volts: float, order: int) -> Setting:
         """Returns a gain on the derivative of this order. The integral has the order -1."""
@@ -67,6 +69,13 @@ _POSITION_GAINS = (
     ("acceleration_feedforward", "Acceleration Feed Forward", 2),
     ("jerk_feedforward", "Jerk Feed Forward", 3),
 )
+_FORCE_GAINS = (
+    ("kp", "Force Proportional Gain", 0),
+    ("ki", "Force Integral Gain", -1),
+    ("kd", "Force Differential Gain", 1),
+    ("feedforward", "Force Feed Forward", 0),
+    ("rate_feedforward", "Force Rate Feed Forward", 1),
+)
 _FILTERS = (
     ("velocity_filter", "Velocity Filter"),
     ("acceleration_filter", "Acceleration Filter"),
@@ -74,13 +83,9 @@ _FILTERS = (
 )
 
 
-def _value(controller: Controller, key: str) -> Any:
-    return getattr(controller, key, None)
-
-
 def loop_time_of(controller: Controller) -> float:
     """Returns the loop time of the machine's controller."""
-    return _value(controller, "loop_time") or DEFAULT_LOOP_TIME
+    return controller.loop_time or DEFAULT_LOOP_TIME
 
 
 def _typed_unit(si_unit: str, length_unit: str) -> _Unit:
@@ -96,29 +101,67 @@ def settings_of(rig: Rig, name: str, length_unit: str = "mm") -> list[Setting]:
 
 def _settings(rig: Rig, controller: Controller, length_unit: str) -> Iterator[Setting]:
     if controller.feedback:
-        unit = _typed_unit(rig.sensors[controller.feedback].unit, length_unit)
+        unit = _typed_unit(feedback_unit(controller.feedback, rig), length_unit)
         for key, name, order in _POSITION_GAINS:
-            if _value(controller, key) is not None:
-                yield unit.gain(key, name, _value(controller, key), order)
+            if getattr(controller, key) is not None:
+                yield unit.gain(key, name, getattr(controller, key), order)
+        for key, name in (("deadband_tolerance", "Deadband Tolerance"), ("following_error", "Following Error")):
+            if getattr(controller, key):
+                yield unit.amount(key, name, getattr(controller, key))
+        yield from _profile("target", "", controller.target, unit)
+    if controller.damping:
+        unit = _typed_unit(feedback_unit(controller.damping.feedback, rig), length_unit)
+        yield unit.gain("damping.gain", "Active Damping Proportional Gain", controller.damping.gain, 0)
+    if controller.force:
+        unit = _typed_unit(feedback_unit(controller.force.feedback, rig), length_unit)
+        for key, name, order in _FORCE_GAINS:
+            yield unit.gain(f"force.{key}", name, getattr(controller.force, key), order)
+        yield Setting("transfer_time", "Transfer time", "s", controller.transfer_time, 1)
+        yield from _profile("force.target", "Force ", controller.force.target, unit)
     for key, name in _FILTERS:
-        if _value(controller, key):
-            yield Setting(key, name, "Hz", _value(controller, key), -1)
-    yield Setting("output_limit", "Output Limit", "V", controller.output_limit, 0)
+        if getattr(controller, key):
+            yield Setting(key, name, "Hz", getattr(controller, key), -1)
+    for key, name in (("deadband", "Output Deadband"), ("bias", "Output Bias"), ("output_limit", "Output Limit")):
+        if getattr(controller, key):
+            yield Setting(key, name, "V", getattr(controller, key), 0)
+    yield from _profile("output", "Output ", controller.output, _Unit("V", 1.0))
+
+
+def _profile(key: str, prefix: str, function: Varying | None, unit: _Unit) -> Iterator[Setting]:
+    """Yields what is typed to command a function of time, if that is moves or a chirp."""
+    if isinstance(function, Moves):
+        for index, move in enumerate(function.moves):
+            path, name = f"{key}.moves.{index}", f"{prefix}Move {index + 1}"
+            yield Setting(f"{path}.at", f"{name}, start", "s", move.at, 1)
+            yield unit.amount(f"{path}.speed", f"{name}, speed", move.speed, 1)
+            yield unit.amount(f"{path}.acceleration", f"{name}, acceleration", move.acceleration, 2)
+    elif isinstance(function, Chirp):
+        path, name = f"{key}.chirp", f"{prefix}Chirp"
+        yield Setting(f"{path}.from", f"{name}, first frequency", "Hz", function.start_frequency, -1)
+        yield Setting(f"{path}.to", f"{name}, last frequency", "Hz", function.end_frequency, -1)
+        yield Setting(f"{path}.time", f"{name}, time", "s", function.time, 1)
 
 
 def notes_on(rig: Rig, name: str, slow_motion: float) -> list[str]:
     """Returns what does not carry between the machine and the slowed rig, for the terms that this controller uses."""
     controller, notes = rig.controllers[name], []
-    if slow_motion == 1 or controller.output is not None:
+    if slow_motion == 1 or not (controller.feedback or controller.force):
         return []
     terms = (("kd", "velocity_filter"), ("kdd", "acceleration_filter"))
     for gain, cut_off in terms:
-        if _value(controller, gain) and not _value(controller, cut_off):
+        if getattr(controller, gain) and not getattr(controller, cut_off):
             notes.append(
                 f"{gain} has no {cut_off}. A raw difference sees each stair of the rig's feedback as a jump, and can "
                 "saturate or oscillate at any slow motion. Use the filter, on the machine too."
             )
-    if _value(controller, "kdd"):
+    if controller.force and controller.force.kd:
+        notes.append("force.kd acts on a raw difference, which sees each stair of the rig's feedback as a jump.")
+    if controller.damping and feedback_unit(controller.damping.feedback, rig) != "N":
+        notes.append(
+            "The damping gain is for a sensor on the rig, whose volts keep the machine's scale. If the controller "
+            f"differentiates the position instead, multiply it by {slow_motion**2:.10g}."
+        )
+    if controller.kdd:
         notes.append(
             "The margin of the double differential gain does not carry: the slowed rig can show twice the machine's. "
             "Take it from 'hitl-sim tune'."

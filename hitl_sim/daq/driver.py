@@ -13,6 +13,7 @@ from ..values.errors import RunError
 USB_202, USB_3114 = 299, 164  # product ids
 PRODUCTS = {USB_202: "USB-202", USB_3114: "USB-3114"}
 ANALOG_INPUTS = MCC_TERMINALS.analog_inputs  # the values in one scan
+BUFFER_SCANS = 1024
 NO_PERMISSION = "NO PERMISSION"  # what libuldaq gives as the serial number of a device that it may not open
 PERMISSION_ADVICE = (
     "no permission to open it: install the udev rule 50-uldaq.rules that comes with libuldaq, "
@@ -46,6 +47,10 @@ class InputPort(abc.ABC):
     @abc.abstractmethod
     def newest(self) -> Scan | None:
         """Returns the newest scan that has arrived, or None before the first."""
+
+    @abc.abstractmethod
+    def earlier(self, back: int) -> list[float]:
+        """Returns the volts of the scan this many before the one that `newest` last gave, within BUFFER_SCANS."""
 
     @abc.abstractmethod
     def digital(self) -> int:

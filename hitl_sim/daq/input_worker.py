@@ -9,13 +9,15 @@ from collections.abc import Callable
 import numpy as np
 
 from ..rig.terminals import MCC_TERMINALS
-from .driver import USB_202, Device, DeviceError, Driver, InputPort
+from .driver import ANALOG_INPUTS, BUFFER_SCANS, USB_202, Device, DeviceError, Driver, InputPort, Scan
 from .interface import DaqSetup, Reading
+from .moving_mean import MovingMean
 from .workers import Clock, Worker
 
 _RATE_WINDOW = 0.1
 _CLOCK_DRIFT = 3e-4  # how much slower than ours the device's clock may run: two crystals, and the pacer's rounding
 _RESTART_AGE = 1.0  # seconds; a scan that is this far behind is started again, which empties the device's buffer
+_MOST_READ_BACK = BUFFER_SCANS // 2  # the library goes on filling the buffer while we read it
 
 
 class ScanClock:
@@ -48,22 +50,33 @@ class InputWorker(Worker):
         port = self._driver.open_input(device, self._setup.scan_rate, cleanup)
         self._count, self._newest_at = 0, self._clock()
         self._scan_clock = ScanClock(port.rate, self._newest_at)
+        self._mean = MovingMean(port.rate / self._setup.io_rate, ANALOG_INPUTS)
         return port
 
     def _serve(self, port: InputPort) -> float:
         began = self._clock()
         scan = port.newest()
         if scan is not None and scan.number != self._count:
+            volts = self._average(port, scan) if self._setup.slow_motion > 1 else scan.volts
             self._count, self._newest_at = scan.number, self._scan_clock.began_at(scan.number, self._clock())
             bits = port.digital()
             levels = [bits >> bit & 1 for bit in range(MCC_TERMINALS.digital_inputs)]
-            self._sample = np.array(scan.volts + levels), self._newest_at
+            self._sample = np.array(volts + levels), self._newest_at
             self._measure_rate(began)
             if began - self._newest_at <= self._setup.command_timeout:
                 self._recovered()
         if began - self._newest_at > max(_RESTART_AGE, 2 * self._setup.command_timeout):
             raise DeviceError("USB-202: the input scan has fallen behind or delivers no data, and is started again")
         return max(began + 0.5 / port.rate - self._clock(), 1e-4)
+
+    def _average(self, port: InputPort, newest: Scan) -> list[float]:
+        """Takes in every scan since the last turn, and returns the mean over the last I/O period."""
+        # The first count of a connection need not start from zero, so it does not tell what the buffer holds.
+        arrived = newest.number - self._count if self._count else 1
+        for back in range(min(arrived, self._mean.span, _MOST_READ_BACK) - 1, 0, -1):
+            self._mean.add(port.earlier(back))
+        self._mean.add(newest.volts)
+        return self._mean.mean()
 
     def _measure_rate(self, now: float) -> None:
         self._samples += 1

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..rig.rig import Rig
+from ..rig.settings import SCAN_RATE_OF_A_MEAN
 from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 
 Volts = Sequence[float] | np.ndarray
@@ -30,22 +31,25 @@ class DaqSetup:
     output_serial: str | None = None
     simultaneous: bool = False
     terminals: Terminals = DEFAULT_TERMINALS  # those in use, which lay out the arrays of `write` and `read`
+    slow_motion: float = 1.0  # above 1, `read` gives each analog input's mean over the last I/O period
 
     @classmethod
     def for_rig(cls, rig: Rig) -> DaqSetup:
         settings, daq = rig.simulation, rig.daq
+        scan_rate = SCAN_RATE_OF_A_MEAN if settings.slow_motion > 1 else min(max(4 * settings.io_rate, 200), 1000)
         return cls(
             channels=tuple(
                 sorted(sensor.output_channel for sensor in rig.sensors.values() if sensor.output_channel is not None)
             ),
             io_rate=settings.io_rate,
-            scan_rate=round(daq.scan_rate or min(max(4 * settings.io_rate, 200), 1000)),
+            scan_rate=round(daq.scan_rate or scan_rate),
             command_timeout=settings.command_timeout,
             output_timeout=settings.output_timeout,
             input_serial=daq.input_serial,
             output_serial=daq.output_serial,
             simultaneous=daq.simultaneous,
             terminals=daq.terminals,
+            slow_motion=settings.slow_motion,
         )
 
 
@@ -108,7 +112,7 @@ class Daq(abc.ABC):
 
     @abc.abstractmethod
     def read(self) -> Reading:
-        """Returns the newest inputs."""
+        """Returns the newest inputs. In slow motion the analog ones are the mean over the last I/O period."""
 
     @abc.abstractmethod
     def close(self) -> None:

@@ -17,6 +17,7 @@ from .driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114, DeviceE
 from .input_worker import InputWorker
 from .interface import DaqSetup, HardwareDaq, Inventory, Reading, Volts, input_use, output_counts, output_use
 from .output_worker import OutputWorker
+from .rate_advice import rate_advice
 from .workers import Clock
 
 # libuldaq clamps a calibrated count at the top only: just below zero it wraps, and -10 V would come out as +10 V.
@@ -126,11 +127,14 @@ class MccDaq(HardwareDaq):
 
     def warning(self) -> str:
         slow = [worker for worker in self._workers if worker.rate < 0.97 * self._setup.io_rate]
-        return "; ".join(
+        if not slow:
+            return ""
+        shortfalls = "; ".join(
             f"the {worker.product} manages only {worker.rate:.0f} updates a second, "
             f"below io_rate ({self._setup.io_rate:g} Hz)"
             for worker in slow
         )
+        return f"{shortfalls}. {rate_advice(self._setup, min(worker.rate for worker in slow))}"
 
     def news(self) -> Iterator[str]:
         if self._is_measured and not self._has_announced:

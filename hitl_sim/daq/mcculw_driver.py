@@ -10,12 +10,22 @@ from typing import Any
 from mcculw import enums, ul
 
 from ..rig.terminals import MCC_TERMINALS
-from .driver import ANALOG_INPUTS, OVERRUN_ADVICE, Device, DeviceError, Driver, InputPort, OutputPort, Scan, quietly
+from .driver import (
+    ANALOG_INPUTS,
+    BUFFER_SCANS,
+    OVERRUN_ADVICE,
+    Device,
+    DeviceError,
+    Driver,
+    InputPort,
+    OutputPort,
+    Scan,
+    quietly,
+)
 
 _INPUT_BOARD, _OUTPUT_BOARD = 0, 1
 _RANGE = enums.ULRange.BIP10VOLTS  # never probed: the wrapper's probe writes -10 V to output 0
-_BUFFER_SCANS = 1024
-_BUFFER_POINTS = _BUFFER_SCANS * ANALOG_INPUTS  # a whole number of scans and of 32-sample packets
+_BUFFER_POINTS = BUFFER_SCANS * ANALOG_INPUTS  # a whole number of scans and of 32-sample packets
 _SYNC_MASTER = 0
 
 
@@ -54,12 +64,16 @@ class _Input(InputPort):
         if index < 0:
             return None
         # The count moves in packets and wraps at 32 bits, so the index gives the place, and the count only the laps.
-        advance = (index // ANALOG_INPUTS + 1 - self._scans) % _BUFFER_SCANS
+        advance = (index // ANALOG_INPUTS + 1 - self._scans) % BUFFER_SCANS
         counted = advance if self._points is None else (count - self._points) % 2**32 / ANALOG_INPUTS
-        self._scans += advance + _BUFFER_SCANS * round((counted - advance) / _BUFFER_SCANS)
+        self._scans += advance + BUFFER_SCANS * round((counted - advance) / BUFFER_SCANS)
         self._points = count
+        return Scan(self._scans, self.earlier(0))
+
+    def earlier(self, back: int) -> list[float]:
+        index = (self._scans - 1 - back) % BUFFER_SCANS * ANALOG_INPUTS
         ul.scaled_win_buf_to_array(self._buffer, self._scan, index, ANALOG_INPUTS)
-        return Scan(self._scans, list(self._scan))
+        return list(self._scan)
 
     def digital(self) -> int:
         return int(ul.d_in(_INPUT_BOARD, enums.DigitalPortType.AUXPORT))

@@ -11,6 +11,7 @@ import uldaq
 from ..rig.terminals import MCC_TERMINALS
 from .driver import (
     ANALOG_INPUTS,
+    BUFFER_SCANS,
     IN_USE_ADVICE,
     OVERRUN_ADVICE,
     PERMISSION_ADVICE,
@@ -25,7 +26,6 @@ from .driver import (
 from .interface import output_volts
 
 _RANGE = uldaq.Range.BIP10VOLTS
-_BUFFER_SCANS = 1024
 
 
 def _connect(handle: Any, cleanup: contextlib.ExitStack) -> None:
@@ -35,15 +35,16 @@ def _connect(handle: Any, cleanup: contextlib.ExitStack) -> None:
 
 class _Input(InputPort):
     def __init__(self, handle: Any, rate: int, cleanup: contextlib.ExitStack) -> None:
-        self._buffer = uldaq.create_float_buffer(ANALOG_INPUTS, _BUFFER_SCANS)
+        self._buffer = uldaq.create_float_buffer(ANALOG_INPUTS, BUFFER_SCANS)
         cleanup.callback(id, self._buffer)  # the library writes into it until it disconnects, and keeps no reference
+        self._newest_index = -1
         _connect(handle, cleanup)
         self._analog, self._digital = handle.get_ai_device(), handle.get_dio_device()
         self._digital.d_config_port(uldaq.DigitalPortType.AUXPORT, uldaq.DigitalDirection.INPUT)
         options = uldaq.ScanOption.CONTINUOUS | uldaq.ScanOption.SINGLEIO  # each scan at once, not in batches
         mode, flags = uldaq.AiInputMode.SINGLE_ENDED, uldaq.AInScanFlag.DEFAULT
         self.rate = self._analog.a_in_scan(
-            0, ANALOG_INPUTS - 1, mode, _RANGE, _BUFFER_SCANS, rate, options, flags, self._buffer
+            0, ANALOG_INPUTS - 1, mode, _RANGE, BUFFER_SCANS, rate, options, flags, self._buffer
         )
         cleanup.callback(quietly, self._analog.scan_stop)
 
@@ -51,8 +52,12 @@ class _Input(InputPort):
         status, transfer = self._analog.get_scan_status()
         if status != uldaq.ScanStatus.RUNNING:
             raise DeviceError("USB-202: the input scan has stopped")
-        index = transfer.current_index
-        return None if index < 0 else Scan(transfer.current_scan_count, self._buffer[index : index + ANALOG_INPUTS])
+        self._newest_index = transfer.current_index
+        return None if self._newest_index < 0 else Scan(transfer.current_scan_count, self.earlier(0))
+
+    def earlier(self, back: int) -> list[float]:
+        index = (self._newest_index - back * ANALOG_INPUTS) % len(self._buffer)
+        return list(self._buffer[index : index + ANALOG_INPUTS])
 
     def digital(self) -> int:
         return int(self._digital.d_in(uldaq.DigitalPortType.AUXPORT))

@@ -99,7 +99,7 @@ class Arbiter:
     def _fault(self, axis: AxisState, tick: int, now: float) -> str:
         timeout = self._settings.command_timeout
         # Simulated time counts too, or a loop that catches up would run far on one old command.
-        is_stale = (tick - axis.heard_at_tick) * self._settings.period > timeout * (1 - 1e-9)
+        is_stale = (tick - axis.heard_at_tick) * self._settings.wall_period > timeout * (1 - 1e-9)
         if axis.heard_at == -math.inf:
             return "no command has arrived yet"
         if is_stale or (self._is_real_time and now - axis.heard_at > timeout):

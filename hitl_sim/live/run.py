@@ -68,9 +68,9 @@ class LiveRun:
         # Outside real time the wall clock means nothing, and a fixed origin makes two runs the same to the last stamp.
         self.origin_ns = (time.time_ns() // 10**9 if options.is_real_time else 1) * 10**9
         settings = (self._replay.bounded(rig) if self._replay else rig).simulation
-        self._period_ns = 10**9 / Fraction(repr(settings.io_rate))
+        self._period_ns = 10**9 / (Fraction(repr(settings.io_rate)) * Fraction(repr(settings.slow_motion)))
         self._last_tick = (
-            math.ceil(settings.duration * settings.io_rate * (1 - 1e-14) - 1e-9) if settings.duration else math.inf
+            math.ceil(settings.duration * settings.tick_rate * (1 - 1e-14) - 1e-9) if settings.duration else math.inf
         )
         self._after_step()
 
@@ -167,8 +167,8 @@ class LiveRun:
         """Validates a request, and refuses one that would end the run. It may run in another thread."""
         change = self.machine.prepare_change(changes, "set", sliders_move=True)
         settings, now = change.after.simulation, self.machine.time
-        ticks = ((settings.duration or now + OPEN_ENDED_HORIZON) - now) * settings.io_rate
-        times = (self.tick + np.linspace(0, ticks, min(int(ticks) + 2, _MOST_SAMPLES)).round()) / settings.io_rate
+        ticks = ((settings.duration or now + OPEN_ENDED_HORIZON) - now) * settings.tick_rate
+        times = (self.tick + np.linspace(0, ticks, min(int(ticks) + 2, _MOST_SAMPLES)).round()) / settings.tick_rate
         for path in change.data:
             refuse_undefined(path, value_of(change.after, path), times)
         return change

@@ -51,9 +51,9 @@ class TickScheduler:
     def __init__(self, run: LiveRun, host: Host, clock: Callable[[], float], wait: Callable[[float], object]) -> None:
         self._run, self._host, self._clock, self._wait = run, host, clock, wait
         options, settings = run.options, run.machine.rig.simulation
-        self.pacer = Pacer(settings.period / options.speed if options.time == "real" else 0.0)
+        self.pacer = Pacer(settings.wall_period / options.speed if options.time == "real" else 0.0)
         self._repeat_interval = min(
-            max(settings.period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
+            max(settings.wall_period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
         )
         self._ticks_without_reply = options.time == "real" and not options.back_end.replays
         # Under a real-time priority a sleep is exact, and Linux stops a thread that never sleeps.

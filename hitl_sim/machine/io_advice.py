@@ -43,7 +43,7 @@ def driven_axes(plant: Plant, loop_time: float | None = None) -> list[DrivenAxis
         loop, own_time = None, DEFAULT_LOOP_TIME
         if name in controllers:
             controller_name, controller = controllers[name]
-            loop = controller_name if controller.output is None else None
+            loop = controller_name if controller.feedback or controller.force else None
             own_time = loop_time_of(controller)
         found.append(DrivenAxis(name, loop, frequency, loop_time or own_time))
     return found

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 
 _POLLS_A_PERIOD = 4  # a real controller answers at no fixed time, and the tick should find a young sample
 _SHORTEST_POLL = 1e-3
+_LONGEST_POLL_OF_A_MEAN = 2.5e-3
 
 
 class DaqNode(Follower):
@@ -119,10 +120,15 @@ class DaqNode(Follower):
 
     def between_messages(self, now: float) -> float:
         self.bridge.watch(now)
-        period = self.rig.simulation.period
+        settings = self.rig.simulation
         if not (self._is_hardware or self.bridge.fault):
             return IDLE_WAIT
-        interval = max(period / _POLLS_A_PERIOD if self._is_hardware else period, _SHORTEST_POLL)
+        interval = settings.wall_period
+        if self._is_hardware:
+            interval /= _POLLS_A_PERIOD
+            if settings.slow_motion > 1:  # so that the periods that are averaged join up, however long they are
+                interval = min(interval, _LONGEST_POLL_OF_A_MEAN)
+        interval = max(interval, _SHORTEST_POLL)
         if now >= self._published_at + interval:
             self.read()
             self._publish_inputs()

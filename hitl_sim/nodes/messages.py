@@ -98,7 +98,7 @@ class Trace:
         )
         self._message = JointState(name=[signal.name for signal in signals])
         self._publisher = node.create_publisher(JointState, f"traces/{source}", STREAM)
-        self._share = rig.simulation.trace_rate / rig.simulation.io_rate
+        self._share = rig.simulation.trace_rate / rig.simulation.tick_rate
         self._tick = -1
 
     def publish(self, words: np.ndarray, tick: int, stamp_ns: int) -> None:

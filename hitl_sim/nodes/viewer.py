@@ -44,6 +44,7 @@ class ViewerNode(BaseNode):
             raise RunError(f"the browser page needs the 'view' extra ({error}); see docs/install.md") from None
         rig = self.load_rig()
         self._server = local_server(self.options.view_port, Path(self.options.rig).stem)
+        self._settings = rig.simulation
         self._sliders = sliders_of(rig)
         self._scene = BrowserScene(self._server, Proportions(rig))
         self._panel = BrowserPanel(
@@ -113,6 +114,8 @@ class ViewerNode(BaseNode):
 
     def _show_health(self) -> None:
         lines = [f"{self._status.state}, t = {self._values.get('time', 0):.2f} s, back end: {self._status.daq}"]
+        if self._settings.slow_motion > 1:
+            lines.append(self._settings.slow_motion_text)
         entry = self._health.get("physics: loop")
         if entry:
             loop = values_of(entry)
@@ -122,7 +125,8 @@ class ViewerNode(BaseNode):
         problems = [f"{name}: {entry.message}" for name, entry in self._health.items() if entry.level == ERROR]
         if self._refusal:
             problems.append(self._refusal)
-        if time.monotonic() > self._heard_at + _SILENT_AFTER:
+        between_traces = self._settings.slow_motion / self._settings.trace_rate
+        if time.monotonic() > self._heard_at + between_traces + _SILENT_AFTER:
             problems.append("no data from the physics node")
         self._panel.show_health(lines, problems)
 

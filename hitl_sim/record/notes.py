@@ -21,6 +21,7 @@ class Release(BaseModel):
 
 class _Simulation(BaseModel):
     io_rate: FiniteFloat = 100.0
+    slow_motion: Annotated[FiniteFloat, Field(ge=1)] = 1.0
 
 
 class _Daq(BaseModel):

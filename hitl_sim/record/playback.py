@@ -18,7 +18,7 @@ from .tick_info import stamp_of
 
 
 class Playback(NamedTuple):
-    times: np.ndarray  # from zero
+    times: np.ndarray  # from zero, on the wall clock: slow motion is played as slowly as it ran
     volts: np.ndarray  # [row, output]
     channels: list[int]
     safe_volts: dict[int, float]  # as the bag's own rig had them
@@ -61,7 +61,8 @@ def _from_bag(path: Path, terminals: Terminals | None) -> Playback:
         raise InputError(f"{path} uses output {channels[-1]}, but the DAQ has {terminals.analog_outputs} outputs")
     volts = np.zeros((len(stamps), terminals.output_width))
     volts[:, channels] = recorded_volts[:, channels]
-    return Playback((np.array(stamps) - stamps[0]) / 1e9, volts, channels, safe, terminals)
+    slow_motion = rig.simulation.slow_motion if rig else 1.0
+    return Playback((np.array(stamps) - stamps[0]) / 1e9 * slow_motion, volts, channels, safe, terminals)
 
 
 def _from_table(path: Path, rig: Rig | None, terminals: Terminals) -> Playback:
@@ -85,4 +86,5 @@ def _from_table(path: Path, rig: Rig | None, terminals: Terminals) -> Playback:
     volts = np.zeros((len(times), terminals.output_width))
     for channel, column in columns.items():
         volts[:, channel] = column
-    return Playback(times - times[0], volts, sorted(columns), {}, terminals)
+    slow_motion = rig.simulation.slow_motion if rig else 1.0
+    return Playback((times - times[0]) * slow_motion, volts, sorted(columns), {}, terminals)

@@ -34,7 +34,7 @@ class Replay:
 
     def bounded(self, rig: Rig) -> Rig:
         """Returns the rig, ending no later than the recording."""
-        recorded = len(self.inputs) / rig.simulation.io_rate
+        recorded = len(self.inputs) / rig.simulation.tick_rate
         return rig.with_changes({"simulation.duration": min(rig.simulation.duration or math.inf, recorded)})
 
 
@@ -48,11 +48,7 @@ def _warn(text: str) -> None:
 
 
 def _from_bag(path: Path, rig: Rig) -> Replay:
-    rate = (recorded_rig(path) or rig).simulation.io_rate
-    if rate != rig.simulation.io_rate:
-        raise InputError(
-            f"{path} was recorded at an io_rate of {rate:g} Hz, and this rig has {rig.simulation.io_rate:g} Hz"
-        )
+    _check_tick_rate(path, rig)
     rows: dict[int, np.ndarray] = {}
     changes: dict[int, list[dict[str, Any]]] = {}
     names: list[str] = []
@@ -87,6 +83,21 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
     return Replay(inputs, sources, commands, changes)
 
 
+def _check_tick_rate(path: Path, rig: Rig) -> None:
+    """Refuses a bag whose ticks were not as long, in the machine's time, as this rig's."""
+    recorded, wanted = (recorded_rig(path) or rig).simulation, rig.simulation
+    if recorded.io_rate * recorded.slow_motion == wanted.tick_rate:
+        return
+    if recorded.slow_motion != wanted.slow_motion:
+        raise InputError(
+            f"{path} was recorded with a slow_motion of {recorded.slow_motion:g} at {recorded.io_rate:g} Hz, "
+            f"and this rig has {wanted.slow_motion:g} at {wanted.io_rate:g} Hz"
+        )
+    raise InputError(
+        f"{path} was recorded at an io_rate of {recorded.io_rate:g} Hz, and this rig has {wanted.io_rate:g} Hz"
+    )
+
+
 def _check_drives(path: Path, rig: Rig, columns: dict[str, np.ndarray]) -> None:
     """Refuses a bag from another DAQ, if it lacks an input that a drive reads or has volts beyond the rig's range."""
     full_scale = rig.daq.range
@@ -102,7 +113,7 @@ def _check_drives(path: Path, rig: Rig, columns: dict[str, np.ndarray]) -> None:
 
 
 def _from_table(table: DataTable, rig: Rig) -> Replay:
-    times, rate = table.column("time", "s"), rig.simulation.io_rate
+    times, rate = table.column("time", "s"), rig.simulation.tick_rate
     count = math.ceil(times[-1] * rate - 1e-6)
     if not 0 < count <= _MOST_TICKS:
         raise InputError(

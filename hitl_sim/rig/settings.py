@@ -12,6 +12,8 @@ from ..values.fields import XYZ, Frequency, Number, Spec, Text, Whole
 from .elements.joints import Integrator
 from .terminals import DEFAULT_TERMINALS, Terminals
 
+SCAN_RATE_OF_A_MEAN = 1000  # Hz; slow motion averages the command, and must see each loop of a 1 ms controller
+
 _Acceleration = Annotated[float, Number("m/s^2")]
 _Interval = Annotated[float, Number("s", positive=True, most=limits.DURATION)]
 _Channels = Annotated[Whole, Field(ge=0, le=limits.CHANNELS)]
@@ -41,6 +43,15 @@ class SimulationSettings(Spec):
     def period(self) -> float:
         """The I/O period in the machine's time."""
         return 1 / self.tick_rate
+
+    @property
+    def wall_period(self) -> float:
+        """The I/O period on the wall clock."""
+        return 1 / self.io_rate
+
+    @property
+    def slow_motion_text(self) -> str:
+        return f"Slow motion: {self.slow_motion:g} times slower than the machine"
 
     @model_validator(mode="after")
     def _timeouts_span_two_periods(self) -> SimulationSettings:

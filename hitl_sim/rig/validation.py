@@ -11,6 +11,7 @@ from .elements.axis import Axis
 from .elements.base import Element, Link
 from .names import RESERVED, name_problem, topic_name
 from .sections import SECTIONS, Sections
+from .settings import SCAN_RATE_OF_A_MEAN
 from .wiring import wiring_problems
 
 _SUSPICIOUS_NOISE = 0.05
@@ -48,6 +49,11 @@ def find_warnings(rig: Sections) -> list[str]:
             for key, share in shares.items()
             if abs(share) > _SUSPICIOUS_NOISE
         ]
+    if rig.simulation.slow_motion > 1 and (rig.daq.scan_rate or SCAN_RATE_OF_A_MEAN) < SCAN_RATE_OF_A_MEAN:
+        warnings.append(
+            f"daq.scan_rate is under {SCAN_RATE_OF_A_MEAN} Hz, so in slow motion the mean of the command "
+            "misses some of the controller's loops"
+        )
     return warnings
 
 

@@ -31,7 +31,7 @@ def machine_for(rig: Rig, replay: str | Path | None = None) -> Machine:
 def sample_rows(machine: Machine, names: Sequence[str], sample_rate: float | None = None) -> Iterator[np.ndarray]:
     """Runs to the duration, and yields the table in pieces: `time`, then the named signals."""
     duration, step_rate = duration_of(machine.rig), machine.plant.step_rate
-    rate = machine.rig.simulation.io_rate if sample_rate is None else sample_rate
+    rate = machine.rig.simulation.tick_rate if sample_rate is None else sample_rate
     if not 0 < rate <= limits.STEPS_PER_SECOND:
         raise InputError(f"the sample rate must be above 0 and at most {limits.STEPS_PER_SECOND:g} Hz")
     places = machine.places(names)

@@ -2,6 +2,7 @@
  * Its state is a shared file, so that a test in another process can turn the knobs and read the wires. */
 #include <fcntl.h>
 #include <math.h>
+#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -15,7 +16,10 @@ static struct {  /* as State in __init__.py */
     int64_t unplugged[2], replugs[2], hang_ms[2], error[2], open[2], hanging[2];
     int64_t second_input, no_permission, claimed, write_us, overrun, scan_frozen, first_count, loop_back;
     int64_t clock_ns, backlog_percent, handles_made;
-    int64_t digital, sync_master, syncs, scans_started, bipolar[16], writes[16], zeroed[16];
+    int64_t digital, sync_master, syncs, scans_started;
+    int64_t keeps_scans;
+    double loop_gain, target, target_speed, top_speed, target_acceleration;  /* of the controller, in volts */
+    int64_t bipolar[16], writes[16], zeroed[16];
     double inputs[8], outputs[16], first_written[16];
     char violation[128];
 } *s;
@@ -86,25 +90,65 @@ static int inventory(char *descriptors, size_t size) {
     return count;
 }
 
+/* With keeps_scans every scan is taken, and not only the newest at each poll. With a loop_gain too, a controller beyond
+ * the wires loops every 1 ms: it drives input 0 by the error of output 0, and moves its target while it is enabled. */
+enum { KEPT = 1024 };
+static const double LOOP_TIME = 1e-3, POISON = 7.77;
+static pthread_mutex_t far_side = PTHREAD_MUTEX_INITIALIZER;
+static double kept[KEPT][8];
+static int64_t taken, loops;
+
+static void run_controller_until(double elapsed) {
+    for (; (loops + 0.37) * LOOP_TIME <= elapsed; loops++) {  /* out of step with the scan */
+        if (!s->loop_gain) continue;
+        if (s->digital) {
+            s->target_speed = fmin(s->target_speed + s->target_acceleration * LOOP_TIME, s->top_speed);
+            s->target += s->target_speed * LOOP_TIME;
+        }
+        s->inputs[0] = s->loop_gain * (s->target - s->outputs[0]);
+    }
+}
+
+static double converted(int channel) {
+    double count = round((s->loop_back ? s->outputs[channel] : s->inputs[channel]) * 204.8);
+    return fmin(fmax(count, -2048), 2047) / 204.8;
+}
+
+/* Called before an output changes and before a poll, so that each loop and scan sees the wires of its own time. */
+static void catch_up(void) {
+    if (!s->keeps_scans || !scanning) return;
+    pthread_mutex_lock(&far_side);
+    double elapsed = now() - scan_began;
+    for (; taken < (int64_t)(elapsed * scan_rate); taken++) {
+        run_controller_until((taken + 1) / scan_rate);
+        for (int i = 0; i < 8; i++) kept[taken % KEPT][i] = converted(i);
+    }
+    run_controller_until(elapsed);
+    pthread_mutex_unlock(&far_side);
+}
+
 static int start_scan(int low, int high, int scan_rows, double rate, double *data) {
     REQUIRE(low == 0 && high == 7 && 8 * rate <= 100000 && !scanning && s->open[IN]);
+    for (int i = 0; i < 8 * scan_rows; i++) data[i] = POISON;
+    taken = loops = 0;
     buffer = data, rows = scan_rows, scan_rate = rate, scan_began = polled_at = now(), backlog = scans = 0, scanning = 1;
     s->scans_started++;
     return 0;
 }
 
-/* Returns the index of the newest scan. All other rows hold a value that no test uses. */
+/* Returns the index of the newest scan. Rows that are not kept hold a value that no test uses. */
 static long advance_scan(void) {
     double time = now();  /* a share of the scans stays queued in the device, until the knob is turned back */
     backlog = s->backlog_percent ? backlog + (time - polled_at) * s->backlog_percent / 100 : 0, polled_at = time;
     int64_t due = (time - backlog - scan_began) * scan_rate;
-    if (scanning && due > scans && !s->scan_frozen) {
-        for (int i = 0; scans && i < 8; i++) buffer[(scans - 1) % rows * 8 + i] = 7.77;
+    catch_up();
+    if (scanning && due > scans && !s->scan_frozen && s->keeps_scans) {
+        for (; scans < due; scans++) memcpy(buffer + scans % rows * 8, kept[scans % KEPT], sizeof *kept);
+        for (int i = 0; i < 8; i++) buffer[scans % rows * 8 + i] = POISON;
+    } else if (scanning && due > scans && !s->scan_frozen) {
+        for (int i = 0; scans && i < 8; i++) buffer[(scans - 1) % rows * 8 + i] = POISON;
         scans = due;
-        for (int i = 0; i < 8; i++) {
-            double count = round((s->loop_back ? s->outputs[i] : s->inputs[i]) * 204.8);
-            buffer[(scans - 1) % rows * 8 + i] = fmin(fmax(count, -2048), 2047) / 204.8;
-        }
+        for (int i = 0; i < 8; i++) buffer[(scans - 1) % rows * 8 + i] = converted(i);
     }
     return scans ? (scans - 1) % rows * 8 : -1;
 }
@@ -122,6 +166,7 @@ static int put(int channel, long count, int on_sync, int dead) {
     int error = transact(OUT, dead);
     if (error) return error;
     pause_us(s->write_us);
+    catch_up();
     /* A unit with a negative calibration offset, which wraps at the very bottom. */
     double volts = ((count < 3 ? count - 3 + 65536 : count) - 32768) * 10.0 / 32768;
     if (!s->writes[channel]++) s->first_written[channel] = volts;
