@@ -17,9 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write the signals here")
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw them here")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
-    parser.add_argument(
-        "--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: each tick)"
-    )
+    parser.add_argument("--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: each tick)")
     parser.add_argument("--signals", metavar="A,B", help="only these signals (default: all)")
 
 
