@@ -91,7 +91,7 @@ def axis_frequency(assembly: Assembly, axis: str) -> float | None:
 
 def _moving_joints(points: PointMasses, links: list[StiffnessBound], start: StiffnessBound) -> dict[int, slice]:
     """Returns the free joints that `start` can move, nearest first, each with the place of its three coordinates."""
-    neighbours = defaultdict(list)
+    neighbours: dict[int, list[int]] = defaultdict(list)
     for link in links:
         for joint in link.joints:
             neighbours[joint] += link.joints

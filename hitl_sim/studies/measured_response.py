@@ -130,9 +130,10 @@ def _spectra(interval: float, samples: np.ndarray, columns: list[Column]) -> tup
     changes[1] = np.diff(samples[1], 2)
     changes[2] -= np.median(changes[2])  # a steady ramp of the target excites nothing
     count = changes.shape[1]
-    # The taper at the start must be over before a step comes.
-    energy = np.cumsum(changes[2] ** 2)
-    rise = min(int(_TAPER * count), int(np.searchsorted(energy, 0.01 * energy[-1])))
+    # The taper at the start must be over before the excitation comes.
+    departure = np.abs(np.cumsum(changes[2]))
+    onset = int(np.argmax(departure > 0.05 * departure.max()))
+    rise = min(int(_TAPER * count), onset // 2)
     fall = int(_TAPER * count)
     window = np.ones(count)
     window[:rise] = signal.windows.hann(2 * rise)[:rise]
