@@ -105,6 +105,7 @@ def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
         *_by_unit("Axis length", "Physics", having(rig.axes, "length")),
         *_by_unit("Tension", "Physics", having(links or rig.axes, "force")),
         *_by_unit("Chamber pressure", "Physics", having(rig.axes, "pressure_a", "pressure_b")),
+        *_by_unit("Derived signal", "Physics", having(rig.signals, "value")),
         *_by_unit("Sensor reading", "Sensors", having(rig.sensors, "reading")),
         *_by_unit("Sensor output", "Sensors", having(rig.sensors, "output_voltage")),
         *_by_unit(
