@@ -52,13 +52,13 @@ def test_the_press_takes_over_in_force_control_and_returns(io_rate):
     assert run["ram.length"][-1] == pytest.approx(0.6, abs=1e-4)
 
 
-def test_a_force_limit_holds_the_press_short_of_its_target_and_lets_it_return():
-    changes = {"loop.mode": "force_limit", "loop.force.target": "40 kN", "loop.force.kp": 5e-5, "loop.force.ki": 2e-5}
-    rig = load_rig("press", changes).model_copy(update={"events": []})
-    run = simulate(rig.with_changes({"loop.force.ki": 0}))
+@pytest.mark.parametrize("ki", [0, 2e-5, 2e-4])
+def test_a_force_limit_holds_the_press_short_of_its_target_and_lets_it_return(ki):
+    changes = {"loop.mode": "force_limit", "loop.force.target": "40 kN", "loop.force.kp": 5e-5, "loop.force.ki": ki}
+    run = simulate(load_rig("press", changes).model_copy(update={"events": []}))
     assert at(run, "loop.force", 4.4) == pytest.approx(40e3, rel=0.01)
-    assert run["loop.force"].max() < 41e3
-    assert simulate(rig)["ram.length"][-1] == pytest.approx(0.6, abs=1e-4)
+    assert run["loop.force"].max() < 1.03 * 40e3
+    assert run["ram.length"][-1] == pytest.approx(0.6, abs=1e-4)
 
 
 def test_geared_axes_halt_in_the_same_tick_when_one_sticks():

@@ -12,6 +12,8 @@ from ..kernel.memory import Record
 from .filters import low_pass
 from .records import ACTUAL, FORCE, FORCE_LIMIT, MASTER, NOT_RUNNING, OPEN_LOOP
 
+_NEAR_LIMIT = 0.1  # of a force limit
+
 
 class Terms(NamedTuple):
     """What a law asks for, in volts about neutral."""
@@ -19,7 +21,7 @@ class Terms(NamedTuple):
     total: float  # without the integral
     feedforward: float  # the part of the total that passes by the output filter
     ki: float
-    error: float
+    error: float  # that is integrated
     proportional_step: float  # what I-PD adds to the integral
     deadband_share: float  # below 1 within the deadband's tolerance
 
@@ -72,7 +74,9 @@ def force_terms(controller: Record, targets: np.ndarray, error: float, elapsed: 
     total = controller.force_kp * error + feedforward
     if math.isfinite(controller.previous_force_error):
         total += controller.force_kd * (error - controller.previous_force_error) / elapsed
-    return Terms(total, feedforward, controller.force_ki, error, 0.0, 1.0)
+    # A limit that only slows a free move would wind the integral up, and then overshoot on contact.
+    is_far_from_limit = controller.mode == FORCE_LIMIT and error * targets[1] > _NEAR_LIMIT * targets[1] ** 2
+    return Terms(total, feedforward, controller.force_ki, 0.0 if is_far_from_limit else error, 0.0, 1.0)
 
 
 @inner
