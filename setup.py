@@ -48,10 +48,12 @@ setup(
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
         "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
         "benchmark": ["exudyn", "moordyn", "mujoco"],
+        "control": ["control>=0.10"],
         "dask": ["dask[distributed]"],
         "mcculw": ["mcculw>=1.0"],
         "uldaq": ["uldaq>=1.2.3"],
         "test": [
+            "control>=0.10",
             "hypothesis",
             "jsonschema",
             "mcap-ros2-support",

@@ -14,6 +14,7 @@ _HOMES = {
     "machine.outcome": "Outcome Verdict",
     "studies.stepping": "Simulation",
     "studies.sweeping": "sweep",
+    "studies.tuning.python_control": "linearize",
     "studies.testing": "judge",
     "values.errors": "InputError RigError RunError",
     "rig.controllers": "Controller",

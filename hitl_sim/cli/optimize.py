@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
-from .common import progress_bar, rig_from
+from .common import progress_bar, rig_from, warn
 from .slow_motion import warn_of_slow_io
 
 
@@ -68,6 +68,8 @@ def execute(arguments: argparse.Namespace) -> int:
             file.write(as_yaml(rig.with_changes(best.changes)))
     print(f"{arguments.minimize or arguments.maximize or 'misfit'} = {best.value:.6g}, after {best.evaluations} runs:")
     print(shlex.join(word for path, value in best.changes.items() for word in ("--set", f"{path}={value!r}")))
+    for warning in best.warnings:
+        warn(warning)
     if not best.passed:
         print("The checks do not hold there, nor anywhere else that was tried.")
     return int(not best.passed)

@@ -12,7 +12,7 @@ import numpy as np
 from ..kernel.jit import unchecked
 from ..kernel.memory import FLOAT, Memory
 from ..kernel.schedule import Schedule
-from ..rig.controllers import FORCE_GAINS, POSITION_GAINS, Controller, Feedback, sensors_in
+from ..rig.controllers import FORCE_GAINS, POSITION_GAINS, Controller, Feedback, feedback_weights
 from ..rig.rig import Rig
 from ..values.functions import Function
 from . import records
@@ -45,14 +45,10 @@ def _loop_times(ratio: Fraction, tick_rate: float, count: int, ticks: np.ndarray
 
 def _feedback_fields(feedback: Feedback | None, rig: Rig) -> dict[str, float]:
     fields: dict[str, float] = {"channel": NO_CHANNEL, "second_channel": NO_CHANNEL}
-    sensors = [rig.sensors[name] for name in sensors_in(feedback)]
-    weights = [1.0]
-    if len(sensors) == 2:
-        cylinder = rig.cylinders[sensors[0].measurand.element]
-        weights = [cylinder.area_a, -cylinder.area_b]
-    elif sensors:
-        fields["zero"] = sensors[0].value_at_zero_volts
-    for prefix, sensor, weight in zip(("", "second_"), sensors, weights, strict=False):
+    if isinstance(feedback, str):
+        fields["zero"] = rig.sensors[feedback].value_at_zero_volts
+    for prefix, (name, weight) in zip(("", "second_"), feedback_weights(feedback, rig).items(), strict=False):
+        sensor = rig.sensors[name]
         assert sensor.output_channel is not None
         fields[f"{prefix}channel"], fields[f"{prefix}scale"] = sensor.output_channel, weight / sensor.volts_per_unit
     return fields

@@ -63,6 +63,11 @@ class Schedule:
     def _row_times(self, rows: np.ndarray) -> np.ndarray:
         return rows / self.rate
 
+    def hold_all(self) -> None:
+        """Leaves every word at its present value from now on."""
+        self._functions.clear()
+        self._block = None
+
     def covering(self, first: int, last: int) -> Block:
         """Returns a block that has the rows from `first` to `last`."""
         if self._block is None or first < self._block.first or last > self._last_finite:

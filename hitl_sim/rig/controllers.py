@@ -71,6 +71,14 @@ def feedback_unit(feedback: Feedback | None, rig: Surroundings) -> str:
     return rig.sensors[feedback].unit_in(rig) if feedback and feedback in rig.sensors else ""
 
 
+def feedback_weights(feedback: Feedback | None, rig: Surroundings) -> dict[str, float]:
+    """Returns the sensors whose values add up to a feedback, each with its factor."""
+    if not isinstance(feedback, tuple):
+        return dict.fromkeys(sensors_in(feedback), 1.0)
+    cylinder = rig.axes[rig.sensors[feedback[0]].measurand.element]
+    return dict(zip(feedback, (cylinder.area_a, -cylinder.area_b), strict=True))
+
+
 def _feedback_problems(location: Location, feedback: Feedback | None, rig: Surroundings) -> Iterator[Problem]:
     for name in sensors_in(feedback):
         yield from missing(location, name, rig.sensors, "sensor")

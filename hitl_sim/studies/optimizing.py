@@ -5,7 +5,7 @@ from __future__ import annotations
 import contextlib
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,7 @@ from ..values.tables import read_table
 from .measures import read_measure, run_trial
 from .offline import simulate
 from .ranges import Span, expand, read_span
+from .tuning.tuning import machine_warnings
 
 _INFEASIBLE = 1e100  # above any measure, so that a case that keeps the checks always wins
 _SEARCH_SHARE = 0.7  # of the runs; the rest polish the best case
@@ -32,6 +33,7 @@ class Optimum:
     value: float  # of the measure; for a fit, the RMS misfit as a share of the signals' spread
     passed: bool  # whether the checks hold there
     evaluations: int
+    warnings: list[str] = field(default_factory=list)  # such as of gains that would be unstable on the machine
 
 
 class _Exhausted(Exception):
@@ -134,7 +136,9 @@ def optimize(
     outcome, values = run_trial(rig, changes, [measure], replay)
     if outcome.error:
         raise RunError(f"no case could be run: {outcome.error}")
-    return Optimum(changes, values[measure], outcome.passed, search.count)
+    return Optimum(
+        changes, values[measure], outcome.passed, search.count, machine_warnings(rig.with_changes(changes), changes)
+    )
 
 
 def fit(

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import base64
 import contextlib
 import io
 import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from html import escape
 from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
@@ -23,15 +21,9 @@ from ..values.errors import InputError
 from ..values.functions import Function
 from ..values.units import with_unit
 from ..view.panels import PALETTE, panels_of
+from .pages import html_page, html_picture, html_table, printable
 
 HEADINGS = ("Result", "Check", "Limit", "Found")
-_STYLE = """
-body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; color: #1c1e21 }
-table { border-collapse: collapse; margin: 0.8em 0 } td, th { padding: 0.25em 1.4em 0.25em 0; text-align: left }
-tr { border-bottom: 1px solid #ddd } img { max-width: 100% } section { margin-top: 3em }
-pre { background: #f4f5f7; padding: 0.8em; overflow: auto }
-.pass { color: #0a7a3d } .FAIL { color: #c62828; font-weight: bold }
-"""
 
 
 class Tested(NamedTuple):
@@ -73,10 +65,6 @@ def describe(verdict: Verdict) -> tuple[str, str, str, str]:
     )
 
 
-def _printable(text: str) -> str:
-    return re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff]", "?", text)  # XML cannot hold these, even escaped
-
-
 def junit(tests: Sequence[Tested]) -> str:
     root = Element("testsuites")
     for test in tests:
@@ -96,17 +84,7 @@ def junit(tests: Sequence[Tested]) -> str:
             if not verdict.passed:
                 SubElement(case, "failure", message=found)
     indent(root)
-    return _printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
-
-
-def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def cell(text: str, is_first: bool) -> str:
-        return (
-            f'<td class="{text}">{text}</td>' if is_first and text in ("pass", "FAIL") else f"<td>{escape(text)}</td>"
-        )
-
-    body = "".join(f"<tr>{''.join(cell(text, not at) for at, text in enumerate(row))}</tr>" for row in rows)
-    return f"<table><tr>{''.join(f'<th>{heading}</th>' for heading in headings)}</tr>{body}</table>"
+    return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
 def _draw_check(axes: Any, check: Check, test: Tested, unit: str) -> None:
@@ -160,7 +138,7 @@ def _picture(test: Tested) -> str:
             for time, _ in test.outcome.events:
                 axes.axvline(time, color="#e69f00", linewidth=1)
         column[-1].set_xlabel("time (s). Red dashes are limits, dots the worst values, and orange lines events")
-    return f'<img alt="Plots of the run" src="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}">'
+    return html_picture(file, "Plots of the run")
 
 
 def _section(test: Tested) -> str:
@@ -168,14 +146,14 @@ def _section(test: Tested) -> str:
     parts = [f'<h2>{escape(test.name)}: <span class="{word}">{word}</span></h2>']
     if outcome.error:
         parts.append(f'<p class="FAIL">{escape(outcome.error)}</p>')
-    parts.append(_table(HEADINGS, map(describe, outcome.verdicts)))
+    parts.append(html_table(HEADINGS, map(describe, outcome.verdicts)))
     if outcome.events:
-        parts.append(_table(["Time", "Event"], [(f"{time:.6g} s", text) for time, text in outcome.events]))
+        parts.append(html_table(["Time", "Event"], [(f"{time:.6g} s", text) for time, text in outcome.events]))
     facts = [__version__, test.back_end, str(settings.seed), f"{settings.duration:g} s", test.rig.fingerprint()]
     parts += [
         _picture(test),
         "<h3>To repeat it</h3>",
-        _table(["hitl_sim", "Back end", "Seed", "Duration", "Rig hash"], [facts]),
+        html_table(["hitl_sim", "Back end", "Seed", "Duration", "Rig hash"], [facts]),
         f"<pre>{escape(test.command)}</pre>",
     ]
     with contextlib.suppress(InputError):
@@ -193,6 +171,5 @@ def html_report(tests: Sequence[Tested]) -> str:
         )
         for test in tests
     ]
-    head = '<!doctype html><html lang="en"><meta charset="utf-8"><title>hitl_sim test report</title>'
-    body = _table(["Result", "Rig", "Limits kept"], rows) + "".join(map(_section, tests))
-    return _printable(f"{head}<style>{_STYLE}</style><h1>Test report</h1>{body}</html>\n")
+    body = html_table(["Result", "Rig", "Limits kept"], rows) + "".join(map(_section, tests))
+    return html_page("hitl_sim test report", f"<h1>Test report</h1>{body}")

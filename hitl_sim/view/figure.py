@@ -15,6 +15,7 @@ from ..values.errors import InputError
 from .curves import MinMaxCurve
 from .panels import Panel
 
+STYLE: Any = {"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3, "font.size": 9}
 _FORMATS = ("png", "svg", "pdf", "jpg")
 
 
@@ -27,7 +28,7 @@ def image_format(path: Path) -> str:
 @contextlib.contextmanager
 def stacked_axes(count: int, file: IO[bytes], kind: str) -> Iterator[Any]:
     """Yields axes to draw on, one above the other, and saves the picture at the end."""
-    with matplotlib.rc_context({"text.parse_math": False, "axes.grid": True, "grid.alpha": 0.3, "font.size": 9}):
+    with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(10, 0.6 + 2.0 * count), layout="constrained")
         yield figure.subplots(count, 1, sharex=True, squeeze=False)[:, 0]
         figure.savefig(file, format=kind, dpi=110)

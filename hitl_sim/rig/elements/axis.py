@@ -77,6 +77,10 @@ class Axis(Element):
     def stall_efforts(self) -> tuple[float, float] | None:
         """Returns the most that it can push and pull; None if it is unlimited."""
 
+    def stribeck_speed(self) -> float:
+        """Returns the speed about which its friction falls from the static level, or 0 if it does not fall."""
+        return 0.0
+
     def neutral_command(self, rig: Surroundings) -> float:
         """Returns the command at the drive's neutral voltage."""
         return 0.0

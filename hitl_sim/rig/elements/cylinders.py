@@ -128,6 +128,10 @@ class Cylinder(LinearAxis):
     def stall_efforts(self) -> tuple[float, float]:
         return self._stall_forces(min(value_at(self.supply_pressure), self.relief_pressure or math.inf))
 
+    def stribeck_speed(self) -> float:
+        friction = self.friction
+        return friction.stribeck_speed if friction and (friction.static or 0.0) > friction.coulomb else 0.0
+
     def limits(self) -> Limits:
         force = max(self._stall_forces(value_at(self.supply_pressure)))
         return Limits(self.retracted_length, self.retracted_length + self.stroke, force, max(self.unloaded_speeds()))

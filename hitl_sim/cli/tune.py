@@ -1,0 +1,86 @@
+"""Find each loop's margins on the machine and on the rig as wired, and advise gains."""
+
+from __future__ import annotations
+
+import argparse
+import contextlib
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ..launcher.entry import add_rig_arguments
+from .common import console, progress_bar, quantity, rig_from, table, warn
+from .slow_motion import add_length_unit, print_conversions
+
+if TYPE_CHECKING:
+    from ..rig.rig import Rig
+    from ..studies.tuning.tuning import Tuned
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add_rig_arguments(parser)
+    add = parser.add_argument
+    add("--loop", action="append", default=[], metavar="NAME", help="only this loop; repeatable (default: all)")
+    add("--loop-time", type=quantity("s"), metavar="TIME", help="of the machine (default: the controller's, or 1 ms)")
+    add("--at-speed", type=quantity("m/s"), metavar="SPEED", help="one speed, at mid-stroke (default: the worst found)")
+    add("--at-position", type=quantity("m"), metavar="LENGTH", help="one length of the axis")
+    add_length_unit(parser)
+    add("--json", type=Path, metavar="FILE", help="write the figures here")
+    add("--report", type=Path, metavar="FILE.html", help="write a report with plots")
+    add("--out", type=Path, metavar="FILE.yaml", help="write the rig with the advised gains")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..rig.loader import as_yaml
+    from ..studies.tuning.linearising import Conditions
+    from ..studies.tuning.loops import find_loops
+    from ..studies.tuning.summary import as_data
+    from ..studies.tuning.tuning import tune, with_advice
+    from ..values.files import refuse_overwriting, replacing
+
+    rig = rig_from(arguments)
+    loops = find_loops(rig, arguments.loop)
+    conditions = Conditions(arguments.loop_time, arguments.at_speed, arguments.at_position)
+    paths = {key: path for key in ("json", "report", "out") if (path := getattr(arguments, key))}
+    refuse_overwriting(paths.values())
+    if arguments.out:
+        as_yaml(rig)  # fails now, if it is going to
+    with contextlib.ExitStack() as stack:
+        files = {key: stack.enter_context(replacing(path)) for key, path in paths.items()}
+        results = []
+        with progress_bar("Tuning", len(loops)) as show:
+            for loop in loops:
+                results.append(tune(rig, loop, conditions))
+                show(len(results))
+        advised, warnings = with_advice(rig, results)
+        _print(results, advised, arguments.length_unit)
+        for warning in warnings:
+            warn(warning)
+        if arguments.json:
+            json.dump({tuned.model.loop.name: as_data(tuned) for tuned in results}, files["json"], indent=1)
+        if arguments.report:
+            from ..studies.tuning.report import html_report
+
+            files["report"].write(html_report(arguments.rig, results, arguments.length_unit))
+        if arguments.out:
+            files["out"].write(as_yaml(advised))
+    return 0
+
+
+def _print(results: list[Tuned], advised: Rig, length_unit: str) -> None:
+    from ..studies.tuning.summary import Table, findings, warnings_of
+
+    out = console()
+    for tuned in results:
+        out.print(f"The loop '{tuned.model.loop.name}'", style="bold")
+        for finding in findings(tuned, length_unit):
+            out.print(table(*finding) if isinstance(finding, Table) else finding, soft_wrap=isinstance(finding, str))
+        for warning in warnings_of(tuned):
+            warn(warning)
+        out.print()
+    least, slow_motion = max(tuned.least_slow_motion for tuned in results), advised.simulation.slow_motion
+    if least > slow_motion:
+        out.print(f"To tune a real controller on this rig, use --set simulation.slow_motion={least} or more.")
+    if max(least, slow_motion) > 1:
+        out.print("The settings in slow motion, with the advised gains where there are any:")
+        print_conversions(out, advised, slow_motion if slow_motion > 1 else least, length_unit)

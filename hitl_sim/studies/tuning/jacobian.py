@@ -1,0 +1,80 @@
+"""Linearises any compiled model that keeps its state in one buffer, by finite differences.
+
+Nothing here knows of elements. The states are found by trial: the words that an input moves, and that move an output.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ...values.errors import InputError
+from .systems import System
+
+MOST_WORDS = 6000  # that an input moves
+_LEAST_SHARE = 1e-8  # of a word's own value: a smaller nudge would drown in rounding
+_PULSE = 2  # periods
+
+
+class Jacobian:
+    def __init__(self, words: np.ndarray, advance: Callable[[np.ndarray], None]) -> None:
+        """`advance` takes the words through one period, with its argument added to the inputs."""
+        self._words, self._advance, self._start = words, advance, words.copy()
+
+    def system(self, nudges: np.ndarray, outputs: np.ndarray, periods: int) -> System:
+        """Returns the system from the inputs to the words at `outputs`, as they are at the end of the same period.
+
+        Each word is nudged by as much as a pulse of `nudges` moves it within so many periods.
+        """
+        try:
+            once, twice = (self._reach(factor * nudges, periods) for factor in (1, 2))
+            # Rounding errors, and whole numbers, do not double with the input.
+            moved = np.flatnonzero((once > 1e-100) & (np.abs(twice - 2 * once) < 0.5 * once))
+            if len(moved) > MOST_WORDS:
+                raise InputError(
+                    f"this rig is too large to linearise: its axes move {len(moved):,} values, and the limit is "
+                    f"{MOST_WORDS:,}; give its ropes fewer segments"
+                )
+            sizes = np.maximum(once[moved], _LEAST_SHARE * np.abs(self._start[moved]))
+            rows, still = np.concatenate([moved, outputs]), np.zeros(len(nudges))
+            columns = [self._column(rows, moved[at : at + 1], sizes[at : at + 1], still) for at in range(len(moved))]
+            columns += [self._column(rows, moved[:0], sizes[:0], nudge) / nudge.sum() for nudge in np.diag(nudges)]
+        finally:
+            self._words[:] = self._start
+        matrix, count = np.nan_to_num(np.column_stack(columns)), len(moved)
+        matrix[:count] /= sizes[:, None]  # each state counts in units of its own nudge, which balances the matrix
+        top, bottom = matrix[:count], matrix[count:]
+        return _observable(System(top[:, :count], top[:, count:], bottom[:, :count], bottom[:, count:]))
+
+    def _after(self, addresses: np.ndarray, changes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        self._words[:] = self._start
+        self._words[addresses] += changes
+        self._advance(inputs)
+        return self._words
+
+    def _column(self, rows: np.ndarray, addresses: np.ndarray, changes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
+        above = self._after(addresses, changes, inputs)[rows]
+        return 0.5 * (above - self._after(addresses, -changes, -inputs)[rows])
+
+    def _reach(self, nudges: np.ndarray, periods: int) -> np.ndarray:
+        """Returns how far a pulse on any input moves each word. Every period starts from the same operating point."""
+        nowhere, reach = np.empty(0, int), np.zeros(len(self._words))
+        undisturbed = self._after(nowhere, np.empty(0), 0 * nudges).copy()
+        for nudge in np.diag(nudges):
+            addresses, changes = nowhere, np.empty(0)
+            for period in range(periods):
+                with np.errstate(invalid="ignore"):
+                    difference = self._after(addresses, changes, nudge * (period < _PULSE)) - undisturbed
+                addresses = np.flatnonzero((np.abs(difference) > 1e-100) & np.isfinite(difference))
+                changes = difference[addresses]
+                reach[addresses] = np.maximum(reach[addresses], np.abs(changes))
+        return reach
+
+
+def _observable(system: System) -> System:
+    """Leaves out the states from which no path leads to an output."""
+    is_needed, is_linked = system.c.any(axis=0), system.a != 0
+    while ((wider := is_needed | is_linked[is_needed].any(axis=0)) != is_needed).any():
+        is_needed = wider
+    return System(system.a[np.ix_(is_needed, is_needed)], system.b[is_needed], system.c[:, is_needed], system.d)

@@ -1,0 +1,185 @@
+"""The linear models of one loop: the compiled plant at each operating point, and the compiled controllers."""
+
+from __future__ import annotations
+
+import functools
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from ...control.controllers import Controllers, delay_in_periods
+from ...control.slow_motion import loop_time_of
+from ...machine.machine import Machine
+from ...physics.drives import DIRECT
+from ...physics.probes import MEASURANDS_PER_SENSOR
+from ...rig.rig import Rig
+from ...values.errors import InputError
+from ...values.units import with_unit
+from .jacobian import Jacobian
+from .loops import Loop, alone, as_machine, frozen_machine, with_whole_loops, without_sensor_errors
+from .margins import OpenLoop
+from .modal import ModalPlant
+from .operating_points import SPEED_SHARES, STROKE_SHARES, AxisDriver, OperatingPoint, restore
+from .systems import System
+
+_NUDGE = 1e-3  # volts
+_PROBE_TIME = 0.1  # seconds that a pulse is followed, to find the states
+_LOAD_SHARES = (0.5, 1.0)  # of the way to the farthest target
+# Friction that falls with speed takes away damping, but only in a narrow band, so what it starts stays small.
+# That band is reported apart, and the usual speeds lie above it.
+_FULLY_SLIDING = 2.5  # Stribeck speeds
+_MOST_CREEP = 0.15  # of the full speed
+_MOST_LAGS = 300  # periods of delay
+
+
+class Conditions(NamedTuple):
+    """Where a loop is studied. None means everywhere, or for the loop time, the controller's own."""
+
+    loop_time: float | None = None
+    speed: float | None = None
+    position: float | None = None
+
+
+class Linearised(NamedTuple):
+    point: OperatingPoint
+    plant: ModalPlant
+
+
+class LoopModel:
+    def __init__(self, rig: Rig, loop: Loop, conditions: Conditions) -> None:
+        self.given, self.loop, self.conditions = rig, loop, conditions
+        self.notes: list[str] = []
+        controller = rig.controllers[loop.controller]
+        self.wired = alone(rig, loop)
+        if conditions.loop_time is not None:
+            self.wired = self.wired.with_changes({f"{loop.controller}.loop_time": conditions.loop_time})
+        self.loop_time = loop_time_of(self.wired.controllers[loop.controller])
+        self.machine = as_machine(self.wired, self.loop_time)
+        self.axis = rig.axes[controller.axis]
+        self._controllers = [name for name, other in rig.named("controllers") if other.sensors]
+        self.sensors = sorted({sensor for name in self._controllers for sensor in rig.controllers[name].sensors})
+        self.own = self._controllers.index(loop.controller)
+        self.linearised = self._linearise(self.machine)
+
+    @property
+    def feedback_row(self) -> np.ndarray:
+        """What each sensor's volt adds to the feedback."""
+        weights, sensors = self.loop.weights(self.given), self.given.sensors
+        return np.array([weights.get(name, 0.0) / sensors[name].volts_per_unit for name in self.sensors])
+
+    def open_loops(self, rig: Rig) -> list[tuple[OperatingPoint, OpenLoop]]:
+        """Returns the loop at each operating point, with the gains and the I/O of this form of the rig."""
+        rig = with_whole_loops(rig, self.loop)
+        period, linearised = rig.simulation.period, self.linearised
+        axes = [rig.axes[rig.controllers[name].axis] for name in self._controllers]
+        # An axis with a position interface spreads each command over the period, so its model depends on that.
+        if any(axis.interface == "position" for axis in axes) and not math.isclose(period, self.loop_time):
+            linearised = self._linearise(rig)
+        delays = [rig.sensors[name].delay + delay_in_periods(rig) * period for name in self.sensors]
+        if max(delays) > _MOST_LAGS * period:
+            raise InputError(f"a delay of {max(delays):g} s is too long to tune: the limit is {_MOST_LAGS} periods")
+        controllers = functools.cache(functools.partial(self.controllers, rig))
+        return [
+            (point, OpenLoop(plant.resampled(period).delayed(delays), controllers(point.direction), self.own))
+            for point, plant in linearised
+        ]
+
+    def controllers(self, rig: Rig, direction: float) -> System:
+        """Returns the controllers, from the sensors' volts to the commands, with every error at zero."""
+        changes: dict[str, object] = {"daq.delay": 0}
+        for name in self._controllers:
+            controller = rig.controllers[name]
+            changes |= {f"{name}.{key}": 0 for key in ("deadband", "deadband_tolerance", "bias")}
+            changes |= {f"{name}.target": f"{direction:g}e-9*t"} if controller.feedback else {}  # for ratioed gains
+            changes |= {f"{name}.force.target": 0} if controller.force else {}
+            changes |= {f"{name}.follow.offset": 0} if controller.follow else {}
+            changes |= {f"{name}.mode": "position"} if controller.mode == "force_limit" else {}
+        controllers = Controllers(rig.with_changes(changes))
+        sensors = [rig.sensors[name] for name in self.sensors]
+        channels = np.array([sensor.output_channel for sensor in sensors])
+        volts = np.zeros(rig.daq.terminals.output_width)
+        at_zero = np.array([-sensor.value_at_zero_volts * sensor.volts_per_unit for sensor in sensors])
+
+        def advance(nudges: np.ndarray, tick: int = 5) -> None:
+            volts[channels] = at_zero + nudges
+            controllers.update(volts, tick)
+
+        for tick in range(5):  # until it has a past to take differences from
+            advance(0 * at_zero, tick)
+        drives = [rig.axes[rig.controllers[name].axis].drive for name in self._controllers]
+        outputs = [controllers.memory.address("terminals", drive.analog_input_channel) for drive in drives if drive]
+        # So small, because a second derivative can multiply it a million times.
+        return Jacobian(controllers.memory.words, advance).system(np.full(len(sensors), 1e-8), np.array(outputs), 12)
+
+    def driver_for(self, machine: Machine) -> AxisDriver:
+        axis = machine.rig.controllers[self.loop.controller].axis
+        return AxisDriver(machine, axis, functools.partial(self.loop.feedback, machine))
+
+    def load_levels(self, start: float) -> list[float]:
+        farthest = self.loop.farthest_target(self.given, start)
+        return [start + share * (farthest - start) for share in _LOAD_SHARES] if farthest != start else []
+
+    def _linearise(self, rig: Rig) -> list[Linearised]:
+        machine = frozen_machine(without_sensor_errors(rig))
+        points = self._operating_points(self.driver_for(machine))
+        return [Linearised(point, self._plant_at(machine, point)) for point in points]
+
+    def _operating_points(self, driver: AxisDriver) -> list[OperatingPoint]:
+        start, (_, speed, position) = driver.at_rest(), self.conditions
+        lower, upper = driver.limits.lower, driver.limits.upper
+        if position is not None and not lower < position < upper:
+            raise InputError(f"the axis of '{self.loop.name}' moves from {lower:g} to {upper:g}, not to {position:g}")
+        if not driver.full_speed or speed == 0:
+            return [start]
+        points: list[OperatingPoint] = []
+        if self.loop.controls_load(self.given):
+            levels = self.load_levels(start.feedback)
+            points = list(driver.at_loads(levels)) if levels else []
+        elif math.isinf(upper):
+            return [start]
+        else:
+            shares = STROKE_SHARES if speed is None else (0.5,)
+            positions = [lower + share * (upper - lower) for share in shares] if position is None else [position]
+            sliding = min(_FULLY_SLIDING * self.axis.stribeck_speed(), _MOST_CREEP * driver.full_speed)
+            sizes = sorted({max(share * driver.full_speed, sliding) for share in SPEED_SHARES})
+            usual = [sign * size for size in sizes for sign in (1, -1)]
+            speeds = usual if speed is None else [speed]
+            points = list(driver.at_speeds(positions, speeds))
+            if not points and (speed or position):
+                wanted = with_unit(speed, self.axis.motion.units[1]) if speed else "a steady speed"
+                raise InputError(f"the axis of '{self.loop.name}' cannot keep up {wanted} there")
+            tried = len(positions) * len(speeds)
+            if 0 < len(points) < tried:
+                self._note(
+                    f"The axis could not reach, or keep a steady speed at, {tried - len(points)} of {tried} points."
+                )
+        if not points:
+            self._note("The axis reached no operating point in motion, so it was studied at rest, where seals stick.")
+        return points or [start]
+
+    def _note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+    def _plant_at(self, machine: Machine, point: OperatingPoint) -> ModalPlant:
+        restore(machine, point)
+        rig, plant = machine.rig, machine.plant
+        axes = [rig.controllers[name].axis for name in self._controllers]
+        commands = np.array([plant.read(axis, "command") for axis in axes])
+        scales = np.array([drive.units_per_volt for axis in axes if (drive := rig.axes[axis].drive)])
+        for axis in rig.axes.keys() - axes:  # or their controllers' memory would be a part of the plant
+            plant.commands.set(axis, DIRECT, plant.read(axis, "command"), is_blocked=False)
+        end = plant.step_count + machine.steps_per_tick
+
+        def advance(nudges: np.ndarray) -> None:
+            for axis, command in zip(axes, commands + scales * nudges, strict=True):
+                plant.commands.set(axis, DIRECT, command, is_blocked=False)
+            machine.run_to(end)
+
+        places = [MEASURANDS_PER_SENSOR * plant.layout.index[name] for name in self.sensors]
+        outputs = np.array([plant.layout.memory.address("measurands", place) for place in places])
+        periods = min(max(round(_PROBE_TIME * rig.simulation.tick_rate), 6), 200)
+        a, b, c, d = Jacobian(plant.words, advance).system(np.full(len(axes), _NUDGE), outputs, periods)
+        volts = np.array([[rig.sensors[name].volts_per_unit] for name in self.sensors])
+        return ModalPlant.of(System(a, b, volts * c, volts * d), rig.simulation.period)

@@ -1,0 +1,179 @@
+"""Drives one axis of the nonlinear model to the states at which it is linearised, as one would at commissioning."""
+
+from __future__ import annotations
+
+import collections
+import contextlib
+import functools
+import math
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...machine.machine import Machine
+from ...physics.drives import DIRECT
+from ...physics.modes import axis_frequency
+from ...values.errors import RunError
+
+STROKE_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
+SPEED_SHARES = (0.03, 0.12, 0.4)  # of the full speed with no load
+_TRAVEL_SHARE = 0.25  # of the full speed, between the points
+_CLEAR_OF_ENDS = 0.02  # of the stroke
+_SPEED_TOLERANCE = 0.3
+_RAMP_MOVES = 8  # two cycles of the axis's mode, so that the ramp leaves it at rest
+_SPEED_GAIN = 0.08  # of the speed's error, corrected in each quarter cycle
+
+
+class OperatingPoint(NamedTuple):
+    position: float
+    speed: float
+    direction: float  # 1 or -1
+    feedback: float
+    words: tuple[np.ndarray, ...]  # the machine's buffers
+
+
+class AxisDriver:
+    """Commands one axis directly, while the other controllers hold their first targets."""
+
+    def __init__(self, machine: Machine, axis: str, feedback: Callable[[], float]) -> None:
+        self._machine, self._name, self._feedback = machine, axis, feedback
+        self._axis, plant = machine.rig.axes[axis], machine.plant
+        self._read = functools.partial(plant.read, axis)
+        self.limits = self._axis.limits()
+        cycle = 1 / (axis_frequency(plant.assembly, axis) or 50.0)
+        self._ticks = max(round(min(cycle, 4.0) / 4 * machine.rig.simulation.tick_rate), 1)
+        self._interval = self._ticks * machine.rig.simulation.period
+        self._speed, self._corrections = 0.0, {1.0: 1.0, -1.0: 1.0}
+        self._breakable = [name for name, signal in machine.signals.items() if signal.quantity == "broken"]
+        self._broken_before = 0.0
+
+    @property
+    def position(self) -> float:
+        return self._read(self._axis.motion.signals[0])
+
+    @property
+    def full_speed(self) -> float:
+        """The lesser of the two directions' speeds with no load, at the DAQ's greatest command. 0 if none is set."""
+        speeds, drive = self._axis.unloaded_speeds(), self._axis.drive
+        if not (speeds and drive):
+            return 0.0
+        command = abs(drive.units_per_volt) * self._machine.rig.daq.terminals.range
+        return min(min(speeds) * command, min(speeds) if not self._axis.command_unit else self.limits.velocity)
+
+    def here(self, direction: float = 1.0) -> OperatingPoint:
+        speed, words = self._read(self._axis.motion.signals[1]), tuple(part.copy() for part in self._machine.buffers)
+        return OperatingPoint(self.position, speed, direction, self._feedback(), words)
+
+    def at_rest(self) -> OperatingPoint:
+        """Holds the axis for two periods, so that whatever is special about a run's first step is over."""
+        command = self.position if self._axis.interface == "position" else 0.0
+        self._machine.plant.commands.set(self._name, DIRECT, command, is_blocked=False)
+        self._machine.run_to((self._machine.tick + 2) * self._machine.steps_per_tick)
+        return self.here()._replace(speed=0.0)
+
+    def load_to(self, level: float) -> None:
+        """Moves in whichever direction brings the feedback to a level."""
+        span = level - self._feedback()
+        for direction in (1.0, -1.0):
+            with self._undone_on_failure():
+                self._push_until(level, abs(span), direction, math.copysign(1.0, span))
+                return
+
+    def at_speeds(self, positions: Sequence[float], speeds: Sequence[float]) -> Iterator[OperatingPoint]:
+        """Yields the axis passing each position at each speed, but for those that it cannot reach or keep up."""
+        clearance = _CLEAR_OF_ENDS * (self.limits.upper - self.limits.lower)
+        unreached: set[float] = set()
+        for speed in speeds:
+            run_up = speed * max(1.0, 60 * self._interval)
+            for position in sorted(set(positions) - unreached, reverse=speed < 0):
+                start = float(np.clip(position - run_up, self.limits.lower + clearance, self.limits.upper - clearance))
+                unreached.add(position)
+                with self._undone_on_failure():
+                    self._move_to(start, math.copysign(_TRAVEL_SHARE * self.full_speed, start - self.position))
+                    self._move_to(position, speed)
+                    unreached.remove(position)
+                    point = self.here(math.copysign(1.0, speed))
+                    if abs(point.speed / speed - 1) < _SPEED_TOLERANCE:
+                        yield point
+
+    def at_loads(self, levels: Sequence[float]) -> Iterator[OperatingPoint]:
+        """Yields the axis as its feedback passes each level, out and back: slowly, and then all but at rest."""
+        levels = sorted(levels, key=lambda level: abs(level - self._feedback()))
+        span = abs(levels[-1] - self._feedback())
+        rising = math.copysign(1.0, levels[-1] - self._feedback())
+        for direction in (1.0, -1.0):  # only one of them raises the load
+            points: list[OperatingPoint] = []
+            with self._undone_on_failure():
+                for level in levels:
+                    points += self._passing(level, span, direction, rising)
+                self._push_until(levels[-1] + 0.05 * rising * span, span, direction, rising)
+                for level in reversed(levels):
+                    points += self._passing(level, span, -direction, -rising)
+            if points:
+                yield from points
+                return
+
+    def _passing(self, level: float, span: float, direction: float, rising: float) -> Iterator[OperatingPoint]:
+        self._push_until(level, span, direction, rising)
+        moving = self.here(direction)
+        yield moving
+        self._run(1e-3 * direction * self.full_speed, math.ceil(0.1 / self._machine.rig.simulation.period))
+        yield self.here(direction)
+        restore(self._machine, moving)
+
+    def _push_until(self, level: float, span: float, direction: float, rising: float) -> None:
+        stroke = min(self.limits.upper - self.limits.lower, 10 * self.full_speed)
+        deadline = self._machine.time + 50 * stroke / self.full_speed
+        while (short := rising * (level - self._feedback())) > 0:
+            if self._machine.time > deadline or self._is_at_end(direction):
+                raise RunError("the load is out of reach")
+            is_near = short < 0.25 * span
+            self._run(direction * self.full_speed * (0.02 if is_near else 0.1), 1 if is_near else 3)
+
+    def _is_at_end(self, direction: float) -> bool:
+        room = self.limits.upper - self.position if direction > 0 else self.position - self.limits.lower
+        return room < 1e-3 * min(self.limits.upper - self.limits.lower, 1.0)
+
+    def _move_to(self, position: float, speed: float) -> None:
+        """Ramps to a speed, and keeps it with a slow integral of its mean over a cycle, until a position is passed."""
+        direction, before = math.copysign(1.0, speed), self._speed
+        deadline = self._machine.time + 3 * abs((position - self.position) / speed) + 100 * self._interval
+        recent, moves = collections.deque([self.position], maxlen=5), 0
+        while (distance := direction * (position - self.position)) > 0:
+            if self._machine.time > deadline:
+                raise RunError("the position is out of reach")
+            moves += 1
+            self._speed = before + (speed - before) * min(moves / _RAMP_MOVES, 1.0)
+            if moves > _RAMP_MOVES + 4:
+                mean = (recent[-1] - recent[0]) / (4 * self._interval)
+                correction = self._corrections[direction] * (1 + _SPEED_GAIN * np.clip(1 - mean / speed, -1, 1))
+                self._corrections[direction] = float(np.clip(correction, 0.1, 10))
+            ticks = min(self._ticks, math.ceil(self._ticks * distance / abs(speed * self._interval)))
+            self._run(self._speed * self._corrections[math.copysign(1.0, self._speed)], ticks)
+            recent.append(self.position)
+
+    def _run(self, speed: float, ticks: int) -> None:
+        machine = self._machine
+        machine.plant.commands.set(self._name, DIRECT, self._axis.command_for(speed, self._read), is_blocked=False)
+        machine.run_to((machine.tick + ticks) * machine.steps_per_tick)
+        if self._count_broken() > self._broken_before:
+            raise RunError("a rope has broken")
+
+    def _count_broken(self) -> float:
+        return sum(map(self._machine.read, self._breakable))
+
+    @contextlib.contextmanager
+    def _undone_on_failure(self) -> Iterator[None]:
+        before, speed, corrections = self.here(), self._speed, dict(self._corrections)
+        self._broken_before = self._count_broken()
+        try:
+            yield
+        except RunError:
+            restore(self._machine, before)
+            self._speed, self._corrections = speed, corrections
+
+
+def restore(machine: Machine, point: OperatingPoint) -> None:
+    for buffer, words in zip(machine.buffers, point.words, strict=True):
+        buffer[:] = words

@@ -1,0 +1,180 @@
+"""The findings of `tune` as tables and sentences, for the terminal and the report, and as data."""
+
+from __future__ import annotations
+
+import math
+import shlex
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from ...control.slow_motion import settings_of
+from ...rig.paths import value_of
+from ...values.units import per, with_unit
+from . import advice as rules
+from .figures import plant_figures
+from .linearising import LoopModel
+from .margins import Margins
+from .operating_points import OperatingPoint
+from .tuning import LEAST_MARGIN, SPREAD, Survey, Tuned
+
+_MISLEADING = 1.15  # the ratio of the rig's gain margin to the machine's that draws a warning
+
+
+class Table(NamedTuple):
+    headings: list[str]
+    rows: list[list[str]]
+
+
+def where(model: LoopModel, point: OperatingPoint) -> str:
+    position_unit, speed_unit, _ = model.axis.motion.units
+    if model.loop.controls_load(model.given):
+        way = "forwards" if point.direction > 0 else "backwards"
+        return f"{with_unit(float(f'{point.feedback:.3g}'), model.loop.unit(model.given))}, {way}"
+    speed = with_unit(float(f"{point.speed:.2g}"), speed_unit) if point.speed else "at rest"
+    return f"{with_unit(round(point.position, 3), position_unit)}, {speed}"
+
+
+def plant_table(model: LoopModel) -> Table:
+    """Returns the axis's gain and modes at the middle position, and where its lowest mode is lowest and highest."""
+    figures = [(linearised.point, plant_figures(model, linearised)) for linearised in model.linearised]
+    middle = sorted(point.position for point, _ in figures)[len(figures) // 2]
+    span = max(point.position for point, _ in figures) - min(point.position for point, _ in figures)
+    swinging = sorted((found.modes[0].frequency, at) for at, (_, found) in enumerate(figures) if found.modes)
+    extremes = [at for _, at in swinging[:1] + swinging[-1:]]
+    rows, unit = [], model.loop.unit(model.given)
+    for at, (point, found) in enumerate(figures):
+        if abs(point.position - middle) <= 0.05 * span or at in extremes or model.loop.controls_load(model.given):
+            modes = [f"{mode.frequency:.3g} Hz ({mode.damping_ratio:.3f})" for mode in found.modes]
+            gain = f"{found.gain:.3g} {per(unit, 's') if found.integrates else unit} per V"
+            rows.append([where(model, point), gain, ", ".join(modes) or "none"])
+    return Table(["Operating point", "Gain", "Natural frequencies (damping ratio)"], rows)
+
+
+def _gain_margin(margins: Margins) -> str:
+    if math.isinf(margins.gain_margin):
+        return "no limit"
+    if not margins.gain_margin:
+        return "none: unstable at any gain"
+    verdict = "" if margins.is_stable else ", UNSTABLE"
+    return f"{margins.gain_margin:.3g} ({20 * math.log10(margins.gain_margin):.1f} dB){verdict}"
+
+
+def _figure(value: float, form: str) -> str:
+    return "-" if math.isnan(value) else form.format(value)
+
+
+def margin_table(model: LoopModel, title: str, surveys: dict[str, Survey]) -> Table:
+    columns = [
+        [
+            _gain_margin(survey.margins),
+            _figure(survey.margins.frequency, "{:.3g} Hz"),
+            _figure(survey.margins.phase_margin, "{:.1f} degrees"),
+            where(model, survey.worst.point),
+        ]
+        for survey in surveys.values()
+    ]
+    labels = ["Gain margin", "It would oscillate at", "Phase margin", "Worst at"]
+    return Table([title, *surveys], [list(row) for row in zip(labels, *columns, strict=True)])
+
+
+def _sides(tuned: Tuned, machine: Survey, wired: Survey) -> dict[str, Survey]:
+    settings = wired.rig.simulation
+    slowed = f", slowed {settings.slow_motion:g}x" if settings.slow_motion > 1 else ""
+    return {
+        f"The machine ({1e3 * tuned.model.loop_time:g} ms loop)": machine,
+        f"The rig as wired ({settings.io_rate:g} Hz{slowed})": wired,
+    }
+
+
+def _advice(tuned: Tuned, length_unit: str) -> Iterator[Table | str]:
+    model, advice = tuned.model, tuned.advice
+    if advice is None:
+        yield (
+            "No gains are advised: none were found that keep the margins and are quiet in a nonlinear run. "
+            "The axis may need damping, a derivative term with its filter, or a sensor closer to it."
+        )
+        return
+    name = model.loop.controller
+    present = {setting.key: setting.machine for setting in settings_of(model.given, name, length_unit)}
+    rows = [
+        [setting.name, setting.unit, _figure(present.get(setting.key, math.nan), "{:.4g}"), f"{setting.machine:.4g}"]
+        for setting in settings_of(advice.machine.rig, name, length_unit)
+        if f"{name}.{setting.key}" in advice.changes and (setting.machine or present.get(setting.key))
+    ]
+    yield Table(["For RMCTools", "Unit", "Now", "Advised"], rows)
+    yield margin_table(model, "With the advised gains", _sides(tuned, advice.machine, advice.wired))
+    yield (
+        f"They keep the peak sensitivity under {rules.PEAK_SENSITIVITY:g} at every operating point, and put "
+        f"{with_unit(float(f'{advice.output_noise:.2g}'), 'V')} rms of the sensors' noise on the output. "
+        f"A nonlinear run of the machine was quiet with them, and with {SPREAD[-1]:g} times them."
+    )
+    if advice.changes[model.loop.path("kp")] < 0 or advice.changes[model.loop.path("ki")] < 0:
+        yield "The gains are negative, which an RMC's position gains cannot be: invert the output's polarity there."
+    changed = {path: value for path, value in advice.changes.items() if value != value_of(model.given, path)}
+    yield shlex.join(word for path, value in changed.items() for word in ("--set", f"{path}={value:g}"))
+
+
+def warnings_of(tuned: Tuned) -> list[str]:
+    machine, wired, name = tuned.machine.margins, tuned.wired.margins, tuned.model.loop.name
+    warnings = []
+    if not machine.is_stable:
+        warnings.append(f"'{name}' is unstable on the machine with its present gains")
+    elif machine.gain_margin < LEAST_MARGIN:
+        warnings.append(f"'{name}' has a gain margin of only {machine.gain_margin:.2f} on the machine")
+    if machine.gain_margin and wired.gain_margin > _MISLEADING * machine.gain_margin:
+        warnings.append(
+            f"the rig as wired accepts {wired.gain_margin / machine.gain_margin:.2g} times the gain that the machine "
+            f"does, so gains found on it for '{name}' are not safe"
+        )
+    if tuned.advice and not tuned.advice.wired.margins.is_stable:
+        warnings.append(f"the gains advised for '{name}' suit the machine; the rig as wired is too slow for them")
+    labelled = zip(("present", "advised"), tuned.creeping, strict=False)
+    if poor := [(gains, survey) for gains, survey in labelled if survey.margins.gain_margin < 1]:
+        found = " and ".join(f"{survey.margins.gain_margin:.2g} with the {gains} gains" for gains, survey in poor)
+        warnings.append(
+            f"at a creep ({where(tuned.model, poor[0][1].worst.point)}) friction falls with speed, and the gain margin "
+            f"of '{name}' is {found}: expect a small ripple in a steady move at that speed. --at-speed tunes for it"
+        )
+    if points := tuned.machine.unstable_alone:
+        warnings.append(
+            f"the axis of '{name}' is unstable by itself at {where(tuned.model, points[0])}, as in stick-slip, and no "
+            f"factor on these gains steadies it; the margins leave out {len(points)} such points"
+        )
+    return warnings
+
+
+def findings(tuned: Tuned, length_unit: str = "mm") -> Iterator[Table | str]:
+    model = tuned.model
+    yield plant_table(model)
+    sides = _sides(tuned, tuned.machine, tuned.wired)
+    if tuned.slowed:
+        sides[f"Real devices, slowed {tuned.slowed.rig.simulation.slow_motion:g}x"] = tuned.slowed
+    yield margin_table(model, "With the present gains", sides)
+    yield from model.notes
+    yield from _advice(tuned, length_unit)
+
+
+def _margin_data(survey: Survey) -> dict[str, Any]:
+    point = survey.worst.point
+    figures = {**survey.margins._asdict(), "position": point.position, "speed": point.speed}
+    return {key: value if math.isfinite(value) else None for key, value in figures.items()}
+
+
+def as_data(tuned: Tuned) -> dict[str, Any]:
+    """Returns the findings for JSON, in SI. What is infinite or does not exist is None."""
+    model, advice = tuned.model, tuned.advice
+    worst = next(found for found in model.linearised if found.point is tuned.machine.worst.point)
+    figures = plant_figures(model, worst)
+    data = {
+        "machine": _margin_data(tuned.machine),
+        "rig": _margin_data(tuned.wired),
+        "loop_time": model.loop_time,
+        "plant": {**figures._asdict(), "modes": [mode._asdict() for mode in figures.modes]},
+        "advised": None,
+        "creeping": _margin_data(tuned.creeping[0]) if tuned.creeping else None,
+        "warnings": warnings_of(tuned),
+    }
+    if advice:
+        margins = {"machine": _margin_data(advice.machine), "rig": _margin_data(advice.wired)}
+        data["advised"] = {"set": advice.changes, **margins}
+    return data

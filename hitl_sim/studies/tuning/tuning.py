@@ -1,0 +1,182 @@
+"""Studies each loop of a rig: its margins on the machine and on the rig as wired, and the gains to advise."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...machine.io_advice import least_slow_motion
+from ...rig.rig import Rig
+from ...values.errors import InputError, RunError
+from .advice import Designer, feedforwards, output_noise
+from .linearising import Conditions, LoopModel
+from .loops import Loop, frozen_machine, loops_of
+from .margins import Margins, OpenLoop
+from .moves import Move, run_move
+from .operating_points import OperatingPoint
+
+SPREAD = (0.5, 1.0, 1.5)  # advised gains are stable at all these shares of their value
+LEAST_MARGIN = 1.5  # below this, a gain margin draws a warning
+_RETREATS = 4
+_RETREAT = 0.7  # the factor on all gains, after a nonlinear run that was not quiet
+
+
+class Case(NamedTuple):
+    point: OperatingPoint
+    loop: OpenLoop
+    margins: Margins
+
+
+class Survey:
+    """A loop's margins at all its operating points, in one form of the rig."""
+
+    def __init__(self, model: LoopModel, rig: Rig) -> None:
+        self.rig = rig
+        cases = [Case(point, loop, loop.margins()) for point, loop in model.open_loops(rig)]
+        # Friction that falls with speed can make the axis itself unstable, which says nothing about the gains.
+        is_beyond_help = [not case.margins.gain_margin and not case.loop.is_stable(0.0) for case in cases]
+        self.unstable_alone = [case.point for case, is_beyond in zip(cases, is_beyond_help, strict=True) if is_beyond]
+        self.cases = [case for case, is_beyond in zip(cases, is_beyond_help, strict=True) if not is_beyond] or cases
+        self.worst = min(self.cases, key=lambda case: (case.margins.gain_margin, -case.margins.peak_sensitivity))
+
+    @property
+    def margins(self) -> Margins:
+        """The least gain margin, with its frequency, and the worst of each other figure at any point."""
+        found = [case.margins for case in self.cases]
+        return self.worst.margins._replace(
+            phase_margin=float(np.fmin.reduce([margins.phase_margin for margins in found])),
+            peak_sensitivity=max(margins.peak_sensitivity for margins in found),
+            is_stable=all(margins.is_stable for margins in found),
+        )
+
+    @property
+    def settling_time(self) -> float:
+        """Roughly how long the loop takes to settle: ten over its lowest crossover."""
+        lowest = math.inf
+        for case in self.cases:
+            frequencies = case.loop.frequencies
+            lowest = min(lowest, frequencies[np.argmax(np.abs(case.loop.response(frequencies)) < 0.7)])
+        return float(10 / lowest)
+
+
+class Advice(NamedTuple):
+    changes: dict[str, float]  # by parameter path, in SI
+    machine: Survey
+    wired: Survey
+    output_noise: float  # volts rms
+    move: Move  # on the machine
+
+
+@dataclass
+class Tuned:
+    model: LoopModel
+    machine: Survey
+    wired: Survey
+    advice: Advice | None
+    least_slow_motion: int
+    creeping: list[Survey]  # where friction falls fastest with speed: with the present gains, then the advised
+    slowed: Survey | None  # with real devices in that slow motion, unless the rig is slowed enough already
+
+
+def _rounded(gain: float) -> float:
+    return float(f"{gain:.3g}")
+
+
+def _advise(model: LoopModel) -> Advice | None:
+    """Returns gains that keep their margins at every point, and are quiet in nonlinear runs."""
+    loops = [(point, loop) for point, loop in model.open_loops(model.machine) if loop.is_stable(0.0)]
+    if not loops:
+        return None
+    fixed = feedforwards(model)
+    gains = Designer(model, loops, fixed).best()
+    if not all(map(math.isfinite, gains.values())):
+        return None
+
+    def changes(factor: float) -> dict[str, float]:
+        scaled = {key: factor * gain for key, gain in gains.items()}
+        return {model.loop.path(key): _rounded(gain) for key, gain in (scaled | fixed).items()}
+
+    for factor in _RETREAT ** np.arange(_RETREATS):
+        survey = Survey(model, model.machine.with_changes(changes(factor)))
+        if not all(case.loop.is_stable(share) for case in survey.cases if case.loop.is_stable(0.0) for share in SPREAD):
+            continue
+        noise, frequency = output_noise(model, survey.rig), survey.margins.frequency
+        cycle = 1 / frequency if frequency > 0 else 20 * model.loop_time
+        rigs = survey.rig, model.machine.with_changes(changes(SPREAD[-1] * factor))
+        moves = [run_move(model, rig, survey.worst.point, survey.settling_time) for rig in rigs]
+        if all(move.is_quiet(cycle, SPREAD[-1] * noise) for move in moves):
+            wired = Survey(model, model.wired.with_changes(changes(factor)))
+            return Advice(changes(factor), survey, wired, noise, moves[0])
+    return None
+
+
+def _creeping(model: LoopModel, rigs: list[Rig]) -> list[Survey]:
+    speed = model.axis.stribeck_speed() / math.sqrt(2)
+    if not speed or model.conditions.speed is not None or model.loop.controls_load(model.given):
+        return []
+    try:
+        slow = LoopModel(model.given, model.loop, model.conditions._replace(speed=speed))
+    except InputError:
+        model.notes.append(f"The axis keeps no steady creep of {1e3 * speed:.2g} mm/s, so it may stick and slip there.")
+        return []
+    return [Survey(slow, rig) for rig in rigs]
+
+
+def tune(rig: Rig, loop: Loop, conditions: Conditions) -> Tuned:
+    model, slowed = LoopModel(rig, loop, conditions), None
+    least = least_slow_motion(frozen_machine(model.wired).plant, conditions.loop_time)
+    if least > rig.simulation.slow_motion:
+        devices = {"daq.delay": min(max(rig.daq.delay, 1 / rig.simulation.io_rate), 1.0)}
+        timing = {"simulation.slow_motion": least, f"{loop.controller}.loop_time": model.loop_time}
+        slowed = Survey(model, model.wired.with_changes(devices | timing))
+    advice = _advise(model)
+    creeping = _creeping(model, [model.machine, *([advice.machine.rig] if advice else [])])
+    return Tuned(model, Survey(model, model.machine), Survey(model, model.wired), advice, least, creeping, slowed)
+
+
+def with_advice(rig: Rig, results: list[Tuned]) -> tuple[Rig, list[str]]:
+    """Returns the rig with all the advised gains, and warnings of loops that have too little margin together.
+
+    Each loop's gains were chosen with the others as they are now.
+    """
+    advised = [(tuned.model, tuned.advice.changes) for tuned in results if tuned.advice]
+    together = {path: gain for _, changes in advised for path, gain in changes.items()}
+    warnings = []
+    for model, _ in advised if len({model.loop.controller for model, _ in advised}) > 1 else ():
+        margins = Survey(model, model.machine.with_changes(together)).margins
+        if not margins.is_stable or margins.gain_margin < LEAST_MARGIN:
+            warnings.append(
+                f"with the gains advised for all loops at once, '{model.loop.name}' has a gain margin of only "
+                f"{margins.gain_margin:.2f}; take over one loop's gains, and tune the others again"
+            )
+    return rig.with_changes(together), warnings
+
+
+def machine_warnings(rig: Rig, paths: Iterable[str]) -> list[str]:
+    """Warns of each loop with a gain among these parameter paths that has little or no margin on the machine."""
+    warnings, paths = [], set(paths)
+    for loop in loops_of(rig):
+        if not paths.intersection(map(loop.path, loop.gains(rig))):
+            continue
+        try:
+            model = LoopModel(rig, loop, Conditions())
+            margins = Survey(model, model.machine).margins
+        except (InputError, RunError) as error:
+            warnings.append(f"the gains of '{loop.name}' could not be judged on the machine: {error}")
+            continue
+        where = f"on the machine, under a loop of {1e3 * model.loop_time:g} ms,"
+        advice = "'hitl-sim tune' advises gains that carry over"
+        if not margins.is_stable:
+            warnings.append(
+                f"{where} '{loop.name}' would be unstable with these gains "
+                f"(its gain margin is {margins.gain_margin:.2f}); {advice}"
+            )
+        elif margins.gain_margin < LEAST_MARGIN:
+            warnings.append(
+                f"{where} '{loop.name}' would have a gain margin of only {margins.gain_margin:.2f}; {advice}"
+            )
+    return warnings
