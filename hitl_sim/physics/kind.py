@@ -64,3 +64,7 @@ class Kind(abc.ABC):
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         """Says why an element's kernel has stopped the run. `advice` says how to shorten the step."""
         raise NotImplementedError(f"{type(self).__name__} stops the run, so it needs describe_fault")
+
+    def describe_warning(self, layout: Layout, name: str, warning: int) -> str:
+        """Says what an element's kernel has warned of."""
+        raise NotImplementedError(f"{type(self).__name__} warns, so it needs describe_warning")

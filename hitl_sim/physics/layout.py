@@ -11,6 +11,7 @@ from ..kernel.schedule import Schedule
 from ..rig.elements.base import Link, driven_joints
 from ..rig.rig import Rig
 from ..values.functions import Varying
+from .warnings import Warnings
 
 
 class Layout:
@@ -22,6 +23,7 @@ class Layout:
         self.placed = {name: rig.placed_length(link) for _, name, link in rig.links()}
         self.driven_joints = driven_joints(rig)
         self.schedule = Schedule(memory.words, rig.simulation.tick_rate)
+        self.warnings = Warnings()
         self._taken: dict[str, int] = {}
         self._sections = {name: section for section, members in names.items() for name in members}
 

@@ -18,6 +18,7 @@ from .points import FREE
 from .settle import settle
 from .stepsize import Envelope, plan_step
 from .variants import Variants
+from .warnings import RunWarning
 
 _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the stability margin is used up
 
@@ -91,6 +92,22 @@ class Plant:
     @property
     def time(self) -> float:
         return self.step_count / self.schedule.rate
+
+    @property
+    def warnings(self) -> list[RunWarning]:
+        """All the warnings so far, by time."""
+        if self.model.world["has_warning"][0]:
+            self.model.world["has_warning"] = 0
+            self._describe_warnings()
+        return self.layout.warnings.until(self.time)
+
+    def _describe_warnings(self) -> None:
+        for kind in KINDS:
+            for name in self.layout.names[kind.section]:
+                element = self.layout.record(name)
+                if "warning" in (element.dtype.names or ()) and element["warning"]:
+                    text = kind.describe_warning(self.layout, name, int(element["warning"]))
+                    self.layout.warnings.add(element["warning_step"] / self.step_rate, name, "kernel", text)
 
     def raise_any_fault(self) -> None:
         if not self._fault[0]:

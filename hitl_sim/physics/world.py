@@ -11,7 +11,7 @@ STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the s
 
 WORLD = record(
     "h gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
-    "step steps_per_tick has_midpoint has_filters reads_energy fault",
+    "step steps_per_tick has_midpoint has_filters reads_energy fault has_warning",
 )
 
 
@@ -20,6 +20,13 @@ def stop_run(world: Record, element: Record, fault: int) -> None:
     """Stops the run after this step. The first fault counts, and its kind's `describe_fault` puts it in words."""
     if not world.fault:
         world.fault, element.fault = 1, fault
+
+
+@inner
+def warn(world: Record, element: Record, warning: int) -> None:
+    """Notes an element's first warning, which its kind's `describe_warning` puts in words. The run goes on."""
+    if not element.warning:
+        world.has_warning, element.warning, element.warning_step = 1, warning, world.step
 
 
 @inner
