@@ -21,7 +21,7 @@ def test_every_shipped_rig_checks_clean(cli, name):
     assert status == 0
     assert "Limited by" in printed
     assert "Headroom" in printed
-    assert not re.search("warning: (?!this rig is too heavy|io_rate)", printed)  # the first depends on the machine
+    assert not re.search("warning: (?!this rig is too heavy|the I/O lags)", printed)  # the first depends on the machine
 
 
 def test_check_lists_the_wiring_and_warns_of_huge_noise(cli):
