@@ -40,13 +40,13 @@ class PreparedChange(NamedTuple):
 
 
 class Machine:
-    def __init__(self, rig: Rig, *, closed_loop: bool, shadows_controllers: bool = False) -> None:
+    def __init__(self, rig: Rig, *, closed_loop: bool, shadows_controllers: bool = False, refinement: int = 1) -> None:
         """With `closed_loop` the rig's controllers drive it; otherwise the caller writes `plant.commands.inputs`.
 
         `shadows_controllers`: they run in another process, and run here too if an event or a check needs their signals.
         """
         self.all_signals = signals_of(rig)
-        self.plant, self.sensors, self.controllers = Plant(rig), Sensors(rig), Controllers(rig)
+        self.plant, self.sensors, self.controllers = Plant(rig, refinement), Sensors(rig), Controllers(rig)
         self.steps_per_tick = self.plant.plan.steps_per_tick
         self.fired: list[Fired] = []
         self._parts = self.plant, self.sensors, self.controllers

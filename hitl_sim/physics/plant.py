@@ -24,11 +24,12 @@ _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the
 
 
 class Plant:
-    def __init__(self, rig: Rig) -> None:
+    def __init__(self, rig: Rig, refinement: int = 1) -> None:
+        """`refinement` divides the step that would be chosen, and all its parts."""
         self.assembly = assembly = Assembly(rig)
         if rig.simulation.start == "settled":
             settle(assembly)
-        self.plan = plan_step(assembly, Variants(rig))
+        self.plan = plan_step(assembly, Variants(rig), refinement)
         assembly.use_step(self.plan.steps_per_tick)
         self.layout, self.model, self.schedule = assembly.layout, assembly.model, assembly.layout.schedule
         self.words, self.measurands = self.model.words, self.model.measurands

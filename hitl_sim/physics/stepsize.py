@@ -118,7 +118,7 @@ def longest_step(squares: np.ndarray | float, rates: np.ndarray | float) -> np.n
         return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
-def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = ()) -> StepPlan:
+def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = (), refinement: int = 1) -> StepPlan:
     """Chooses the step. `variants` are the other forms that the rig may take, each with the time from which it may."""
     settings = assembly.rig.simulation
     omega, strained = highest_mode(assembly)
@@ -137,5 +137,5 @@ def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = (
             f"{reason} needs a step of {bound:.3g} s, and the shortest is {1 / limits.STEPS_PER_SECOND:g} s; "
             "make that element softer or less damped, its joints heavier, or its segments fewer"
         )
-    count = math.ceil(settings.period / bound * (1 - 1e-12))
+    count = refinement * math.ceil(settings.period / bound * (1 - 1e-12))
     return StepPlan(count, settings.period / count, reason, envelope.least_masses)
