@@ -55,7 +55,7 @@ def test_a_gain_that_is_unsafe_on_the_machine_oscillates_and_a_safe_one_does_not
 @on_one_wrapper
 def test_outputs_that_give_12_hz_get_advice_with_which_there_is_no_fault(live, devices):
     state = devices.state
-    state.keeps_scans, state.digital, state.write_us = 1, 1, 10**6 // 12 // 3
+    state.keeps_scans, state.write_us = 1, 10**6 // 12 // 3
     state.inputs[0] = 2.5
     first = live.run("servo_axis", "--daq", "mcc", *flags(slow_motion=SLOW))
     advice = live.until(lambda: re.search(r"These settings fit: (.*) \(", first.output))[1].split()
@@ -64,9 +64,12 @@ def test_outputs_that_give_12_hz_get_advice_with_which_there_is_no_fault(live, d
     live.drain()
     live.statuses.clear()
 
-    run, trace = live.run("servo_axis", "--daq", "mcc", *advice), live.trace()
+    run, trace = live.run("servo_axis", "--daq", "mcc", *advice, *flags(trace_rate=5000)), live.trace()
     live.until_state("running")
-    live.until(lambda: "updates a second on the USB-3114" in run.output and trace.last("ram.enabled"))
+    live.until(lambda: "updates a second on the USB-3114" in run.output)
+    live.wait(1)
+    state.digital = 1  # only now, because a busy machine can stall while the nodes start
+    live.until(lambda: trace.last("ram.enabled"), "the enable", 20)
     live.wait(3)
     assert live.latest("physics: axis ram").message == "enabled"  # a fault would have latched it
     assert live.latest("daq: bridge").message == "ok"
