@@ -28,10 +28,14 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..control.controllers import delay_in_periods
     from ..machine.headroom import measure_headroom
     from ..machine.machine import Machine
+    from ..machine.run_warnings import RunWarnings
 
     rig, out = rig_from(arguments), console()
     machine = Machine(rig, closed_loop=True)
-    machine.run_to(0)
+    with RunWarnings(machine).kept_on_failure():
+        machine.run_to(0)
+    for warning in machine.plant.warnings:
+        warn(str(warning))
     plan = machine.plant.plan
     out.print(table(["Element", "Kind", "At the start"], _elements(machine)))
     if wiring := list(_wiring(rig)):

@@ -10,7 +10,6 @@ from pathlib import Path
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
 from .common import progress_bar, rig_from, warn
-from .slow_motion import warn_of_slow_io
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -44,8 +43,6 @@ def execute(arguments: argparse.Namespace) -> int:
     for path in filter(None, (arguments.fit, arguments.replay)):  # so that a clash with --out shows before the search
         for source in files_of_bag(path) if is_bag(path) else [path]:
             note_read(source)
-    if not arguments.replay:
-        warn_of_slow_io(rig)
     with contextlib.ExitStack() as stack:
         if arguments.out:
             as_yaml(rig)  # fails now, if it is going to

@@ -81,7 +81,7 @@ def _source(arguments: argparse.Namespace) -> tuple[Source, float]:
     if arguments.excite:
         excitation = Excitation(arguments.excite, arguments.offset, arguments.amplitude, arguments.up_to)
         rig, start = excited(rig, arguments.input or default_input(rig_source(rig)), excitation)
-    return rig_source(rig), start
+    return rig_source(rig, warn), start
 
 
 def _write(arguments: argparse.Namespace, record: Record, response: MeasuredResponse) -> None:

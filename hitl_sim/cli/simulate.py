@@ -8,8 +8,7 @@ from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
-from .common import progress_bar, quantity, rig_from
-from .slow_motion import warn_of_slow_io
+from .common import progress_bar, quantity, rig_from, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -23,6 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..machine.machine import duration_of
+    from ..machine.run_warnings import RunWarnings
     from ..rig.signals import find_signal
     from ..studies.offline import machine_for, sample_rows
     from ..studies.output import CsvWriter
@@ -36,8 +36,7 @@ def execute(arguments: argparse.Namespace) -> int:
     machine = machine_for(rig, arguments.replay)
     refuse_overwriting([arguments.out, arguments.plot])
     duration = duration_of(machine.rig)
-    if not arguments.replay:
-        warn_of_slow_io(rig)
+    warnings = RunWarnings(machine)
     chosen = [name.strip() for name in (arguments.signals or "").split(",") if name.strip() not in ("", "time")]
     signals = [find_signal(machine.signals, name) for name in dict.fromkeys(chosen or machine.signals)]
     names = [signal.name for signal in signals]
@@ -45,7 +44,8 @@ def execute(arguments: argparse.Namespace) -> int:
     plotted = list({curve.signal.name for panel in panels for curve in panel.curves}) if arguments.plot else []
     columns = [0, *(names.index(name) + 1 for name in plotted)]
     min_max = MinMaxCurve(plotted, duration)
-    with contextlib.ExitStack() as stack:
+    with warnings.kept_on_failure(), contextlib.ExitStack() as stack:
+        warnings.start()
         if arguments.plot:
             from ..view.figure import image_format, save_plot
 
@@ -61,6 +61,8 @@ def execute(arguments: argparse.Namespace) -> int:
                 show(rows[-1, 0])
         if arguments.plot:
             save_plot(panels, min_max, picture, kind)
+    for warning in warnings.so_far():
+        warn(warning)
     written = [str(path) for path in (arguments.out, arguments.plot) if path]
     if all(Path(path).is_file() for path in written):  # not into a pipe that carries the table
         print(f"Simulated {duration:g} s; wrote {' and '.join(written)}.")

@@ -19,21 +19,23 @@ def add_length_unit(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def warn_of_slow_io(rig: Rig, source: str = "") -> None:
-    """Warns if the I/O is too slow for a loop of this rig, run offline. `source` tells it from other rigs."""
+def warn_of_slow_io(rig: Rig) -> list[str]:
+    """Warns if the I/O is too slow for a loop of this rig, run offline. Returns what it said."""
     from ..machine.io_advice import io_warnings
     from ..machine.machine import Machine
     from ..values.errors import InputError, RunError
 
     if not rig.controllers:
-        return
+        return []
     try:
         machine = Machine(rig, closed_loop=True)
         machine.run_to(0)
     except (InputError, RunError):  # the command reports this in its own way, or varies the rig until it runs
-        return
-    for warning in io_warnings(machine.plant):
-        warn(f"{source}: {warning}" if source else warning)
+        return []
+    warnings = io_warnings(machine.plant)
+    for warning in warnings:
+        warn(warning)
+    return warnings
 
 
 def print_conversions(out: Console, rig: Rig, slow_motion: float, length_unit: str = "mm") -> None:

@@ -8,7 +8,7 @@ import csv
 from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
-from .common import progress_bar, rig_from
+from .common import progress_bar, rig_from, warn
 from .slow_motion import warn_of_slow_io
 
 
@@ -59,7 +59,7 @@ def execute(arguments: argparse.Namespace) -> int:
     check_sweep(rig, cases, measures, arguments.jobs)
     journal_path = Path(f"{arguments.out}.partial")
     refuse_overwriting([arguments.out, arguments.plot, journal_path])
-    warn_of_slow_io(rig)
+    said = warn_of_slow_io(rig)
     kind = image_format(arguments.plot) if arguments.plot else ""
     libraries = [version(name) for name in ("numba", "numpy", "scipy")]
     journal = Journal(journal_path, identity_of(rig, cases, measures, libraries), cases, headings)
@@ -79,7 +79,7 @@ def execute(arguments: argparse.Namespace) -> int:
             show(len(journal.rows))
     rows = [journal.rows[number] for number in range(len(cases))]
     with replacing(arguments.out) as file:
-        lines = [list(rows[0]), *(row.values() for row in rows)]
+        lines = [list(rows[0]), *({**row, "warnings": " | ".join(row["warnings"])}.values() for row in rows)]
         csv.writer(file, lineterminator="\n").writerows(map(_cell, line) for line in lines)
     if arguments.plot:
         with replacing(arguments.plot, "wb") as file:
@@ -90,6 +90,9 @@ def execute(arguments: argparse.Namespace) -> int:
         f"{len(rows)} cases: {counts[0]} passed, {counts[1]} failed a check, {counts[2]} could not be run. "
         f"Wrote {arguments.out}."
     )
+    warned = sum(bool(set(row["warnings"]) - set(said)) for row in rows)
+    if warned:
+        warn(f"{warned} of {len(rows)} cases have warnings of their own; see the table's last column")
     return 0
 
 

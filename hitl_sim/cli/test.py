@@ -15,7 +15,6 @@ from ..rig.back_ends import BACK_ENDS
 from ..values.errors import InputError
 from .common import console, rig_from, table, warn
 from .run import run_live
-from .slow_motion import warn_of_slow_io
 
 if TYPE_CHECKING:
     from ..machine.outcome import Outcome
@@ -48,8 +47,6 @@ def execute(arguments: argparse.Namespace) -> int:
             raise InputError(f"{source}: {error}") from None
         if not rig.checks:
             warn(f"{source} has no checks, so it can only fail by diverging")
-        if not arguments.daq:  # a live run gives the warning itself
-            warn_of_slow_io(rig, source)
     refuse_overwriting([arguments.junit, arguments.report])
     flags = [word for value in arguments.set for word in ("--set", value)]
     flags += [
@@ -63,6 +60,9 @@ def execute(arguments: argparse.Namespace) -> int:
         ]
         for source, rig in rigs.items():
             outcome = _judge_live(source, rig, arguments) if arguments.daq else judge(rig)
+            if not arguments.daq:  # a live run has logged them
+                for warning in outcome.warnings:
+                    warn(f"{source}: {warning}")
             tests.append(
                 Tested(
                     source, rig, outcome, arguments.daq or "offline", shlex.join(["hitl-sim", "test", source, *flags])

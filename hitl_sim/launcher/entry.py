@@ -33,6 +33,7 @@ def require_ros() -> None:
 
 def report_errors(command: Callable[[], int], prefix: str = "error") -> int:
     """Runs a command, and turns each expected failure into a message and an exit status."""
+    lines: list[str] = []
     try:
         return command()
     except BrokenPipeError:  # as in `hitl-sim check rig | head`
@@ -42,12 +43,16 @@ def report_errors(command: Callable[[], int], prefix: str = "error") -> int:
         message, status = "interrupted", 1
     except InputError as error:
         message, status = str(error), 2
-    except (RunError, OSError) as error:
+    except RunError as error:
+        lines = [f"warning: {warning}" for warning in error.warnings]
+        message, status = str(error), 1
+    except OSError as error:
         message, status = str(error), 1
     except ImportError as error:
         message, status = f"a library did not load ({error}); see docs/install.md", 1
     except MemoryError:
         message, status = "out of memory", 1
+    lines += [f"{prefix}: {line}" for line in message.splitlines()]
     with contextlib.suppress(OSError):
-        print("\n".join(f"{prefix}: {line}" for line in message.splitlines()), file=sys.stderr)
+        print("\n".join(lines), file=sys.stderr)
     return status

@@ -42,6 +42,7 @@ class Outcome:
     events: list[tuple[float, str]] = field(default_factory=list)
     error: str = ""  # why the run itself failed
     curves: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict, repr=False)
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def passed(self) -> bool:
@@ -109,4 +110,4 @@ def outcome_of(machine: Machine, error: str = "") -> Outcome:
         for fired in machine.fired
     ]
     verdicts = [verdict for check, watch in pairs for verdict in _verdicts(machine, check, watch, bool(error))]
-    return Outcome(verdicts, events, error)
+    return Outcome(verdicts, events, error, warnings=list(map(str, machine.plant.warnings)))

@@ -20,6 +20,7 @@ from ..live.states import ENDED, FAILED, FINISHED, STOPPED, WAITING
 from ..machine.headroom import measure_headroom
 from ..machine.io_advice import io_warnings
 from ..machine.machine import Machine
+from ..physics.warnings import RunWarning
 from ..record.tick_info import TickInfo
 from ..values.errors import InputError, RunError
 from ..values.files import write_text
@@ -51,8 +52,11 @@ class PhysicsNode(BaseNode):
         self.requests = SlowRequests()
         PhysicsServices(self, self.live_run, self.scheduler, self.requests, self.publish)
         self._sliders = SliderParameters(self, self.live_run)
-        for warning in io_warnings(self.live_run.machine.plant, options.back_end):
+        self._slow_io = io_warnings(self.live_run.machine.plant, options.back_end)
+        for warning in self._slow_io:
             self.get_logger().warning(warning)
+        self._logged: set[RunWarning] = set()
+        self._log_new_warnings()
         if options.time == "real":
             self._check_headroom()
 
@@ -66,6 +70,7 @@ class PhysicsNode(BaseNode):
                 self.requests.finish_prepared()
                 if self.scheduler.has_spare_time:
                     now = time.perf_counter()
+                    self._log_new_warnings()
                     self.between_ticks(now)
                     if not self.requests.is_busy:  # it would scan all that the request has built so far
                         self.collect_garbage(now)
@@ -76,6 +81,13 @@ class PhysicsNode(BaseNode):
             self._end(FAILED, str(error))
             raise RunError(str(error)) from error
         self._end(state)
+
+    def _log_new_warnings(self) -> None:
+        for warning in self.live_run.machine.plant.warnings:
+            if warning not in self._logged:
+                self._logged.add(warning)
+                self.get_logger().warning(str(warning))
+                self.diagnostics.hurry()
 
     def _wait(self, timeout: float) -> None:
         self.wait_set.spin(timeout)
@@ -163,13 +175,16 @@ class PhysicsNode(BaseNode):
     def _end(self, state: str, message: str = "") -> None:
         run = self.live_run
         run.state = state
+        self._log_new_warnings()
         self.publish_status(message)
         for node in self.members():
             node.diagnostics.publish()
         self._status.wait_for_all_acked(Duration(seconds=0.2))
         if run.report_curves:
             error = message or ("the run was stopped early" if state == STOPPED else "")
-            write_text(Path(self.options.outcome), run.report_curves.outcome(run.machine, error).as_json())
+            outcome = run.report_curves.outcome(run.machine, error)
+            outcome.warnings = self._slow_io + outcome.warnings
+            write_text(Path(self.options.outcome), outcome.as_json())
         self.get_logger().info(f"{state} at t = {run.machine.time:.6g} s: {self.scheduler.pacer.summary()}")
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
@@ -178,6 +193,10 @@ class PhysicsNode(BaseNode):
         values = {"state": run.state, "time_s": machine.time, **pacer.report()}
         yield status_entry(
             "physics: loop", WARN if newly_missed else OK, "missing deadlines" if newly_missed else run.state, values
+        )
+        warnings = {f"{warning.element}: {warning.topic}": str(warning) for warning in machine.plant.warnings}
+        yield status_entry(
+            "physics: warnings", WARN if warnings else OK, next(reversed(warnings.values()), "none"), warnings
         )
         axes = machine.rig.axes
         for name, axis in run.arbiter.axes.items():

@@ -16,6 +16,7 @@ from ..values.files import write_text
 from .dependencies import stamps_of
 
 _STATUSES = ("passed", "failed", "error")
+_LAST_COLUMNS = ("status", "message", "warnings")
 
 
 class Journal:
@@ -42,7 +43,12 @@ class Journal:
             try:
                 self._take(json.loads(line))
             except (ValueError, RecursionError):
+                self._refuse_changed_files()  # another version of hitl_sim may have written other columns
                 raise InputError(f"{self.path}:{number} is damaged; delete the file to start the sweep again") from None
+        self._refuse_changed_files()
+        os.truncate(self.path, len(whole_lines) + 1)
+
+    def _refuse_changed_files(self) -> None:
         stamps = stamps_of(self._stamps)
         for file, stamp in self._stamps.items():
             if stamps.get(file) != stamp:
@@ -50,7 +56,6 @@ class Journal:
                     f"{file} has changed since the unfinished sweep in {self.path} began; "
                     f"delete {self.path} to start again, or choose another --out"
                 )
-        os.truncate(self.path, len(whole_lines) + 1)
 
     def _take(self, entry: Any) -> None:
         if not isinstance(entry, dict):
@@ -67,9 +72,11 @@ class Journal:
         return (
             type(number) is int
             and 0 <= number < len(self._cases)
-            and list(entry) == ["case", *self._cases[number], *dict.fromkeys(self._measures), "status", "message"]
+            and list(entry) == ["case", *self._cases[number], *dict.fromkeys(self._measures), *_LAST_COLUMNS]
             and all(isinstance(entry[measure], float) for measure in self._measures)
             and entry["status"] in _STATUSES
+            and isinstance(entry["warnings"], list)
+            and all(isinstance(warning, str) for warning in entry["warnings"])
         )
 
     def depend_on(self, files: Iterable[str]) -> None:

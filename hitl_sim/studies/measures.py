@@ -5,12 +5,13 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..machine.machine import duration_of
 from ..machine.outcome import STATISTICS, Outcome, outcome_of, statistics
+from ..machine.run_warnings import RunWarnings
 from ..rig.rig import Rig
 from ..rig.scenario import Check
 from ..rig.signals import find_signal, signals_of
@@ -76,16 +77,31 @@ def read_measure(rig: Rig, text: Measure) -> tuple[str, Check]:
     return statistic, check.model_copy(update={**dict.fromkeys(check.limits), **times})
 
 
-def run_trial(rig: Rig, changes: Mapping[str, Any], measures: Sequence[Measure], replay: Path | None = None) -> Trial:
-    """Runs one case and takes its measures. A case that is impossible, or that diverges, is a failed trial."""
+def run_trial(
+    rig: Rig,
+    changes: Mapping[str, Any],
+    measures: Sequence[Measure],
+    replay: Path | None = None,
+    *,
+    judges_io: bool = True,
+) -> Trial:
+    """Runs one case and takes its measures. A case that is impossible, or that diverges, is a failed trial.
+
+    Without `judges_io` it saves the search for the rig's modes, and gives no warning about slow I/O.
+    """
+    warnings = None
     try:
         rig = rig.with_changes(changes)
         wanted = [read_measure(rig, text) for text in measures]
         machine = machine_for(rig.model_copy(update={"checks": [*rig.checks, *(check for _, check in wanted)]}), replay)
-        rate = machine.plant.step_rate
+        rate, warnings = machine.plant.step_rate, RunWarnings(machine)
+        if judges_io:
+            warnings.start()
         machine.run_to(math.ceil(duration_of(machine.rig) * rate - 1e-6))
     except (InputError, RunError) as error:
-        return Trial(Outcome(error=" ".join(str(error).splitlines())), dict.fromkeys(map(str, measures), math.nan))
+        outcome = Outcome(error=" ".join(str(error).splitlines()), warnings=warnings.so_far() if warnings else [])
+        return Trial(outcome, dict.fromkeys(map(str, measures), math.nan))
     watches = machine.events_and_checks.watches[len(rig.checks) :]
     values = [statistics(watch, rate)[statistic] for (statistic, _), watch in zip(wanted, watches, strict=True)]
-    return Trial(outcome_of(machine), dict(zip(map(str, measures), values, strict=True)))
+    outcome = replace(outcome_of(machine), warnings=warnings.so_far())
+    return Trial(outcome, dict(zip(map(str, measures), values, strict=True)))

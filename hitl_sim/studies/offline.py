@@ -11,6 +11,7 @@ import numpy as np
 from ..machine.loop import Recording
 from ..machine.machine import Machine, duration_of
 from ..machine.replaying import ReplayedMachine
+from ..machine.run_warnings import RunWarnings
 from ..record.replay import load_replay
 from ..rig.rig import Rig
 from ..values import limits
@@ -66,9 +67,10 @@ def _bracket(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Result(Mapping[str, np.ndarray]):
-    """The signals of a run as NumPy arrays, by name. `time` is one of them."""
+    """The signals of a run as NumPy arrays, by name. `time` is one of them. `warnings` has the run's warnings."""
 
-    def __init__(self, names: Sequence[str], table: np.ndarray) -> None:
+    def __init__(self, names: Sequence[str], table: np.ndarray, warnings: Sequence[str] = ()) -> None:
+        self.warnings = list(warnings)
         self._columns = dict(zip(["time", *names], table.T, strict=True))
 
     def __getitem__(self, name: str) -> np.ndarray:
@@ -92,4 +94,8 @@ def simulate(
     """Runs the rig offline, with the virtual DAQ and its controllers in the loop, or with the commands in `replay`."""
     machine = machine_for(rig if duration is None else rig.with_changes({"simulation.duration": duration}), replay)
     names = list(machine.signals if signals is None else signals)
-    return Result(names, np.concatenate(list(sample_rows(machine, names, sample_rate))))
+    warnings = RunWarnings(machine)
+    with warnings.kept_on_failure():
+        warnings.start()
+        table = np.concatenate(list(sample_rows(machine, names, sample_rate)))
+    return Result(names, table, warnings.so_far())

@@ -33,7 +33,7 @@ class Optimum:
     value: float  # of the measure; for a fit, the RMS misfit as a share of the signals' spread
     passed: bool  # whether the checks hold there
     evaluations: int
-    warnings: list[str] = field(default_factory=list)  # such as of gains that would be unstable on the machine
+    warnings: list[str] = field(default_factory=list)  # of the run there, and of gains unsafe on the machine
 
 
 class _Exhausted(Exception):
@@ -112,7 +112,7 @@ def optimize(
     search = _Search(rig, bounds, evaluations, progress)
 
     def cost(point: np.ndarray) -> float:
-        outcome, values = run_trial(rig, search.changes(point), [measure], replay)
+        outcome, values = run_trial(rig, search.changes(point), [measure], replay, judges_io=False)
         is_good = outcome.passed and math.isfinite(values[measure])
         result = sign * values[measure] if is_good else _INFEASIBLE * (1 + _violation(outcome))
         search.note(point, result)
@@ -135,10 +135,11 @@ def optimize(
     changes = search.changes(search.best)
     outcome, values = run_trial(rig, changes, [measure], replay)
     if outcome.error:
-        raise RunError(f"no case could be run: {outcome.error}")
-    return Optimum(
-        changes, values[measure], outcome.passed, search.count, machine_warnings(rig.with_changes(changes), changes)
-    )
+        error = RunError(f"no case could be run: {outcome.error}")
+        error.warnings = outcome.warnings
+        raise error
+    warnings = outcome.warnings + machine_warnings(rig.with_changes(changes), changes)
+    return Optimum(changes, values[measure], outcome.passed, search.count, warnings)
 
 
 def fit(
@@ -193,4 +194,5 @@ def fit(
             x_scale=0.1,
         )
     changes = search.changes(search.best)
-    return Optimum(changes, search.least_cost, run_trial(rig, changes, [], replay).outcome.passed, search.count)
+    outcome = run_trial(rig, changes, [], replay).outcome
+    return Optimum(changes, search.least_cost, outcome.passed, search.count, outcome.warnings)

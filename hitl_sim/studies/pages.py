@@ -13,7 +13,7 @@ body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em aut
 table { border-collapse: collapse; margin: 0.8em 0 } td, th { padding: 0.25em 1.4em 0.25em 0; text-align: left }
 tr { border-bottom: 1px solid #ddd } img { max-width: 100% } section { margin-top: 3em }
 pre { background: #f4f5f7; padding: 0.8em; overflow: auto }
-.pass { color: #0a7a3d } .FAIL { color: #c62828; font-weight: bold }
+.pass { color: #0a7a3d } .FAIL { color: #c62828; font-weight: bold } .warning { color: #8a5300 }
 """
 
 

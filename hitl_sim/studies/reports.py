@@ -83,6 +83,8 @@ def junit(tests: Sequence[Tested]) -> str:
             case = SubElement(suite, "testcase", classname=test.name, name=f"{check}: {limit}")
             if not verdict.passed:
                 SubElement(case, "failure", message=found)
+        if outcome.warnings:
+            SubElement(suite, "system-err").text = "\n".join(f"warning: {text}" for text in outcome.warnings)
     indent(root)
     return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
 
@@ -146,6 +148,7 @@ def _section(test: Tested) -> str:
     parts = [f'<h2>{escape(test.name)}: <span class="{word}">{word}</span></h2>']
     if outcome.error:
         parts.append(f'<p class="FAIL">{escape(outcome.error)}</p>')
+    parts += [f'<p class="warning">Warning: {escape(text)}</p>' for text in outcome.warnings]
     parts.append(html_table(HEADINGS, map(describe, outcome.verdicts)))
     if outcome.events:
         parts.append(html_table(["Time", "Event"], [(f"{time:.6g} s", text) for time, text in outcome.events]))
@@ -168,8 +171,9 @@ def html_report(tests: Sequence[Tested]) -> str:
             _word(test.outcome.passed),
             test.name,
             f"{sum(v.passed for v in test.outcome.verdicts)} of {len(test.outcome.verdicts)}",
+            str(len(test.outcome.warnings)),
         )
         for test in tests
     ]
-    body = html_table(["Result", "Rig", "Limits kept"], rows) + "".join(map(_section, tests))
+    body = html_table(["Result", "Rig", "Limits kept", "Warnings"], rows) + "".join(map(_section, tests))
     return html_page("hitl_sim test report", f"<h1>Test report</h1>{body}")

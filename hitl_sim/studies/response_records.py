@@ -69,7 +69,8 @@ def excited(rig: Rig, input_name: str, excitation: Excitation) -> tuple[Rig, flo
     return rig.with_changes({"simulation.duration": duration, "simulation.io_rate": io_rate}), _SETTLING * duration
 
 
-def rig_source(rig: Rig) -> Source:
+def rig_source(rig: Rig, warn: Callable[[str], None] = lambda warning: None) -> Source:
+    """Runs the rig when its signals are read, and gives each of the run's warnings to `warn`."""
     signals = signals_of(rig)
 
     def read(names: list[str]) -> list[np.ndarray]:
@@ -79,6 +80,8 @@ def rig_source(rig: Rig) -> Source:
         if duration_of(rig) * rig.simulation.tick_rate > MOST_SAMPLES:
             raise InputError(f"the run has more than {MOST_SAMPLES:,} ticks; give a shorter --duration")
         run = simulate(rig, signals=list(dict.fromkeys(names)))
+        for warning in run.warnings:
+            warn(warning)
         return [run[name] for name in ("time", *names)]
 
     return Source(list(signals), read, lambda name: signals[name].unit, rig.simulation.period)

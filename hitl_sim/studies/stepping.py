@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from ..kernel.converters import input_volts
 from ..machine.loop import Recording
 from ..machine.machine import Machine
 from ..machine.outcome import Outcome, outcome_of
+from ..machine.run_warnings import RunWarnings
 from ..rig.rig import Rig
 from ..values.errors import InputError
 from .offline import Result
@@ -46,6 +48,8 @@ class Simulation:
         self._rows: list[np.ndarray] = []
         # Until the first command arrives, each drive has its neutral voltage and a low enable.
         self._under_way = deque([self._machine.controllers.wiring.terminals.tolist()] * delay_in_periods(rig))
+        self._warnings = RunWarnings(self._machine)
+        self._warnings.start(every_drive=True)
         self._run_to(0)
 
     def _run_to(self, step: int) -> None:
@@ -57,6 +61,11 @@ class Simulation:
     @property
     def time(self) -> float:
         return self._machine.time
+
+    @property
+    def warnings(self) -> list[str]:
+        """The warnings of the run so far."""
+        return self._warnings.so_far()
 
     @property
     def outputs(self) -> np.ndarray:
@@ -94,8 +103,8 @@ class Simulation:
 
     def history(self) -> Result:
         """Returns the signals at every tick so far."""
-        return Result(self._names, np.array(self._rows).reshape(-1, len(self._names) + 1))
+        return Result(self._names, np.array(self._rows).reshape(-1, len(self._names) + 1), self.warnings)
 
     def judge(self) -> Outcome:
         """Judges the rig's checks, over the run so far."""
-        return outcome_of(self._machine)
+        return replace(outcome_of(self._machine), warnings=self.warnings)

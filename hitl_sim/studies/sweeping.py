@@ -43,7 +43,8 @@ def _run_case(packed_rig: bytes, number: int, case: Mapping[str, Any], measures:
     status = "failed" if failed else "passed"
     if outcome.error:
         status = "error"
-    return Finished({"case": number, **case, **values, "status": status, "message": outcome.error or failed}, files)
+    judged = {"status": status, "message": outcome.error or failed, "warnings": outcome.warnings}
+    return Finished({"case": number, **case, **values, **judged}, files)
 
 
 @contextlib.contextmanager

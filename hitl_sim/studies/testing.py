@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 
 from ..machine.outcome import Outcome
 from ..machine.report_curves import ReportCurves
+from ..machine.run_warnings import RunWarnings
 from ..rig.rig import Rig
 from ..values.errors import RunError
 from .offline import machine_for, sample_rows
@@ -14,10 +16,11 @@ from .offline import machine_for, sample_rows
 def judge(rig: Rig, *, replay: str | Path | None = None) -> Outcome:
     """Runs the rig offline. A run that diverges is a failed outcome, not an exception."""
     machine = machine_for(rig, replay)
-    report_curves = ReportCurves(machine)
+    report_curves, warnings, failure = ReportCurves(machine), RunWarnings(machine), ""
     try:
+        warnings.start()
         for rows in sample_rows(machine, report_curves.names):
             report_curves.min_max.add(rows)
     except RunError as error:
-        return report_curves.outcome(machine, str(error))
-    return report_curves.outcome(machine)
+        failure = str(error)
+    return replace(report_curves.outcome(machine, failure), warnings=warnings.so_far())

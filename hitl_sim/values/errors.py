@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import difflib
 import enum
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 Location = tuple[str | int, ...]
@@ -16,6 +16,8 @@ class InputError(ValueError):
 
 class RunError(RuntimeError):
     """A run could not start or go on. The message names the cause; the commands exit with status 1."""
+
+    warnings: Sequence[str] = ()  # of the run until then
 
 
 class OutOfRangeError(InputError):
