@@ -14,13 +14,14 @@ from ..kernel.memory import FLOAT, Memory
 from ..kernel.schedule import Schedule
 from ..rig.controllers import FORCE_GAINS, POSITION_GAINS, Controller, Feedback, feedback_weights
 from ..rig.rig import Rig
-from ..values.functions import Function
+from ..values.functions import Function, derivative_of
 from . import records
 from .exchange import NO_GROUP, update_controllers
 from .filters import RATES, SECTION, SECTIONS_PER_FILTER, design
 from .records import MODES, NO_CHANNEL, Wiring
 
-_FUNCTIONS = ("targets", "force_targets", "outputs")  # of time, that each loop samples
+_RATES = ("target_velocities", "target_accelerations", "target_jerks", "force_rates")
+_FUNCTIONS = ("targets", "force_targets", "outputs", *_RATES)  # of time, that each loop samples
 _SAMPLES_AROUND = 3  # the target's jerk needs one sample before an exchange's loops, and two after them
 _MOST_SAMPLES = 1_000_000  # that are worked out at once
 
@@ -41,6 +42,11 @@ def _loop_times(ratio: Fraction, tick_rate: float, count: int, ticks: np.ndarray
     """Returns the times of `count` loops for each tick, from the last loop before that tick on."""
     first = -(-ticks * ratio.numerator // ratio.denominator)
     return np.maximum(first[:, np.newaxis] + np.arange(-1, count - 1), 0) / (tick_rate * float(ratio))
+
+
+def _rate_times(ratio: Fraction, tick_rate: float, count: int, shift: float, ticks: np.ndarray) -> np.ndarray:
+    """Returns the times of `count` loops for each tick, from its first loop on, and `shift` of a loop later."""
+    return _loop_times(ratio, tick_rate, count + 1, ticks)[:, 1:] + shift / (tick_rate * float(ratio))
 
 
 def _feedback_fields(feedback: Feedback | None, rig: Rig) -> dict[str, float]:
@@ -141,6 +147,7 @@ class Controllers:
                 design(filters[which], controller.acceleration_filter, order, loop_time)
             design(filters[records.OUTPUT], controller.output_filter, 1, loop_time)
             self._schedule_functions(name, controller)
+            self._schedule_rates(name, controller)
 
     def _schedule_functions(self, name: str, controller: Controller) -> None:
         record, ratio = self.wiring.controllers[self.index[name]], self._ratios[name]
@@ -159,6 +166,23 @@ class Controllers:
             self.schedule.assign_series(address, f"{name}.{key}", value, count, times)
         if not isinstance(target, Function) and not controller.follow:
             record["target"] = target  # the signal shows a new constant at once
+
+    def _schedule_rates(self, name: str, controller: Controller) -> None:
+        """Samples the true rates of the targets that have them, at the times for which differences would stand."""
+        record, ratio = self.wiring.controllers[self.index[name]], self._ratios[name]
+        target, force_target = controller.target, controller.force.target if controller.force else None
+        record["has_target_rates"] = derivative_of(target, 1) is not None
+        record["has_force_rate"] = derivative_of(force_target, 1) is not None
+        count = math.ceil(ratio)
+        for field, key, rate, shift in (
+            ("target_velocities", "target", derivative_of(target, 1), 0.5),
+            ("target_accelerations", "target", derivative_of(target, 2), 0.0),
+            ("target_jerks", "target", derivative_of(target, 3), 0.5),
+            ("force_rates", "force.target", derivative_of(force_target, 1), 0.5),
+        ):
+            times = functools.partial(_rate_times, ratio, self.schedule.rate, count, shift)
+            address = self.memory.address("samples", int(record[field]))
+            self.schedule.assign_series(address, f"{name}.{key}", rate or 0.0, count, times)
 
     def _wire(self, rig: Rig, name: str) -> None:
         index, controller, ratio = self.index[name], rig.controllers[name], self._ratios[name]

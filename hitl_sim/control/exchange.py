@@ -11,7 +11,16 @@ from ..kernel.jit import inner, kernel
 from ..kernel.memory import Record
 from ..kernel.schedule import Block, load_row
 from .filters import estimate_rates
-from .pid import closed_loop_volts, force_is_in_control, force_terms, position_terms, put_out, rest
+from .pid import (
+    closed_loop_volts,
+    force_is_in_control,
+    force_rate,
+    force_terms,
+    position_terms,
+    put_out,
+    rest,
+    target_rates,
+)
 from .records import (
     ACTUAL,
     ACTUAL_ACCELERATION,
@@ -80,8 +89,12 @@ def _run_loop(wiring: Wiring, index: int, outputs: np.ndarray, loop: int, elapse
         volts = wiring.samples[controller.outputs + loop + 1] - controller.neutral_voltage
     else:
         damped = _read(feedbacks[DAMPING_FEEDBACK], outputs)
-        for_position = position_terms(controller, rates, targets, error, damped, elapsed)
-        for_force = force_terms(controller, force_targets, force_error, elapsed)
+        for_position = position_terms(
+            controller, rates, target_rates(controller, wiring.samples, loop), error, damped, elapsed
+        )
+        for_force = force_terms(
+            controller, force_targets[1], force_rate(controller, wiring.samples, loop), force_error, elapsed
+        )
         uses_force = force_is_in_control(controller, for_position, for_force, force_targets[1])
         terms = for_force if uses_force else for_position
         volts = closed_loop_volts(controller, filters[OUTPUT], terms, uses_force, elapsed)

@@ -27,17 +27,50 @@ class Terms(NamedTuple):
 
 
 @inner
+def target_rates(controller: Record, samples: np.ndarray, loop: int) -> tuple[float, float, float]:
+    """Returns the target's velocity, acceleration and jerk: the true ones, or else its differences.
+
+    The output is held over the coming loop, so they describe that loop.
+    """
+    if controller.has_target_rates:
+        return (
+            samples[controller.target_velocities + loop],
+            samples[controller.target_accelerations + loop],
+            samples[controller.target_jerks + loop],
+        )
+    # The target at the loop before this one, at this one, and at those after it.
+    targets, loop_time = samples[controller.targets + loop :], controller.loop_time
+    jerk = 0.0
+    if controller.jerk_feedforward != 0.0:
+        jerk = (targets[3] - targets[0] - 3.0 * (targets[2] - targets[1])) / loop_time**3
+    return (targets[2] - targets[1]) / loop_time, (targets[2] - 2.0 * targets[1] + targets[0]) / loop_time**2, jerk
+
+
+@inner
+def force_rate(controller: Record, samples: np.ndarray, loop: int) -> float:
+    """Returns the rate of the target force over the coming loop."""
+    if controller.has_force_rate:
+        return float(samples[controller.force_rates + loop])
+    targets = samples[controller.force_targets + loop :]
+    return float((targets[2] - targets[1]) / controller.loop_time)
+
+
+@inner
 def position_terms(
-    controller: Record, rates: np.ndarray, targets: np.ndarray, error: float, damped: float, elapsed: float
+    controller: Record,
+    rates: np.ndarray,
+    of_target: tuple[float, float, float],
+    error: float,
+    damped: float,
+    elapsed: float,
 ) -> Terms:
     """Returns kp e + kd (vt - v) + kdd (at - a) + Kv vt + Ka at + Kj jt - damping_gain `damped`, or I-PD's terms.
 
-    `targets` has the target at the loop before this one, at this one, and at those after it.
+    `of_target` is from `target_rates`.
     """
-    actual, master, loop_time = rates[ACTUAL], rates[MASTER], controller.loop_time
-    # The output is held over the coming loop, so the target's rates describe that loop.
-    velocity = (targets[2] - targets[1]) / loop_time + controller.gear_ratio * master.velocity
-    acceleration = (targets[2] - 2.0 * targets[1] + targets[0]) / loop_time**2
+    actual, master = rates[ACTUAL], rates[MASTER]
+    velocity, acceleration, jerk = of_target
+    velocity += controller.gear_ratio * master.velocity
     acceleration += controller.gear_ratio * master.acceleration
     direction = velocity if velocity != 0.0 else error
     share = controller.reverse_share if direction < 0.0 else controller.forward_share
@@ -49,7 +82,6 @@ def position_terms(
         for_velocity = gain * velocity
         for_higher_rates = share * controller.acceleration_feedforward * acceleration
         if controller.jerk_feedforward != 0.0:
-            jerk = (targets[3] - targets[0] - 3.0 * (targets[2] - targets[1])) / loop_time**3
             for_higher_rates += share * controller.jerk_feedforward * jerk
         feedforward, proportional_step = for_velocity + for_higher_rates, 0.0
         total = share * controller.kp * error + for_velocity + for_higher_rates
@@ -67,15 +99,14 @@ def position_terms(
 
 
 @inner
-def force_terms(controller: Record, targets: np.ndarray, error: float, elapsed: float) -> Terms:
+def force_terms(controller: Record, target: float, rate: float, error: float, elapsed: float) -> Terms:
     """Returns kp e + kd de/dt + feedforward r + rate_feedforward dr/dt, for the target force r."""
-    rate = (targets[2] - targets[1]) / controller.loop_time
-    feedforward = controller.force_feedforward * targets[1] + controller.force_rate_feedforward * rate
+    feedforward = controller.force_feedforward * target + controller.force_rate_feedforward * rate
     total = controller.force_kp * error + feedforward
     if math.isfinite(controller.previous_force_error):
         total += controller.force_kd * (error - controller.previous_force_error) / elapsed
     # A limit that only slows a free move would wind the integral up, and then overshoot on contact.
-    is_far_from_limit = controller.mode == FORCE_LIMIT and error * targets[1] > _NEAR_LIMIT * targets[1] ** 2
+    is_far_from_limit = controller.mode == FORCE_LIMIT and error * target > _NEAR_LIMIT * target**2
     return Terms(total, feedforward, controller.force_ki, 0.0 if is_far_from_limit else error, 0.0, 1.0)
 
 

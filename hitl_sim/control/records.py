@@ -24,8 +24,10 @@ CONTROLLER = record(
     "previous_error previous_force_error "
     "held",  # the last loop's volts, about neutral and before the bias
     "analog_channel digital_channel mode previous_mode is_i_pd group takes_mean "
+    "has_target_rates has_force_rate "  # the true rates of its targets are among its functions of time
     "loops ticks "  # it makes this many loops in this many ticks
-    "targets force_targets outputs",  # where its functions of time start in `Wiring.samples`
+    "targets force_targets outputs "  # where its functions of time start in `Wiring.samples`
+    "target_velocities target_accelerations target_jerks force_rates",
 )
 
 # A reading is zero + scale V(channel) + second_scale V(second_channel). A controller has one row of these.

@@ -19,6 +19,7 @@ from ..values.errors import InputError, RunError
 from . import loop
 from .events import EventsAndChecks, Fired
 from .loop import NOTHING, Harness, Recording, run_steps
+from .table_advice import note_table_warnings
 
 Cause = Literal["set", "slider", "event", "replay"]
 
@@ -82,6 +83,8 @@ class Machine:
         self._sampled_step = -1  # the last at which a sampled signal raised an event
         if closed_loop:
             self.plant.commands.listen_to_drives()
+        self._has_controllers = closed_loop or shadows_controllers
+        note_table_warnings(self.plant, rig.element_names(), has_controllers=self._has_controllers)
 
     @property
     def rig(self) -> Rig:
@@ -139,6 +142,7 @@ class Machine:
         self.plant.change(rig, change.data)
         self.sensors.configure(rig, names)
         self.controllers.configure(rig, names)
+        note_table_warnings(self.plant, names, has_controllers=self._has_controllers)
         self._is_stale = True
         return change.data
 

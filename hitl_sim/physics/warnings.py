@@ -25,5 +25,10 @@ class Warnings:
         """Notes a warning, unless this element has one on this topic. Its time may lie ahead."""
         self._found.setdefault((element, topic), RunWarning(time, element, topic, text))
 
+    def withdraw(self, element: str, topic: str, *, after: float) -> None:
+        """Forgets a warning that was foreseen for a later time."""
+        if (element, topic) in self._found and self._found[element, topic].time > after:
+            del self._found[element, topic]
+
     def until(self, time: float) -> list[RunWarning]:
         return sorted(warning for warning in self._found.values() if warning.time <= time)

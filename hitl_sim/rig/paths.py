@@ -80,6 +80,8 @@ def _read(value: Any, key: str, rest: list[str]) -> Any:
         _check_key(type(value), rest[0])
         return _read(getattr(value, rest[0]), rest[0], rest[1:])
     if isinstance(value, Table):
+        if rest == ["interpolation"]:
+            return value.interpolation
         return float(value.values[_part_index(key, value.as_data(), rest)])
     if isinstance(value, Moves | Chirp):
         value = value.as_data()
@@ -103,9 +105,12 @@ def _with_part(old: Any, key: str, rest: list[str], new: Any) -> Any:
     old = old.as_data() if isinstance(old, Table | Moves | Chirp) else old
     if isinstance(old, dict) and old.keys() & {"moves", "chirp"}:
         return _with_entry(old, key, rest, new)
+    if isinstance(old, dict) and old.keys() & {"table", "file"} and rest == ["interpolation"]:
+        return {**old, "interpolation": new}
     index = _part_index(key, old, rest)
     if isinstance(old, dict):
-        return {"table": [[time, new if at == index else value] for at, (time, value) in enumerate(old["table"])]}
+        points = [[time, new if at == index else value] for at, (time, value) in enumerate(old["table"])]
+        return {**old, "table": points}
     return [_with_part(part, rest[0], rest[1:], new) if at == index else part for at, part in enumerate(old)]
 
 

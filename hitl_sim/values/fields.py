@@ -28,7 +28,7 @@ from .errors import (
     quoted,
     suggestion,
 )
-from .functions import Function, Varying, read_function
+from .functions import INTERPOLATIONS, Function, Varying, read_function
 from .time_functions import read_time_function
 from .units import to_number
 
@@ -97,6 +97,7 @@ class OfTime(Number):
                 "table": {"type": "array", "items": pair},
                 "file": {"type": "string"},
                 "column": {},
+                "interpolation": {"enum": list(INTERPOLATIONS)},
                 "moves": {"type": "array", "items": {"type": "object"}},
                 "from": {},
                 "chirp": {"type": "object"},

@@ -3,14 +3,22 @@
 from __future__ import annotations
 
 import abc
+import functools
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from .errors import InputError, quoted
 from .expressions import Expression
+from .splines import spline_through
+from .table_shapes import TableShape, shape_of
 from .units import split_quantity, to_number
+
+if TYPE_CHECKING:
+    from scipy.interpolate import PPoly
+
+INTERPOLATIONS = ("linear", "smooth", "hold")
 
 
 class Function(abc.ABC):
@@ -28,6 +36,10 @@ class Function(abc.ABC):
     def extremes(self) -> list[float]:
         """Returns its least and greatest values over all time, where those are known; or else its first value."""
         return [value_at(self)]
+
+    def derivative(self, order: int) -> Function | None:
+        """Returns its true rate of this order, where that is known."""
+        return None
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Function) and self.as_data() == other.as_data()
@@ -51,23 +63,65 @@ class Formula(Function):
 
 
 class Table(Function):
-    """Interpolates linearly between points, and holds the ends. Two points at one time make a step."""
+    """Interpolates between points, and holds the ends. Two points at one time make a step."""
 
-    def __init__(self, times: np.ndarray, values: np.ndarray, unit: str = "") -> None:
+    def __init__(self, times: np.ndarray, values: np.ndarray, unit: str = "", interpolation: str = "linear") -> None:
         backwards = np.flatnonzero(np.diff(times) < 0)
         if backwards.size:
             earlier, later = times[backwards[0] : backwards[0] + 2]
             raise InputError(f"a table's times must not fall, but {later:g} s follows {earlier:g} s")
         self.times, self.values, self.unit = np.ascontiguousarray(times), np.ascontiguousarray(values), unit
+        self.interpolation = interpolation
+        self.is_step = (np.diff(times) == 0) | (interpolation == "hold")  # from each point to the next
+        self._spline = spline_through(self.times, self.values) if interpolation == "smooth" else None
 
     def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
-        return np.interp(values, self.times, self.values)
+        if self.interpolation == "hold":
+            # A tick's time may fall a rounding error short of the point that it is meant to meet.
+            return self.values[np.maximum(np.searchsorted(self.step_times, values, "right") - 1, 0)]
+        linear = np.interp(values, self.times, self.values)
+        if self._spline is None:
+            return linear
+        return np.where((values >= self.times[0]) & (values < self.times[-1]), self._spline(values), linear)
+
+    @functools.cached_property
+    def step_times(self) -> np.ndarray:
+        """The times from which its points count."""
+        return self.times - 1e-15 * np.abs(self.times) if self.interpolation == "hold" else self.times
+
+    @functools.cached_property
+    def shape(self) -> TableShape:
+        end_speed = None if self._spline is None else float(self._spline(self.times[-1], 1))
+        return shape_of(self.times, self.values, self.interpolation, end_speed)
+
+    def derivative(self, order: int) -> Function | None:
+        return None if self._spline is None else SplineDerivative(self._spline, order)
 
     def extremes(self) -> list[float]:
-        return [self.values.min(), self.values.max()]
+        values = self.values
+        if self._spline is not None:
+            turns = self._spline.derivative().roots(discontinuity=False)
+            values = np.append(values, self._spline(turns[np.isfinite(turns)]))
+        return [values.min(), values.max()]
 
     def as_data(self) -> dict[str, Any]:
-        return {"table": np.column_stack([self.times, self.values]).tolist()}
+        data: dict[str, Any] = {"table": np.column_stack([self.times, self.values]).tolist()}
+        if self.interpolation != "linear":
+            data["interpolation"] = self.interpolation
+        return data
+
+
+class SplineDerivative(Function):
+    """A rate of a smooth table. At the table's ends it is that from within, and beyond them it is zero."""
+
+    def __init__(self, spline: PPoly, order: int) -> None:
+        self._spline, self._order = spline, order
+
+    def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
+        return np.nan_to_num(self._spline(values, self._order))
+
+    def as_data(self) -> dict[str, Any]:
+        return {"derivative": self._order, "times": self._spline.x.tolist(), "coefficients": self._spline.c.tolist()}
 
 
 class PythonFunction(Function):
@@ -106,6 +160,10 @@ Varying = float | Function
 
 def value_at(value: Varying, time: float = 0.0) -> float:
     return float(value(np.array([time]))[0]) if isinstance(value, Function) else value
+
+
+def derivative_of(value: Varying | None, order: int) -> Function | None:
+    return value.derivative(order) if isinstance(value, Function) else None
 
 
 def read_function(value: object, unit: str | None, variables: tuple[str, ...]) -> Varying:

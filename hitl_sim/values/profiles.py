@@ -178,7 +178,7 @@ def _number(value: object, what: str, unit: str | None, *, is_positive: bool) ->
     return number
 
 
-def _choice(value: object, what: str, choices: Sequence[str]) -> str:
+def read_choice(value: object, what: str, choices: Sequence[str]) -> str:
     if value not in choices:
         raise InputError(f"{what} must be {' or '.join(choices)}, not {quoted(value)}")
     return str(value)
@@ -205,7 +205,7 @@ def read_moves(value: object, unit: str | None) -> Moves:
                 reader.level(move["to"], f"'to' of move {number}"),
                 reader.level(move["speed"], f"the speed of move {number}", 1),
                 reader.level(move["acceleration"], f"the acceleration of move {number}", 2),
-                _choice(move.get("shape", SHAPES[0]), f"the shape of move {number}", SHAPES),
+                read_choice(move.get("shape", SHAPES[0]), f"the shape of move {number}", SHAPES),
             )
         )
     return Moves(start, moves, reader.written_unit)
@@ -214,7 +214,7 @@ def read_moves(value: object, unit: str | None) -> Moves:
 def read_chirp(value: object, unit: str | None) -> Chirp:
     chirp, reader = keys_of(value, "a chirp", ("chirp",))["chirp"], _Reader(unit)
     keys = keys_of(chirp, "a chirp", ("amplitude", "from", "to", "time"), ("offset", "at", "sweep"))
-    sweep = _choice(keys.get("sweep", SWEEPS[0]), "the sweep of a chirp", SWEEPS)
+    sweep = read_choice(keys.get("sweep", SWEEPS[0]), "the sweep of a chirp", SWEEPS)
     start_frequency = float(_number(keys["from"], "'from' of a chirp", "Hz", is_positive=sweep == "log"))
     if start_frequency < 0:
         raise OutOfRangeError(f"'from' of a chirp must be at least 0, not {start_frequency:g}")

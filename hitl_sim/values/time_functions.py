@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from .errors import InputError
-from .functions import Table, Varying, read_function, read_points
-from .profiles import keys_of, read_chirp, read_moves
+from .functions import INTERPOLATIONS, Table, Varying, read_function, read_points
+from .profiles import keys_of, read_chirp, read_choice, read_moves
 from .tables import read_table
 from .units import to_number
 
@@ -21,18 +21,21 @@ def read_time_function(value: object, unit: str | None, folder: Path) -> Varying
         return read_moves(value, unit)
     if "chirp" in value:
         return read_chirp(value, unit)
-    keys_of(value, "a function of time", (), ("table", "file", "column", "moves", "from", "chirp"))
-    if set(value) == {"table"}:
+    keys_of(value, "a function of time", (), ("table", "file", "column", "interpolation", "moves", "from", "chirp"))
+    interpolation = read_choice(value.get("interpolation", "linear"), "interpolation", INTERPOLATIONS)
+    keys = set(value) - {"interpolation"}
+    if keys == {"table"}:
         points = read_points(value["table"], "s", unit)
         units = [point[1].unit for point in points if hasattr(point[1], "unit")]
         for other in units:
             to_number(f"1 {other}", units[0])
         times, values = np.array(points).T
-        return Table(times, values, units[0] if units else "")
-    if set(value) == {"file", "column"} and isinstance(value["file"], str | Path):
+        return Table(times, values, units[0] if units else "", interpolation)
+    if keys == {"file", "column"} and isinstance(value["file"], str | Path):
         table = read_table(folder / value["file"])
         column = str(value["column"])
-        return Table(table.column("time", "s"), table.column(column, unit), table.unit(column) if unit is None else "")
+        written_unit = table.unit(column) if unit is None else ""
+        return Table(table.column("time", "s"), table.column(column, unit), written_unit, interpolation)
     raise InputError(
         "needs either {table: [[t, value], ...]} or {file: NAME, column: NAME}, "
         "or else {moves: [...], from: VALUE} or {chirp: {...}}"

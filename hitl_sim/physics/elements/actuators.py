@@ -11,8 +11,10 @@ from ...kernel.jit import inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.actuators import RigidActuator
 from ...rig.rig import Rig
+from ...values.functions import derivative_of
+from ...values.jumps import jump_remainder
 from ..bounds import PointMasses, StiffnessBound
-from ..drives import select_command
+from ..drives import SCRIPT, select_command
 from ..kind import Kind
 from ..layout import Layout
 from ..points import (
@@ -26,9 +28,15 @@ CONTROLS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERA
 ACTUATOR = record(
     "length speed force acceleration min_length max_length max_speed dx dy dz "
     "opening_command "  # at the start of the step
-    "gap gap_steps",  # position control: how far it is from the command, and the steps left to close that
-    "base tip axis control",
+    # The rest is for position control.
+    "goal "  # where the command wants it
+    "gap gap_time period "  # how far it is from the goal, the time left to close that, and the I/O period
+    "jump_remainder "  # what is left to make of its script's jumps
+    "scripted_speed scripted_acceleration "  # if `has_rates`
+    "last_speed last_h",  # the mean speed over the last step, and that step's length
+    "base tip axis control has_rates",
 )
+_ON_GOAL = 1e-9  # m
 
 
 @inner
@@ -37,15 +45,44 @@ def _select_command(actuator: Record, axes: np.ndarray) -> bool:
 
 
 @inner
+def _goal(actuator: Record, axis: Record, is_commanded: bool) -> float:
+    remainder = actuator.jump_remainder if is_commanded and axis.source == SCRIPT else 0.0
+    return float(within(axis.command, actuator.min_length, actuator.max_length) - remainder)
+
+
+@inner
+def _follows_rates(actuator: Record, axis: Record) -> bool:
+    """Returns whether the actuator is on a script whose true speed and acceleration are known."""
+    if not (actuator.has_rates and axis.source == SCRIPT and abs(actuator.gap) < _ON_GOAL):
+        return False
+    is_on_script = abs(actuator.length - axis.scripted) < _ON_GOAL
+    return bool(is_on_script and abs(actuator.scripted_speed) <= actuator.max_speed)
+
+
+@inner
 def aim_actuators(actuators: np.ndarray, axes: np.ndarray, world: Record) -> None:
     """Reads the commands at the start of a step. A jump in a position command is spread over one I/O period."""
     for index in range(len(actuators)):
         actuator = actuators[index]
-        _select_command(actuator, axes)
-        actuator.opening_command = axes[actuator.axis].command
-        if actuator.control == POSITION and (actuator.gap_steps == 0.0 or world.step % world.steps_per_tick == 0):
-            actuator.gap = actuator.length - within(actuator.opening_command, actuator.min_length, actuator.max_length)
-            actuator.gap_steps = world.steps_per_tick
+        axis = axes[actuator.axis]
+        is_commanded = _select_command(actuator, axes)
+        actuator.opening_command = axis.command
+        if actuator.control != POSITION:
+            continue
+        goal = _goal(actuator, axis, is_commanded)
+        if actuator.gap_time == 0.0 or abs(goal - actuator.goal) > _ON_GOAL:
+            actuator.goal, actuator.gap, actuator.gap_time = goal, actuator.length - goal, actuator.period
+        if actuator.last_h == 0.0 and is_commanded and _follows_rates(actuator, axis):  # it starts on its script
+            actuator.speed, actuator.acceleration = actuator.scripted_speed, actuator.scripted_acceleration
+
+
+@inner
+def _close_gap(actuator: Record, h: float) -> None:
+    time_left = actuator.gap_time - h
+    if time_left < 1e-6 * h:
+        time_left = 0.0
+    actuator.gap *= time_left / actuator.gap_time
+    actuator.gap_time = time_left
 
 
 @inner
@@ -53,16 +90,17 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
     """Moves each actuator's length over one step, within its limits, and gives its tip that velocity."""
     for index in range(len(actuators)):
         actuator = actuators[index]
+        axis = axes[actuator.axis]
         is_commanded = _select_command(actuator, axes)
-        command, top = axes[actuator.axis].command, actuator.max_speed
+        command, top = axis.command, actuator.max_speed
         mean_command = 0.5 * (actuator.opening_command + command)
+        was_on_goal = abs(actuator.length - actuator.goal) < _ON_GOAL
         if not is_commanded:
             speed = mean_speed = 0.0
         elif actuator.control == POSITION:
-            actuator.gap *= 1.0 - 1.0 / actuator.gap_steps
-            actuator.gap_steps -= 1.0
-            wanted = within(command, actuator.min_length, actuator.max_length) + actuator.gap
-            speed = mean_speed = within((wanted - actuator.length) / h, -top, top)
+            _close_gap(actuator, h)
+            actuator.goal = _goal(actuator, axis, True)
+            speed = mean_speed = within((actuator.goal + actuator.gap - actuator.length) / h, -top, top)
         elif actuator.control == VELOCITY:
             speed, mean_speed = within(command, -top, top), within(mean_command, -top, top)
         else:
@@ -75,8 +113,15 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
         travel = (length - actuator.length) / h
         tip = joints[actuator.tip]
         tip.ux, tip.uy, tip.uz = travel * actuator.dx, travel * actuator.dy, travel * actuator.dz
-        actuator.acceleration = (speed - actuator.speed) / h
-        actuator.length, actuator.speed = length, speed
+        actuator.length = length
+        if actuator.control == POSITION and actuator.last_h > 0.0:
+            # These speeds are those at the middles of two steps, which may differ in length.
+            actuator.acceleration = (speed - actuator.last_speed) / (0.5 * (h + actuator.last_h))
+        else:
+            actuator.acceleration = (speed - actuator.speed) / h
+        actuator.speed, actuator.last_speed, actuator.last_h = speed, speed, h
+        if is_commanded and was_on_goal and _follows_rates(actuator, axis):
+            actuator.speed, actuator.acceleration = actuator.scripted_speed, actuator.scripted_acceleration
 
 
 @inner
@@ -129,7 +174,15 @@ class Actuators(Kind):
     def configure(self, layout: Layout, name: str, actuator: RigidActuator) -> None:
         lower, upper, _, speed = actuator.limits()
         control = CONTROLS[actuator.control]
-        layout.write(name, control=control, min_length=lower, max_length=upper, max_speed=speed, gap_steps=0.0)
+        layout.write(name, control=control, min_length=lower, max_length=upper, max_speed=speed)
+        if control != POSITION:
+            return
+        period, script = layout.rig.simulation.period, actuator.command
+        layout.write(name, period=period, has_rates=derivative_of(script, 1) is not None)
+        remainder = jump_remainder(script, (lower, upper), period, layout.schedule.rate)
+        layout.follow(name, "jump_remainder", "command", remainder)
+        layout.follow(name, "scripted_speed", "command", derivative_of(script, 1) or 0.0)
+        layout.follow(name, "scripted_acceleration", "command", derivative_of(script, 2) or 0.0)
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # it prescribes its tip's motion, so it has no mode

@@ -1,0 +1,71 @@
+"""Warns of tables that do not give the motion that they seem to: one that runs out, and one that is too coarse."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from ..physics.plant import Plant
+from ..rig.elements.actuators import RigidActuator
+from ..rig.elements.axis import Axis
+from ..rig.paths import COMPONENTS
+from ..values.fields import Spec
+from ..values.functions import Table
+
+_ENDS, _COARSE = "ends in motion", "is coarse"
+_JUST_AFTER = 1e-9  # seconds, so that a run that stops with its table is not warned
+
+
+def _tables_in(value: object, path: str) -> Iterator[tuple[str, Table]]:
+    if isinstance(value, Table):
+        yield path, value
+    elif isinstance(value, Spec):
+        for key in type(value).model_fields:
+            yield from _tables_in(getattr(value, key), f"{path}.{key}")
+    elif isinstance(value, tuple):
+        for component, part in zip(COMPONENTS, value, strict=False):
+            yield from _tables_in(part, f"{path}.{component}")
+
+
+def note_table_warnings(plant: Plant, names: Iterable[str], *, has_controllers: bool) -> None:
+    """Looks at these elements' tables, as they are from now on. What was foreseen of their old ones is withdrawn."""
+    rig, warnings, now = plant.rig, plant.layout.warnings, plant.time
+    for name in names:
+        if rig.section_of(name) is None or (name in rig.controllers and not has_controllers):
+            continue
+        element = rig.element(name)
+        warnings.withdraw(name, _ENDS, after=now)
+        for path, table in _tables_in(element, name):
+            is_command = isinstance(element, Axis) and table is element.command
+            if is_command and (element.drive or not element.enabled):  # the table does not move it
+                continue
+            is_position = is_command and isinstance(element, RigidActuator) and element.control == "position"
+            if is_position and _is_too_coarse(plant, element, table):
+                text = (
+                    f"the table of {path} is too coarse for a position actuator: the speed jumps at its points, so "
+                    "the acceleration and the force there depend on the step. Give it 'interpolation: smooth', "
+                    "or use moves"
+                )
+                warnings.add(now, name, _COARSE, text)
+            # A few points that end in a ramp are the usual way to bring a load or a target to a level.
+            if (is_position or table.shape.is_sampled) and _runs_out(plant, table):
+                text = f"the table of {path} ends in motion, before the run does, and stops dead at its last value"
+                warnings.add(float(table.times[-1]) + _JUST_AFTER, name, _ENDS, text)
+
+
+def _runs_out(plant: Plant, table: Table) -> bool:
+    end, duration = table.times[-1] + _JUST_AFTER, plant.rig.simulation.duration
+    ends_with_the_run = duration is not None and duration <= end <= duration + plant.plan.step
+    return bool(end > plant.time and not ends_with_the_run and table.shape.ends_in_motion)
+
+
+def _is_too_coarse(plant: Plant, actuator: RigidActuator, table: Table) -> bool:
+    """Returns whether the run meets a corner of the table that jolts a mass."""
+    rig, tip = plant.rig, actuator.between[1]
+    moves_mass = rig.joints[tip].mass or plant.read(tip, "carried") or any(tip in rod.path for rod in rig.rods.values())
+    if not moves_mass:
+        return False
+    times, spacings = table.shape.corners, table.shape.spacings
+    end = rig.simulation.duration or np.inf
+    return bool(((times > plant.time) & (times < end) & (spacings > 1.001 * plant.plan.step)).any())
