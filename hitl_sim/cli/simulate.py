@@ -9,6 +9,7 @@ from pathlib import Path
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
 from .common import progress_bar, quantity, rig_from, warn
+from .verify import add_verify, print_summary
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -18,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
     parser.add_argument("--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: each tick)")
     parser.add_argument("--signals", metavar="A,B", help="only these signals (default: all)")
+    add_verify(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -26,6 +28,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..rig.signals import find_signal
     from ..studies.offline import machine_for, sample_rows
     from ..studies.output import CsvWriter
+    from ..studies.verifying import verify
     from ..values.files import refuse_overwriting, replacing
     from ..view.curves import MinMaxCurve
     from ..view.panels import panels_for, panels_of
@@ -66,4 +69,10 @@ def execute(arguments: argparse.Namespace) -> int:
     written = [str(path) for path in (arguments.out, arguments.plot) if path]
     if all(Path(path).is_file() for path in written):  # not into a pipe that carries the table
         print(f"Simulated {duration:g} s; wrote {' and '.join(written)}.")
-    return 0
+    if not arguments.verify:
+        return 0
+    verification = verify(rig, names, arguments.replay)
+    for finding in verification.findings:
+        warn(finding)
+    print_summary(verification)
+    return int(bool(verification.error or verification.signals))

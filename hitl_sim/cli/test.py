@@ -15,6 +15,7 @@ from ..rig.back_ends import BACK_ENDS
 from ..values.errors import InputError
 from .common import console, rig_from, table, warn
 from .run import run_live
+from .verify import add_verify, print_summary
 
 if TYPE_CHECKING:
     from ..machine.outcome import Outcome
@@ -29,6 +30,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--network", action="store_true", help="let other machines reach a live run")
     parser.add_argument("--junit", type=Path, metavar="FILE.xml", help="write the results for a CI system")
     parser.add_argument("--report", type=Path, metavar="FILE.html", help="write a report with plots")
+    add_verify(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -36,9 +38,10 @@ def execute(arguments: argparse.Namespace) -> int:
 
     from ..machine.machine import duration_of
     from ..studies.reports import HEADINGS, Tested, describe, html_report, junit
-    from ..studies.testing import judge
     from ..values.files import refuse_overwriting, replacing
 
+    if arguments.verify and arguments.daq:
+        raise InputError("--verify repeats an offline run, so it cannot go with --daq")
     rigs, out, tests = {source: rig_from(arguments, source) for source in arguments.rig}, console(), []
     for source, rig in rigs.items():
         try:
@@ -52,6 +55,8 @@ def execute(arguments: argparse.Namespace) -> int:
     flags += [
         word for key in ("duration", "daq") if getattr(arguments, key) for word in (f"--{key}", getattr(arguments, key))
     ]
+    if arguments.verify:
+        flags.append("--verify")
     with contextlib.ExitStack() as stack:
         files = [
             (stack.enter_context(replacing(path)), form)
@@ -59,10 +64,7 @@ def execute(arguments: argparse.Namespace) -> int:
             if path
         ]
         for source, rig in rigs.items():
-            outcome = _judge_live(source, rig, arguments) if arguments.daq else judge(rig)
-            if not arguments.daq:  # a live run has logged them
-                for warning in outcome.warnings:
-                    warn(f"{source}: {warning}")
+            outcome = _judge_live(source, rig, arguments) if arguments.daq else _judge_offline(source, rig, arguments)
             tests.append(
                 Tested(
                     source, rig, outcome, arguments.daq or "offline", shlex.join(["hitl-sim", "test", source, *flags])
@@ -86,7 +88,28 @@ def execute(arguments: argparse.Namespace) -> int:
     return int(bool(failed))
 
 
+def _judge_offline(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome:
+    """Judges a rig, verifies it if that is asked for, and prints its warnings."""
+    from ..studies.testing import judge
+    from ..studies.verifying import verify
+
+    outcome = judge(rig)
+    verification = verify(rig) if arguments.verify and not outcome.error else None
+    if verification:
+        outcome.warnings += verification.findings
+        if verification.error:
+            outcome.error = "it could not be verified"
+        elif verification.checks:
+            outcome.error = "its checks depend on the step"
+    for warning in outcome.warnings:
+        warn(f"{source}: {warning}")
+    if verification:
+        print_summary(verification, f"{source}: ")
+    return outcome
+
+
 def _judge_live(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome:
+    """Judges a rig in a live run, which logs its own warnings."""
     from ..machine.outcome import Outcome
 
     with tempfile.TemporaryDirectory(prefix="hitl_sim_") as folder:

@@ -20,8 +20,8 @@ def replay_commands(machine: Machine, replay: Replay, tick: int) -> None:
 
 
 class ReplayedMachine(Machine):
-    def __init__(self, rig: Rig, replay: Replay) -> None:
-        super().__init__(replay.bounded(rig), closed_loop=False)
+    def __init__(self, rig: Rig, replay: Replay, refinement: int = 1) -> None:
+        super().__init__(replay.bounded(rig), closed_loop=False, refinement=refinement)
         if not replay.sources:
             self.plant.commands.listen_to_drives()
         self._replay, self._fed = replay, -1

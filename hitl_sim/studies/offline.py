@@ -21,12 +21,12 @@ _CHUNK_VALUES = 200_000
 _CHUNK_STEPS = 200_000
 
 
-def machine_for(rig: Rig, replay: str | Path | None = None) -> Machine:
+def machine_for(rig: Rig, replay: str | Path | None = None, refinement: int = 1) -> Machine:
     """Builds a machine that runs under the rig's own controllers, or under the commands of a past run."""
     if replay is not None:
-        return ReplayedMachine(rig, load_replay(Path(replay), rig))
+        return ReplayedMachine(rig, load_replay(Path(replay), rig), refinement)
     duration_of(rig)
-    return Machine(rig, closed_loop=True)
+    return Machine(rig, closed_loop=True, refinement=refinement)
 
 
 def sample_rows(machine: Machine, names: Sequence[str], sample_rate: float | None = None) -> Iterator[np.ndarray]:

@@ -91,6 +91,7 @@ class JumpRemainder(Function):
             excesses = changes - np.sort(changes)[:, 1:3].mean(axis=1, keepdims=True)
             rows, quarters = np.arange(len(starts)), np.abs(excesses).argmax(axis=1)
             stays = np.abs(excesses[rows, quarters]) > np.maximum(0.6 * np.abs(sizes), _LEAST_JUMP)
+            stays &= np.abs(np.diff(changes, 2)).max(axis=1) > _LEAST_JUMP  # a plain curve needs no second look
             rows, quarters = rows[stays], quarters[stays]
             starts, ends, sizes = times[rows, quarters], times[rows, quarters + 1], excesses[rows, quarters]
         return Jumps(starts, ends, sizes)
