@@ -8,7 +8,7 @@ from pathlib import Path
 
 from hitl_sim.launcher.graph import ros_environment
 
-GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "tune", "loop", "live", "requests"]
+GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "settle", "tune", "loop", "live", "requests"]
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
 parser.add_argument(

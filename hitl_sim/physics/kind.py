@@ -51,16 +51,6 @@ class Kind(abc.ABC):
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:  # noqa: B027
         """Sets a state in mid-run, if `keys` is one that gives a state at the start."""
 
-    def replace_for_settling(self, rig: Rig) -> Rig:
-        """Returns the rig in which rest is looked for."""
-        return rig
-
-    def prepare_settling(self, still: Layout) -> None:  # noqa: B027
-        """Removes its elements' motion and damping from the rig in which rest is looked for."""
-
-    def take_rest(self, layout: Layout, still: Layout) -> None:  # noqa: B027
-        """Takes over the state of rest that was found in `still`."""
-
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         """Says why an element's kernel has stopped the run. `advice` says how to shorten the step."""
         raise NotImplementedError(f"{type(self).__name__} stops the run, so it needs describe_fault")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 import itertools
 from collections.abc import Collection
 
@@ -13,8 +14,10 @@ from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .assembly import Assembly
 from .drives import Commands
+from .linkages import warn_of_linkages
 from .model import KINDS
 from .points import FREE
+from .rehearsal import division_for_rods
 from .settle import settle
 from .stepsize import Envelope, plan_step
 from .variants import Variants
@@ -27,9 +30,14 @@ class Plant:
     def __init__(self, rig: Rig, refinement: int = 1) -> None:
         """`refinement` divides the step that would be chosen, and all its parts."""
         self.assembly = assembly = Assembly(rig)
+        warn_of_linkages(assembly)
         if rig.simulation.start == "settled":
-            settle(assembly)
+            settle(assembly.layout)
         self.plan = plan_step(assembly, Variants(rig), refinement)
+        division, rod = division_for_rods(assembly, self.plan.steps_per_tick // refinement)
+        if division > 1:
+            finer = plan_step(assembly, Variants(rig), refinement * division)
+            self.plan = dataclasses.replace(finer, reason=f"the fastest motion of '{rod}'")
         assembly.use_step(self.plan.steps_per_tick)
         self.layout, self.model, self.schedule = assembly.layout, assembly.model, assembly.layout.schedule
         self.words, self.measurands = self.model.words, self.model.measurands

@@ -186,13 +186,3 @@ class Actuators(Kind):
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # it prescribes its tip's motion, so it has no mode
-
-    def replace_for_settling(self, rig: Rig) -> Rig:
-        held = {name: actuator.model_copy(update={"command": None}) for name, actuator in rig.actuators.items()}
-        return rig.model_copy(update={"actuators": held})
-
-    def prepare_settling(self, still: Layout) -> None:
-        still["actuators"]["speed"] = 0
-
-    def take_rest(self, layout: Layout, still: Layout) -> None:
-        layout["actuators"]["speed"] = 0

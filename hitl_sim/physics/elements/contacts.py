@@ -86,8 +86,5 @@ class Contacts(Kind):
                 points.damping_for(contact["damping_ratio"], stiffness, *ends),
             )
 
-    def prepare_settling(self, still: Layout) -> None:
-        still["contacts"]["damping_ratio"] = 0
-
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return f"the contact '{name}' became too stiff for the step; {advice}"

@@ -11,7 +11,6 @@ import numpy as np
 from ...kernel.jit import inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.cylinders import VACUUM, Cylinder, Friction
-from ...rig.elements.rods import Rod
 from ...rig.rig import Rig
 from ...values.errors import InputError
 from ...values.functions import value_at
@@ -190,6 +189,12 @@ def _holding_pressures(name: str, cylinder: Cylinder, tension: float) -> tuple[f
     return cap, (tension + cap * area_a) / area_b
 
 
+def hold_tension(layout: Layout, name: str, tension: float) -> None:
+    """Gives a cylinder the pressures that balance `tension`."""
+    cap, rod = _holding_pressures(name, layout.rig.cylinders[name], tension)
+    layout.write(name, pressure_a=cap, pressure_b=rod)
+
+
 def _oil_stiffness(cylinder: np.void, position: float) -> float:
     stroke, total = cylinder["stroke"], 0.0
     for area, column in ((cylinder["area_a"], position), (cylinder["area_b"], stroke - position)):
@@ -244,12 +249,3 @@ class Cylinders(Kind):
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys[0] in ("pressure_a", "pressure_b") and value is not None:
             layout.write(name, **{keys[0]: value})
-
-    def replace_for_settling(self, rig: Rig) -> Rig:
-        rods = {name: Rod(between=cylinder.between) for name, cylinder in rig.cylinders.items()}
-        return rig.model_copy(update={"rods": {**rig.rods, **rods}, "cylinders": {}})
-
-    def take_rest(self, layout: Layout, still: Layout) -> None:
-        for name, cylinder in layout.rig.cylinders.items():
-            cap, rod = _holding_pressures(name, cylinder, float(still.record(name)["force"]))
-            layout.write(name, pressure_a=cap, pressure_b=rod)

@@ -88,6 +88,3 @@ class Ground(Kind):
                     ground.stiffness,
                     damping,
                 )
-
-    def prepare_settling(self, still: Layout) -> None:
-        still["world"]["ground_damping_ratio"] = 0

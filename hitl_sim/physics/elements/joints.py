@@ -226,15 +226,6 @@ class Joints(Kind):
             layout.write(name, **{prefix + axis: new for axis, new in components})
             layout["ropes"]["is_stale"] = 1
 
-    def prepare_settling(self, still: Layout) -> None:
-        still["joints"][["vx", "vy", "vz", "damping", "momentum_damping"]] = 0
-        still["joints"]["integrator"], still["world"]["has_midpoint"] = VERLET, 0
-
-    def take_rest(self, layout: Layout, still: Layout) -> None:
-        for field in ("x", "y", "z", "grip_x", "grip_y"):
-            layout["joints"][field] = still["joints"][field]
-        layout["joints"][["vx", "vy", "vz"]] = 0
-
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         if fault == _TOO_LIGHT:
             mass = layout.record(name)["mass"]

@@ -20,6 +20,7 @@ from ..bounds import PointMasses, StiffnessBound
 from ..kind import Kind
 from ..layout import Layout
 from ..points import (
+    DRIVEN,
     Vector,
     is_symmetric,
     line,
@@ -27,10 +28,18 @@ from ..points import (
     pull_together,
     respond,
 )
-from ..world import stop_run
+from ..world import stop_run, warn
 
-ROD = record("length force rest dx dy dz solution", "a b fault")
+ROD = record(
+    "length force rest dx dy dz excess solution "
+    "a_ux a_uy a_uz b_ux b_uy b_uz "  # the velocities of the drift, before the lengths were kept
+    "last_jump "  # in the speed of an actuator's tip at one end
+    "roughness",  # the largest so far
+    "a b fault warning warning_step",
+)
 
+ROUGH = 0.01  # the share of a linkage's speed by which keeping its lengths may change it in a step, without a warning
+_LEAST_TURNING = 0.01  # rad/s
 _MOST_ITERATIONS = 40
 _SOFTNESS = 1e-9  # makes redundant rods share their load
 
@@ -89,31 +98,113 @@ def _response(rod: Record, joint: Record, sign: float) -> Vector:
 
 
 @inner
-def keep_lengths(rods: np.ndarray, band: np.ndarray, joints: np.ndarray, world: Record) -> None:
-    """Pulls the joints back after the drift, along the rods' directions at the start of the step."""
-    for iteration in range(_MOST_ITERATIONS):
-        worst = -1
-        for index in range(len(rods)):
-            rod, a = rods[index], joints[rods[index].a]
-            rod.solution = line(a, joints[rod.b])[0] - rod.rest
-            if not abs(rod.solution) <= 1e-12 * rod.rest + 1e-14 * (abs(a.x) + abs(a.y) + abs(a.z)):
-                worst = index
-        if worst < 0 and iteration:
-            return
-        _solve(rods, band)
-        for index in range(len(rods)):
-            for end, sign in ((rods[index].a, 1.0), (rods[index].b, -1.0)):
-                joint = joints[end]
-                x, y, z = _response(rods[index], joint, sign)
-                rate = 1.0 / world.h
-                joint.x, joint.y, joint.z = joint.x + x, joint.y + y, joint.z + z
-                joint.ux, joint.uy, joint.uz = joint.ux + rate * x, joint.uy + rate * y, joint.uz + rate * z
-                rate *= 2.0 if is_symmetric(joint) else 1.0
-                joint.vx, joint.vy, joint.vz = joint.vx + rate * x, joint.vy + rate * y, joint.vz + rate * z
+def _length_error(rods: np.ndarray, joints: np.ndarray) -> float:
+    """Sets each rod's `excess` of length, and returns the largest, as a multiple of its tolerance."""
+    worst = 0.0
     for index in range(len(rods)):
-        rod = rods[index]
-        if not abs(line(joints[rod.a], joints[rod.b])[0] - rod.rest) < 1e-6 * rod.rest:
-            stop_run(world, rod, 1)
+        rod, a = rods[index], joints[rods[index].a]
+        rod.excess = line(a, joints[rod.b])[0] - rod.rest
+        worst = max(worst, abs(rod.excess) / (1e-12 * rod.rest + 1e-14 * (abs(a.x) + abs(a.y) + abs(a.z))))
+    return worst
+
+
+@inner
+def _shift(joint: Record, move: Vector, h: float) -> None:
+    """Moves a joint at the end of a step, and changes its velocities to match."""
+    (x, y, z), rate = move, 1.0 / h
+    joint.x, joint.y, joint.z = joint.x + x, joint.y + y, joint.z + z
+    joint.ux, joint.uy, joint.uz = joint.ux + rate * x, joint.uy + rate * y, joint.uz + rate * z
+    rate *= 2.0 if is_symmetric(joint) else 1.0
+    joint.vx, joint.vy, joint.vz = joint.vx + rate * x, joint.vy + rate * y, joint.vz + rate * z
+
+
+@inner
+def _pull_back(rods: np.ndarray, joints: np.ndarray, h: float, share: float) -> None:
+    """Moves the joints by `share` of the rods' `solution`."""
+    for index in range(len(rods)):
+        for end, sign in ((rods[index].a, share), (rods[index].b, -share)):
+            _shift(joints[end], _response(rods[index], joints[end], sign), h)
+
+
+@inner
+def _return_to_drift(rods: np.ndarray, joints: np.ndarray, h: float) -> None:
+    for index in range(len(rods)):
+        rod, a, b = rods[index], joints[rods[index].a], joints[rods[index].b]
+        _shift(a, (h * (rod.a_ux - a.ux), h * (rod.a_uy - a.uy), h * (rod.a_uz - a.uz)), h)
+        _shift(b, (h * (rod.b_ux - b.ux), h * (rod.b_uy - b.uy), h * (rod.b_uz - b.uz)), h)
+
+
+@inner
+def _restore_lengths(rods: np.ndarray, band: np.ndarray, joints: np.ndarray, h: float) -> bool:
+    """Pulls along the directions that were last factorised. Returns whether it had to take new ones.
+
+    It takes them in every pass after one that has not halved the error.
+    """
+    error, takes_new_directions = _length_error(rods, joints), False
+    for _ in range(_MOST_ITERATIONS):
+        if takes_new_directions:
+            _factorise(rods, band, joints)
+        for index in range(len(rods)):
+            rods[index].solution = rods[index].excess
+        _solve(rods, band)
+        _pull_back(rods, joints, h, 1.0)
+        before, error = error, _length_error(rods, joints)
+        if error <= 1.0:
+            break
+        is_slow = not error < 0.5 * before
+        if not error < before:
+            _pull_back(rods, joints, h, -1.0)
+            error = _length_error(rods, joints)
+            if takes_new_directions:
+                break
+        takes_new_directions |= is_slow
+    return takes_new_directions
+
+
+@inner
+def _note_roughness(rods: np.ndarray, joints: np.ndarray, world: Record, is_near_flat: bool) -> None:
+    """Compares what keeping the lengths did to the velocities with the velocities. It goes as the step squared."""
+    largest = fastest = imposed = 0.0
+    roughest = 0
+    for index in range(len(rods)):
+        rod, a, b = rods[index], joints[rods[index].a], joints[rods[index].b]
+        x, y, z = b.ux - a.ux, b.uy - a.uy, b.uz - a.uz
+        change = (x - rod.b_ux + rod.a_ux) ** 2 + (y - rod.b_uy + rod.a_uy) ** 2 + (z - rod.b_uz + rod.a_uz) ** 2
+        if change > largest:
+            largest, roughest = change, index
+        fastest = max(fastest, x * x + y * y + z * z, (_LEAST_TURNING * rod.rest) ** 2)
+        for end in (a, b):
+            if end.kind == DRIVEN:  # a jump in an actuator's speed does the same, in its own step and the next
+                jump = abs(end.ux - end.vx0) + abs(end.uy - end.vy0) + abs(end.uz - end.vz0)
+                imposed, rod.last_jump = max(imposed, jump, rod.last_jump), jump
+    if imposed > 0.1 * math.sqrt(largest):
+        return
+    # Near a flat pose the change is across the motion, and only its square remains as an error.
+    rod, square = rods[roughest], largest / fastest
+    rod.roughness = max(rod.roughness, square if is_near_flat else math.sqrt(square))
+    if rod.roughness > ROUGH:
+        warn(world, rod, 1)
+
+
+@inner
+def keep_lengths(rods: np.ndarray, band: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """Pulls the joints back after the drift, along the rods' directions at the start of the step.
+
+    Those lead the wrong way once a linkage has passed through a flat pose. The pose at the end of the step is then
+    found first, and the pull is made again along its directions, so that it does no work.
+    """
+    for index in range(len(rods)):
+        rod, a, b = rods[index], joints[rods[index].a], joints[rods[index].b]
+        rod.a_ux, rod.a_uy, rod.a_uz, rod.b_ux, rod.b_uy, rod.b_uz = a.ux, a.uy, a.uz, b.ux, b.uy, b.uz
+    is_near_flat = _restore_lengths(rods, band, joints, world.h)
+    if is_near_flat:
+        _factorise(rods, band, joints)
+        _return_to_drift(rods, joints, world.h)
+        _restore_lengths(rods, band, joints, world.h)
+    _note_roughness(rods, joints, world, is_near_flat)
+    for index in range(len(rods)):
+        if not abs(rods[index].excess) < 1e-6 * rods[index].rest:
+            stop_run(world, rods[index], 1)
 
 
 @inner
@@ -194,4 +285,10 @@ class Rods(Kind):
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return (
             f"the rod '{name}' could not keep its length: its linkage is locked, or it turns too fast; if so, {advice}"
+        )
+
+    def describe_warning(self, layout: Layout, name: str, warning: int) -> str:
+        return (
+            f"the rod '{name}' is jerked faster than the step can follow, so its linkage's motion and forces are not "
+            f"accurate; set simulation.step below {0.25 / layout.schedule.rate:.2g} s"
         )

@@ -15,7 +15,7 @@ from ...rig.elements.ropes import Rope
 from ...rig.rig import Rig
 from .. import chains
 from ..bounds import PointMasses, StiffnessBound
-from ..catenary import hang
+from ..catenary import Chain
 from ..kind import Kind
 from ..layout import Layout
 from ..points import (
@@ -29,7 +29,7 @@ ROPE = record(
     "length force force_a force_b broken energy breaking_force "
     "unstretched_length stiffness damping "  # of the whole if it is massless, otherwise of one segment
     "sheave_loss "  # the logarithm of the largest ratio of tensions across a sheave
-    "point_mass point_mobility",  # the second is the inverse of the first, except while settling
+    "point_mass point_mobility",  # the second is the inverse of the first
     "a b first_span span_count first_point segments cut is_stale",  # it has either spans or segments
 )
 SPAN = record(
@@ -117,9 +117,9 @@ def _starting_points(rig: Rig, rope: Rope) -> np.ndarray:
     start, end = (rig.joints[joint] for joint in rope.between)
     rest = (rope.unstretched_length or rig.placed_length(rope)) / rope.segments
     weight = rope.mass_per_length * rest * np.array(rig.simulation.gravity)
-    places = hang(np.array(start.pos), np.array(end.pos), rope.segments, rest, rope.axial_stiffness / rest, weight)
-    if rig.ground:
-        places[1:-1, 2] = np.maximum(places[1:-1, 2], rig.ground.height)
+    ground = rig.ground.height if rig.ground else -math.inf
+    chain = Chain(rope.segments, rest, rope.axial_stiffness / rest, weight, ground)
+    places = chain.starting_points(np.array(start.pos), np.array(end.pos))
     velocities = np.linspace(np.array(start.vel) * (not start.fixed), np.array(end.vel) * (not end.fixed), len(places))
     return np.hstack([places, velocities])
 
@@ -186,12 +186,3 @@ class Ropes(Kind):
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys == ["broken"]:
             layout.write(name, broken=value)
-
-    def prepare_settling(self, still: Layout) -> None:
-        still["ropes"][["damping", "sheave_loss"]], still["ropes"]["breaking_force"] = 0, np.inf
-        still["rope_points"][chains.VELOCITY : chains.PULL] = 0
-
-    def take_rest(self, layout: Layout, still: Layout) -> None:
-        layout["rope_points"][: chains.VELOCITY] = still["rope_points"][: chains.VELOCITY]
-        layout["rope_points"][chains.VELOCITY : chains.PULL] = 0
-        layout["ropes"]["is_stale"], layout["ropes"]["cut"] = 1, still["ropes"]["cut"]

@@ -127,8 +127,5 @@ class Springs(Kind):
                 )
             yield points.along(name, (spring["a"], spring["b"]), stiffness, most, spring["damping"])
 
-    def prepare_settling(self, still: Layout) -> None:
-        still["springs"]["damping"] = 0
-
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return f"the spring '{name}' became too stiff for the step; {advice}"

@@ -1,0 +1,1 @@
+"""The search for a state of rest, as the least of the potential energy."""

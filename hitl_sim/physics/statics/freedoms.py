@@ -1,0 +1,80 @@
+"""The directions in which a rig's joints can move, and the linear algebra on them."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..layout import Layout
+from ..points import FREE
+from .potential import Potential
+
+_LARGEST_DENSE = 200  # importing scipy's sparse matrices takes longer than solving a smaller rig
+
+
+class Freedoms:
+    """Three for each free joint, or one if it is guided."""
+
+    def __init__(self, layout: Layout) -> None:
+        joints = layout["joints"]
+        is_free, is_guided = joints["kind"] == FREE, joints["guided"] != 0
+        counts = is_free * np.where(is_guided, 1, 3)
+        self.count = int(counts.sum())
+        self.joints = np.repeat(np.arange(len(joints)), counts)
+        # Each coordinate of a joint is one freedom times a factor, which is zero if it cannot move.
+        guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])
+        self._factors = np.where(is_guided[:, None], guides, 1.0) * is_free[:, None]
+        self._indices = ((np.cumsum(counts) - counts)[:, None] + np.outer(~is_guided, range(3))) * is_free[:, None]
+
+    def gather(self, forces: np.ndarray) -> np.ndarray:
+        """Returns the parts of the joints' forces along the freedoms."""
+        return np.bincount(self._indices.ravel(), (self._factors * forces).ravel(), self.count)[: self.count]
+
+    def spread(self, motion: np.ndarray) -> np.ndarray:
+        """Returns the joints' moves for a motion of the freedoms."""
+        return np.asarray(self._factors * motion[self._indices])
+
+    def stiffness(self, potential: Potential, is_positive: bool = False) -> Stiffness:
+        """Returns the stiffness matrix; if `is_positive`, with the sign of each element's negative part reversed."""
+        rows, columns, values = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
+        for joints, true, positive in potential.blocks:
+            indices, factors = (array[joints].reshape(len(joints), -1) for array in (self._indices, self._factors))
+            rows.append(indices.repeat(indices.shape[1], axis=1).ravel())
+            columns.append(indices.repeat(indices.shape[1], axis=0).ravel())
+            values.append(((positive if is_positive else true) * factors[:, :, None] * factors[:, None, :]).ravel())
+        return Stiffness(self.count, np.concatenate(rows), np.concatenate(columns), np.concatenate(values))
+
+
+class Stiffness:
+    """A symmetric matrix, as a list of entries that add up."""
+
+    def __init__(self, size: int, rows: np.ndarray, columns: np.ndarray, values: np.ndarray) -> None:
+        self._size, self._rows, self._columns, self._values = size, rows, columns, values
+        self.diagonal = np.abs(np.bincount(rows, values * (rows == columns), size))
+
+    def solver(self, shift: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], bool]:
+        """Returns a solver for it with `shift` added to its diagonal, and whether that is positive definite."""
+        size, shift = self._size, shift + 1e-14 * self.diagonal
+        if size > _LARGEST_DENSE:
+            return self._sparse_solver(shift)
+        matrix = np.bincount(self._rows * size + self._columns, self._values, size * size).reshape(size, size)
+        matrix = matrix + np.diag(shift)
+        try:
+            np.linalg.cholesky(matrix)
+        except np.linalg.LinAlgError:
+            return lambda forces: np.linalg.lstsq(matrix, forces, rcond=1e-15)[0], False
+        return lambda forces: np.linalg.solve(matrix, forces), True
+
+    def _sparse_solver(self, shift: np.ndarray) -> tuple[Callable[[np.ndarray], np.ndarray], bool]:
+        from scipy.sparse import csc_matrix, diags
+        from scipy.sparse.linalg import splu
+
+        matrix = csc_matrix((self._values, (self._rows, self._columns)), (self._size, self._size)) + diags(shift)
+        try:
+            # With its pivots on the diagonal, their signs are those of the eigenvalues.
+            factors: Any = splu(matrix.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, options={"SymmetricMode": True})
+        except RuntimeError:  # singular
+            return lambda forces: np.full_like(forces, np.nan), False
+        return factors.solve, bool((factors.U.diagonal() > 0).all())

@@ -1,0 +1,136 @@
+"""Newton's method on the potential energy, damped as if the rig moved through a thick fluid.
+
+The damping is in proportion to each mass. It falls while steps lower the energy, and rises when one does not.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from .freedoms import Freedoms, Stiffness
+from .potential import Potential, Start, Term
+
+_MOST_STEPS = 600
+_MOST_REVISIONS = 100
+_MOST_CORRECTIONS = 5
+# A damping of 1 lets the loads move the joints by the size of the rig in one step.
+_FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 30.0, 1e-9, 1e12
+_TOLERANCE = 1e-9  # of the forces in the rig
+_NEUTRAL = 1e-5  # a negative stiffness that is smaller than this damping does not count as unstable
+
+
+class NoRestError(Exception):
+    def __init__(self, joint: int, is_running_away: bool) -> None:
+        self.joint, self.is_running_away = joint, is_running_away
+
+
+class Search:
+    def __init__(self, start: Start, terms: list[Term], positions: np.ndarray) -> None:
+        self._start, self._terms, self._freedoms = start, terms, Freedoms(start.layout)
+        self.potential = self._evaluate(positions)
+        self._force = start.force or self.potential.largest_force or 1.0
+        masses = start.masses[self._freedoms.joints]
+        self._drags = masses / (start.masses.sum() or 1.0) * self._force / start.size
+        self._damping, self._steps = _FIRST_DAMPING, 0
+
+    def find_rest(self, reach: float) -> None:
+        """Moves `potential` to a pose of rest that no joint has to go further than `reach` for."""
+        if not self._freedoms.count:
+            return
+        origin, self._steps = self.potential.positions, 0
+        for _ in range(_MOST_REVISIONS):
+            self._descend(origin, reach)
+            are_content = [term.revise(self.potential) for term in self._terms]
+            self.potential = self._evaluate(self.potential.positions)
+            if all(are_content) and self._is_balanced(self._freedoms.stiffness(self.potential)):
+                return
+        raise self._unbalanced()
+
+    def unstable_motion(self) -> np.ndarray | None:
+        """Returns the joints' moves in the motion that grows fastest from this pose, if any does."""
+        if not self._freedoms.count:
+            return None
+        stiffness = self._freedoms.stiffness(self.potential)
+        for doublings in range(100):
+            solve, is_definite = stiffness.solver(_NEUTRAL * 2**doublings * self._drags + 1e-13 * stiffness.diagonal)
+            if is_definite:
+                break
+        if doublings == 0:
+            return None
+        motion = np.random.default_rng(0).random(self._freedoms.count)
+        for _ in range(20):  # inverse iteration
+            motion = solve(self._drags * motion / np.abs(motion).max())
+        return self._freedoms.spread(motion)
+
+    def _evaluate(self, positions: np.ndarray) -> Potential:
+        potential = Potential(positions)
+        potential.energy -= (self._start.loads * (positions - self._start.positions)).sum()
+        potential.gradient -= self._start.loads
+        for term in self._terms:
+            term.add_to(potential)
+        return potential
+
+    def _extent(self) -> float:
+        return float(np.abs(self.potential.positions).max() + self._start.size)
+
+    def _is_balanced(self, stiffness: Stiffness) -> bool:
+        by_joint = np.bincount(self._freedoms.joints, stiffness.diagonal)[self._freedoms.joints]
+        rounding = 4 * np.finfo(float).eps * self._extent() * by_joint
+        tolerance = _TOLERANCE * (self._force + self.potential.largest_force) + rounding
+        return bool((np.abs(self._freedoms.gather(self.potential.gradient)) <= tolerance).all())
+
+    def _unbalanced(self) -> NoRestError:
+        forces = np.abs(self._freedoms.gather(self.potential.gradient))
+        return NoRestError(int(self._freedoms.joints[(forces / self._drags).argmax()]), is_running_away=False)
+
+    def _descend(self, origin: np.ndarray, reach: float) -> None:
+        """Takes steps until the forces balance. The last, taken from there, removes what the tolerance lets by."""
+        while self._steps < _MOST_STEPS and self._damping < _MOST_DAMPING:
+            self._steps += 1
+            stiffness = self._freedoms.stiffness(self.potential)
+            was_balanced, reached = self._is_balanced(stiffness), self._step(stiffness)
+            if reached is None:
+                self._damping *= 8
+            else:
+                self._damping = max(self._damping / 4, _LEAST_DAMPING)
+                have_changed = [term.follow(reached) for term in self._terms]
+                self.potential = self._evaluate(reached.positions) if any(have_changed) else reached
+            distances = np.linalg.norm(self.potential.positions - origin, axis=1)
+            if distances.max() > reach:
+                raise NoRestError(int(distances.argmax()), is_running_away=True)
+            if was_balanced:
+                return
+        raise self._unbalanced()
+
+    def _step(self, stiffness: Stiffness) -> Potential | None:
+        """Returns a pose with less energy, if one is found at the present damping.
+
+        A straight move stretches the stiff links that it turns, so it is judged after steps that correct that.
+        """
+        here = self.potential
+        forces = -self._freedoms.gather(here.gradient)
+        solve, is_definite = stiffness.solver(self._damping * self._drags)
+        if not is_definite and np.abs(forces).max() < 1e-5 * self._force:
+            # A rig that is placed in balance stays there, even if that is a saddle of the energy.
+            move = self._freedoms.spread(stiffness.solver(_LEAST_DAMPING * self._drags)[0](forces))
+            if np.abs(move).max() < 1e-5 * self._start.size:
+                return self._evaluate(here.positions + move)
+        rounding = 1e-14 * (abs(here.energy) + (self._force + here.largest_force) * self._extent())
+        trial, motion = here, solve(forces) if is_definite else self._cautious_motion(here, self._damping)
+        for correction in range(1, _MOST_CORRECTIONS + 1):
+            move = self._freedoms.spread(motion)
+            share = min([1.0, *(term.safe_share(trial, move) for term in self._terms)])
+            trial = self._evaluate(trial.positions + share * move)
+            if not math.isfinite(trial.energy):
+                break
+            if trial.energy <= here.energy + rounding:
+                return trial
+            motion = self._cautious_motion(trial, self._damping * 10**correction)
+        return None
+
+    def _cautious_motion(self, potential: Potential, damping: float) -> np.ndarray:
+        """Returns a step that leads downhill, whatever is unstable."""
+        solve, _ = self._freedoms.stiffness(potential, is_positive=True).solver(damping * self._drags)
+        return solve(-self._freedoms.gather(potential.gradient))
