@@ -315,12 +315,11 @@ def restitution():
                 )
                 for gap in gaps
             ],
-            "end stop at a 50 µs step": [
+            "end stop": [
                 (
                     axis(
                         gap,
                         {"vel": [-1, 0, 0]},
-                        {"step": 5e-5},
                         bulk_modulus=1e-3,
                         supply_pressure=0,
                         stop_damping_ratio=ratio,

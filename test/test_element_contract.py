@@ -70,7 +70,7 @@ def test_its_signals_have_addresses_of_their_own(kind):
 
 @every_kind
 def test_the_step_calls_all_its_kernels(kind):
-    called, waiting = set(), [step.step, step.observe, step.add_up_energy]
+    called, waiting = set(), [step.step, step.choose_substep, step.observe, step.add_up_energy]
     while waiting:
         function = getattr(waiting.pop(), "py_func", None)
         if function and function not in called:

@@ -99,10 +99,15 @@ def test_heavy_damping_is_stable(integrator):
     assert run["link.length"][-1] - 1 == pytest.approx(2 * G / 1e4 * -math.expm1(-0.1), rel=1e-3)
 
 
-def test_a_spring_that_stiffens_past_the_step_stops_the_run_by_name():
-    rig = hanging(stiffness="1 + 1e12*max(length - 2, 0)", mass={"gravity": False, "force": [0, 0, "-100*t"]})
+def test_a_spring_that_stiffens_past_all_sub_steps_warns_or_stops_the_run_by_name():
+    def stiffening(factor):
+        stiffness = f"1 + {factor}*max(length - 2, 0)"
+        return simulate(hanging(stiffness=stiffness, mass={"gravity": False, "force": [0, 0, "-100*t"]}), duration=2)
+
+    assert stiffening(1e8).warnings == []
+    assert "the spring 'link' is too stiff to be resolved" in stiffening(1e12).warnings[0]
     with pytest.raises(RunError, match=r"t = 0\.\d+ s, the spring 'link' became too stiff"):
-        simulate(rig, duration=2)
+        stiffening(1e20)
 
 
 def test_diverged_physics_names_the_element_and_the_time():

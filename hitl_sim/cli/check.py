@@ -50,13 +50,16 @@ def execute(arguments: argparse.Namespace) -> int:
         out.print(f"The virtual DAQ delays commands by {delay} more I/O period{'s' * (delay > 1)}.")
     if (headroom := measure_headroom(machine)) is not None:
         needed = "real time" if rig.simulation.slow_motion == 1 else "the speed of the slowed run"
-        out.print(
-            f"Headroom: the physics runs at {headroom:.{0 if headroom > 10 else 2}f} times {needed} on this machine."
-        )
-        if headroom < 2:
+        usual, worst = (f"{figure:.{0 if figure > 10 else 2}f}" for figure in headroom)
+        out.print(f"Headroom: the physics runs at {usual} times {needed} on this machine.")
+        if headroom.worst < headroom.usual:
+            out.print(
+                f"With '{plan.busiest}' at its stiffest, a step has {plan.most_parts} parts, and that is {worst}."
+            )
+        if headroom.worst < 2:
             warn(
                 "this rig is too heavy to run safely in real time here; "
-                "the element that limits the step is the one to soften"
+                "the element that limits or divides the step is the one to soften"
             )
     controlled = {controller.axis for controller in rig.controllers.values()}
     for name, axis in rig.axes.items():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,21 +11,62 @@ import numpy as np
 from ..values.errors import RunError
 from ..values.functions import Function, PythonFunction, Varying, value_at
 from .jit import inner
+from .subdivision import GRID, cuts_for
 
 _LOOK_AHEAD = 512  # rows; a live loop then pays numpy's overhead on few of its ticks
 
 
 class Block(NamedTuple):
+    """Samples of the functions: one on every step or tick, and more between the steps that they would cut."""
+
     addresses: np.ndarray
-    values: np.ndarray  # [row, address]
+    values: np.ndarray  # [sample, address]
     first: int  # the step or tick of row 0
+    rows: np.ndarray = np.empty(0, np.int64)  # the sample of each step or tick
+    # Only if the steps can be divided:
+    places: np.ndarray = np.empty(0, np.int64)  # [sample]: in 1 / GRID of a step from time zero
+    middles: np.ndarray = np.empty((0, 0))  # [sample, address]: half way to the next
 
 
 @inner
 def load_row(words: np.ndarray, block: Block, index: int) -> None:
     """Writes the values of one step or tick into the words that follow a function of time."""
     for column in range(len(block.addresses)):
-        words[block.addresses[column]] = block.values[index - block.first, column]
+        words[block.addresses[column]] = block.values[block.rows[index - block.first], column]
+
+
+@inner
+def _sample_before(block: Block, step: int, place: int) -> int:
+    """Returns the last sample at or before a place within a step."""
+    low, high = block.rows[step - block.first], block.rows[step + 1 - block.first]
+    while high - low > 1:
+        middle = (low + high) // 2
+        if block.places[middle] <= step * GRID + place:
+            low = middle
+        else:
+            high = middle
+    return int(low)
+
+
+@inner
+def places_to_next_sample(block: Block, step: int, place: int) -> int:
+    """Returns how far a sub-step may go from a place within a step."""
+    if not len(block.addresses):
+        return GRID
+    return int(block.places[_sample_before(block, step, place) + 1] - step * GRID - place)
+
+
+@inner
+def load_between(words: np.ndarray, block: Block, step: int, place: int) -> None:
+    """Writes the values at a place within a step. They lie on parabolas, so that their slopes do not jump."""
+    if not len(block.addresses):
+        return
+    at = _sample_before(block, step, place)
+    share = (step * GRID + place - block.places[at]) / (block.places[at + 1] - block.places[at])
+    for column in range(len(block.addresses)):
+        before, after = block.values[at, column], block.values[at + 1, column]
+        bulge = 4.0 * (block.middles[at, column] - 0.5 * (before + after))
+        words[block.addresses[column]] = before + share * (after - before + (1.0 - share) * bulge)
 
 
 class _Series(NamedTuple):
@@ -34,21 +76,27 @@ class _Series(NamedTuple):
     function: Function
     width: int
     times: Callable[[np.ndarray], np.ndarray]
+    cuts_steps: bool = False
 
 
 class Schedule:
     """The words of one memory that follow a function of time."""
 
-    def __init__(self, words: np.ndarray, rate: float) -> None:
+    def __init__(self, words: np.ndarray, rate: float, too_fast: Callable[[str, float], None] | None = None) -> None:
+        """Steps can be divided only with `too_fast`, which is told the path and time of what cannot be followed."""
         self.rate = rate  # rows a second
+        self.refinement = 1
+        self._too_fast = too_fast
         self._words = words
         self._functions: dict[int, _Series] = {}
         self._block: Block | None = None
         self._last_finite = -1
 
-    def assign(self, address: int, path: str, value: Varying) -> None:
-        """Makes a word follow `value`."""
+    def assign(self, address: int, path: str, value: Varying, *, cuts_steps: bool = False) -> None:
+        """Makes a word follow `value`. With `cuts_steps`, the steps are divided where it changes fast."""
         self.assign_series(address, path, value, 1, self._row_times)
+        if cuts_steps and address in self._functions:
+            self._functions[address] = self._functions[address]._replace(cuts_steps=True)
 
     def assign_series(
         self, address: int, path: str, value: Varying, count: int, times: Callable[[np.ndarray], np.ndarray]
@@ -78,18 +126,41 @@ class Schedule:
     def _evaluate(self, first: int, needed: int, last: int) -> Block:
         rows = np.arange(first, last + 1)
         addresses = [start + word for start, series in self._functions.items() for word in range(series.width)]
-        values = np.empty((len(rows), len(addresses)))
         self._last_finite = last
-        column = 0
-        for path, function, width, times_of in self._functions.values():
+        if not (self._too_fast and addresses):
+            return Block(np.array(addresses, np.int64), self._values(rows, needed), first, rows - first)
+        places, jumps = self._places(rows)
+        values = self._values(places / GRID, needed)
+        middles = self._values((places[:-1] + places[1:]) / (2 * GRID), needed)
+        for at in np.searchsorted(places, jumps):  # a parabola would overshoot
+            middles[at] = 0.5 * (values[at] + values[at + 1])
+        samples = np.searchsorted(places, rows * GRID) if len(places) > len(rows) else rows - first
+        return Block(np.array(addresses, np.int64), values, first, samples, places, middles)
+
+    def _places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the places of all samples, and of those that a jump follows."""
+        places, jumps = rows * GRID, rows[:0]
+        for series in self._functions.values():
+            if series.cuts_steps:
+                cuts = cuts_for(series.function, rows[:-1], self.rate, self.refinement)
+                if len(cuts.places):
+                    places, jumps = np.union1d(places, cuts.places), np.union1d(jumps, cuts.jumps)
+                if cuts.unresolved is not None and self._too_fast:
+                    self._too_fast(series.path, cuts.unresolved / self.rate)
+        return places, jumps
+
+    def _values(self, rows: np.ndarray, needed: int) -> np.ndarray:
+        """Returns the words' values at these rows, which need not be whole numbers."""
+        values, column = np.empty((len(rows), sum(series.width for series in self._functions.values()))), 0
+        for path, function, width, times_of, _ in self._functions.values():
             times = times_of(rows).ravel()
             samples = function(times)
             values[:, column : column + width] = samples.reshape(-1, width)
             column += width
             if not (finite := np.isfinite(samples)).all():
                 bad = int(finite.argmin())
-                bad_row = first + bad // width
+                bad_row = math.ceil(rows[bad // width])
                 self._last_finite = min(self._last_finite, bad_row - 1)
                 if bad_row <= needed:
                     raise RunError(f"{path} is {samples[bad]} at t = {times[bad]:g} s")
-        return Block(np.array(addresses, np.int64), values, first)
+        return values

@@ -15,6 +15,7 @@ from ..values.functions import value_at
 from .watches import TRIGGER, WATCH
 
 _NEVER = 2**62
+_MOST_ROUNDING = 0.02  # of the time between two events on one parameter
 
 
 class Fired(NamedTuple):
@@ -30,6 +31,7 @@ class EventsAndChecks:
         rig, rate = plant.rig, plant.step_rate
         timed = [(math.ceil(event.at * rate - 1e-6), event) for event in rig.events if event.at is not None]
         self._timed = sorted(timed, key=lambda pair: pair[0])[::-1]
+        _warn_of_rounded_pulses(plant, self._timed[::-1])
         self._conditional = [event for event in rig.events if event.when]
         self.triggers, self.watches = np.zeros(len(self._conditional), TRIGGER), np.zeros(len(rig.checks), WATCH)
         self.signals = [check.signal for check in rig.checks]
@@ -88,6 +90,22 @@ class EventsAndChecks:
             if trigger["has_tripped"]:
                 trigger["has_tripped"] = 0
                 yield event
+
+
+def _warn_of_rounded_pulses(plant: Plant, timed: list[tuple[int, Event]]) -> None:
+    """An event waits for the end of a step, which changes how long a value lasts until the next event."""
+    last: dict[str, tuple[int, float]] = {}
+    for step, event in timed:
+        for path in event.set:
+            if path in last:
+                given, taken = (event.at or 0.0) - last[path][1], (step - last[path][0]) / plant.step_rate
+                if abs(taken - given) > _MOST_ROUNDING * given + 1e-6 / plant.step_rate:
+                    text = (
+                        f"{path} kept its value for {taken:.3g} s, not {given:.3g} s, as events fall on steps; "
+                        f"use a table, or set simulation.step below {_MOST_ROUNDING * given:.2g} s"
+                    )
+                    plant.layout.warnings.add(step / plant.step_rate, path.partition(".")[0], f"event {path}", text)
+            last[path] = step, event.at or 0.0
 
 
 def _fill(target: np.void, **fields: float) -> None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import time
+from typing import NamedTuple
 
 from ..values.errors import RunError
 from .machine import Machine
@@ -11,16 +12,27 @@ from .machine import Machine
 _TRIAL = 0.03  # seconds
 
 
-def measure_headroom(machine: Machine) -> float | None:
+class Headroom(NamedTuple):
+    """How many times faster than it must the physics runs."""
+
+    usual: float  # at the start of the run
+    worst: float  # with every step in the most parts that an element can go on asking for
+
+
+def measure_headroom(machine: Machine) -> Headroom | None:
     """Counts slow motion, and uses the machine up. None if the rig fails at once; the run itself will say why."""
     machine.run_to(0)
-    wall_step = machine.plant.plan.step * machine.rig.simulation.slow_motion
-    best, steps, started = None, 16, time.perf_counter()
-    end = (machine.rig.simulation.duration or 1.0) * machine.plant.step_rate
+    plant, substeps = machine.plant, machine.plant.model.world["substeps"]
+    wall_step = plant.plan.step * machine.rig.simulation.slow_motion
+    rate, steps, started = 0.0, 16, time.perf_counter()  # the rate is in sub-steps a second
+    end = (machine.rig.simulation.duration or 1.0) * plant.step_rate
     with contextlib.suppress(RunError):
-        while time.perf_counter() < started + _TRIAL and (best is None or machine.plant.step_count + steps <= end):
-            began = time.perf_counter()
-            machine.run_to(machine.plant.step_count + steps)
-            best = max(best or 0.0, steps * wall_step / (time.perf_counter() - began))
+        while time.perf_counter() < started + _TRIAL and (not rate or plant.step_count + steps <= end):
+            began, before = time.perf_counter(), int(substeps[0])
+            machine.run_to(plant.step_count + steps)
+            rate = max(rate, (int(substeps[0]) - before) / (time.perf_counter() - began))
             steps *= 2
-    return best
+    if not rate:
+        return None
+    parts = int(substeps[0]) / plant.step_count
+    return Headroom(rate * wall_step / parts, rate * wall_step / max(parts, plant.plan.most_parts))

@@ -10,11 +10,13 @@ from ..control.exchange import update_controllers
 from ..control.records import Wiring
 from ..kernel.jit import kernel
 from ..kernel.schedule import Block
+from ..kernel.subdivision import GRID
 from ..physics.drives import take_inputs
 from ..physics.model import Model
-from ..physics.step import add_up_energy, observe, step
+from ..physics.step import add_up_energy, choose_substep, observe, step
 from ..sensors.model import sample, track
-from .watches import SignalBuffers, update_watches
+from .recording import Recording, copy_signals, fill_between, lies_within
+from .watches import SignalBuffers, update_watches, watch_substep
 
 RUNS_CONTROLLERS = 1
 IS_CLOSED = 2  # the software controllers drive the inputs
@@ -34,19 +36,6 @@ class Harness(NamedTuple):
     triggers: np.ndarray
 
 
-class Recording(NamedTuple):
-    steps: np.ndarray  # rising
-    places: np.ndarray  # [column, (buffer, address)]
-    rows: np.ndarray  # [step, column]
-
-    def after(self, step: int) -> Recording:
-        done = int(np.searchsorted(self.steps, step, "right"))
-        return Recording(self.steps[done:], self.places, self.rows[done:])
-
-
-NOTHING = Recording(np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty((0, 0)))
-
-
 @kernel
 def run_steps(
     model: Model, harness: Harness, steps: Block, ticks: Block, recording: Recording, until: int, flags: int
@@ -54,32 +43,55 @@ def run_steps(
     """Goes on to step `until`. Returns true if it stopped before that step was done, for a trigger."""
     world, row, moving = model.world[0], 0, False
     is_watched = len(harness.watches) + len(harness.triggers) > 0
+    while lies_within(recording, row, world.step):  # the last call has filled these in
+        row += 1
     while True:
+        ending, start = world.step + 1, world.place / GRID
+        if moving:
+            choose_substep(model, steps)
         if moving or flags & IS_STALE:
             step(model, steps, moving)
+        if world.fault:
+            return False
+        share = world.h / world.whole_h
+        is_straddled = moving and lies_within(recording, row, ending)
+        if is_straddled or (world.place and is_watched):
+            observe(model)
+            track(harness.sensors, model.measurands)
+            if is_straddled or flags & WATCHES_ENERGY:
+                add_up_energy(model)
+        if is_straddled:
+            row = fill_between(recording, harness.buffers, row, ending, start, start + share)
+        if world.place:
+            if is_watched:
+                watch_substep(harness.watches, harness.triggers, harness.buffers, world.step, share)
+            continue
+
         is_last = world.step == until
-        if world.fault or (is_last and flags & EVENT_IS_DUE):
+        if is_last and flags & EVENT_IS_DUE:
             return False
         is_tick = world.step % world.steps_per_tick == 0
-        is_recorded = row < len(recording.steps) and recording.steps[row] == world.step
+        is_on_row = row < len(recording.steps) and recording.steps[row] == world.step
+        is_recorded = is_on_row or lies_within(recording, row, world.step + 1)
         if is_tick or is_recorded or is_last or is_watched:
             observe(model)
             track(harness.sensors, model.measurands)
         if is_recorded or is_last or flags & WATCHES_ENERGY:
             add_up_energy(model)
-        if is_watched and update_watches(harness.watches, harness.triggers, harness.buffers, world.step, False):
+        if is_watched and update_watches(harness.watches, harness.triggers, harness.buffers, world.step, share, False):
             return True
         if is_tick:
             tick = world.step // world.steps_per_tick
             sample(harness.sensors, model.measurands, tick, harness.outputs)
             if flags & RUNS_CONTROLLERS:
                 update_controllers(harness.wiring, ticks, harness.outputs, tick)
-        if is_watched and update_watches(harness.watches, harness.triggers, harness.buffers, world.step, True):
+        if is_watched and update_watches(harness.watches, harness.triggers, harness.buffers, world.step, 1.0, True):
             return True
-        if is_recorded:
-            for column in range(len(recording.places)):
-                recording.rows[row, column] = harness.buffers[recording.places[column, 0]][recording.places[column, 1]]
+        while row < len(recording.steps) and recording.steps[row] == world.step:
+            copy_signals(recording, harness.buffers, recording.rows[row])
             row += 1
+        if lies_within(recording, row, world.step + 1):
+            copy_signals(recording, harness.buffers, recording.previous)
         if is_last:
             return False
         if is_tick:

@@ -18,7 +18,8 @@ from ..sensors.sensors import Sensors
 from ..values.errors import InputError, RunError
 from . import loop
 from .events import EventsAndChecks, Fired
-from .loop import NOTHING, Harness, Recording, run_steps
+from .loop import Harness, run_steps
+from .recording import NOTHING, Recording
 from .table_advice import note_table_warnings
 
 Cause = Literal["set", "slider", "event", "replay"]

@@ -58,7 +58,7 @@ class Outcome:
 
 
 def statistics(watch: np.void, rate: float) -> dict[str, float]:
-    if not (count := watch["count"]):
+    if not (count := watch["weight"]):
         return dict.fromkeys(STATISTICS, math.nan)
     lowest, highest, target = watch["lowest"], watch["highest"], watch["final_target"]
     rise = target - watch["first_value"]

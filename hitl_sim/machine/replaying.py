@@ -7,8 +7,8 @@ import math
 from ..physics.drives import SCRIPT
 from ..record.replay import Replay
 from ..rig.rig import Rig
-from .loop import NOTHING, Recording
 from .machine import Machine
+from .recording import NOTHING, Recording
 
 
 def replay_commands(machine: Machine, replay: Replay, tick: int) -> None:

@@ -1,4 +1,4 @@
-"""Compiled watches on signals. They see every step, so a snap load between two samples is not missed."""
+"""Compiled watches on signals. They see every sub-step, so a snap load between two samples is not missed."""
 
 from __future__ import annotations
 
@@ -14,18 +14,14 @@ SignalBuffers = tuple[np.ndarray, np.ndarray, np.ndarray]  # of the physics, the
 # A trigger trips when its signal is within [low, high].
 TRIGGER = record("low high", "buffer address is_held is_armed has_tripped")
 WATCH = record(
-    "lowest highest first_value final total squares error_squares final_target band",
+    "lowest highest first_value final weight total squares error_squares final_target band",
     "buffer address is_held target_address first last count judged lowest_at highest_at unsettled_at",
 )
 _DEFAULT_BAND = 0.02  # of the step from the first value to the final target
 
 
 @inner
-def _accumulate(watch: Record, value: float, target: float, step: int) -> None:
-    if watch.count == 0:
-        watch.first_value, watch.lowest, watch.highest = value, math.inf, -math.inf
-        if math.isnan(watch.band):
-            watch.band = _DEFAULT_BAND * abs(watch.final_target - value)
+def _take_extremes(watch: Record, value: float, target: float, step: int) -> None:
     # A NaN sticks, so that it fails every limit.
     if value < watch.lowest or math.isnan(value):
         watch.lowest, watch.lowest_at = value, step
@@ -33,22 +29,33 @@ def _accumulate(watch: Record, value: float, target: float, step: int) -> None:
         watch.highest, watch.highest_at = value, step
     if not abs(value - target) <= watch.band:
         watch.unsettled_at = step
+
+
+@inner
+def _add_up(watch: Record, value: float, target: float, share: float) -> None:
+    watch.weight += share
+    watch.total += share * value
+    watch.squares += share * value * value
+    watch.error_squares += share * (value - target) ** 2
+
+
+@inner
+def _accumulate(watch: Record, value: float, target: float, step: int, share: float) -> None:
+    if watch.count == 0:
+        watch.first_value, watch.lowest, watch.highest = value, math.inf, -math.inf
+        if math.isnan(watch.band):
+            watch.band = _DEFAULT_BAND * abs(watch.final_target - value)
+    _take_extremes(watch, value, target, step)
     watch.final = value
     if watch.judged < step:  # a step is seen again after an event
         watch.judged = step
         watch.count += 1
-        watch.total += value
-        watch.squares += value * value
-        watch.error_squares += (value - target) ** 2
+        _add_up(watch, value, target, share)
 
 
 @inner
-def update_watches(watches: np.ndarray, triggers: np.ndarray, buffers: SignalBuffers, step: int, held: bool) -> bool:
-    """Takes in either the sampled signals or all others. Returns whether a trigger has tripped."""
-    for index in range(len(watches)):
-        watch = watches[index]
-        if watch.is_held == held and watch.first <= step <= watch.last:
-            _accumulate(watch, buffers[watch.buffer][watch.address], buffers[0][watch.target_address], step)
+def _trip(triggers: np.ndarray, buffers: SignalBuffers, held: bool) -> bool:
+    """Returns whether a trigger has tripped since the events were last raised."""
     has_tripped = False
     for index in range(len(triggers)):
         trigger = triggers[index]
@@ -57,5 +64,33 @@ def update_watches(watches: np.ndarray, triggers: np.ndarray, buffers: SignalBuf
             and trigger.is_held == held
             and trigger.low <= buffers[trigger.buffer][trigger.address] <= trigger.high
         ):
-            trigger.is_armed, trigger.has_tripped, has_tripped = 0, 1, True
+            trigger.is_armed, trigger.has_tripped = 0, 1
+        has_tripped |= bool(trigger.has_tripped)
     return has_tripped
+
+
+@inner
+def update_watches(
+    watches: np.ndarray, triggers: np.ndarray, buffers: SignalBuffers, step: int, share: float, held: bool
+) -> bool:
+    """Takes in either the sampled signals or all others, after a sub-step of this share of a step that ends one.
+
+    Returns whether a trigger has tripped.
+    """
+    for index in range(len(watches)):
+        watch = watches[index]
+        if watch.is_held == held and watch.first <= step <= watch.last:
+            _accumulate(watch, buffers[watch.buffer][watch.address], buffers[0][watch.target_address], step, share)
+    return _trip(triggers, buffers, held)
+
+
+@inner
+def watch_substep(watches: np.ndarray, triggers: np.ndarray, buffers: SignalBuffers, step: int, share: float) -> None:
+    """Takes in the signals within the step that follows `step`. A trigger's event waits for the end of that step."""
+    for index in range(len(watches)):
+        watch = watches[index]
+        if not watch.is_held and watch.first <= step < watch.last:
+            value, target = buffers[watch.buffer][watch.address], buffers[0][watch.target_address]
+            _take_extremes(watch, value, target, step)
+            _add_up(watch, value, target, share)
+    _trip(triggers, buffers, False)

@@ -108,17 +108,17 @@ class PhysicsNode(BaseNode):
 
     def _check_headroom(self) -> None:
         """Warns of a rig that is too slow for real time, or refuses it on hardware, before any output is driven."""
-        headroom = (
-            measure_headroom(Machine(self.live_run.machine.rig, closed_loop=False)) or math.inf
-        ) / self.options.speed
+        trial = Machine(self.live_run.machine.rig, closed_loop=False)
+        usual, worst = (figure / self.options.speed for figure in measure_headroom(trial) or (math.inf, math.inf))
+        stiffest = f", and at {worst:.2g} with '{trial.plant.plan.busiest}' at its stiffest" if worst < usual else ""
         verdict = (
             f"this rig is too heavy for real time here: "
-            f"its physics runs at {headroom:.2g} times the speed that it needs. "
+            f"its physics runs at {usual:.2g} times the speed that it needs{stiffest}. "
             f"'hitl-sim check' names what limits the step"
         )
-        if headroom < 1 and self.options.back_end.is_hardware:
+        if usual < 1 and self.options.back_end.is_hardware:
             raise RunError(verdict)
-        self.warn_on_change("headroom", verdict if headroom < _LEAST_HEADROOM else "")
+        self.warn_on_change("headroom", verdict if worst < _LEAST_HEADROOM else "")
 
     def tick(self) -> None:
         now = time.perf_counter()

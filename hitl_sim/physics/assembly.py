@@ -55,10 +55,12 @@ class Assembly:
     def kind_of(self, name: str) -> Kind | None:
         return KIND_OF.get(self.rig.section_of(name) or "")
 
-    def use_step(self, steps_per_tick: int) -> None:
+    def use_step(self, steps_per_tick: int, refinement: int = 1) -> None:
         layout, (gx, gy, gz) = self.layout, self.rig.simulation.gravity
         layout.schedule.rate = rate = self.rig.simulation.tick_rate * steps_per_tick
-        layout.memory.write("world", 0, h=1 / rate, steps_per_tick=steps_per_tick, gx=gx, gy=gy, gz=gz)
+        layout.schedule.refinement = refinement
+        layout.memory.write("world", 0, h=1 / rate, whole_h=1 / rate, refinement=refinement)
+        layout.memory.write("world", 0, steps_per_tick=steps_per_tick, gx=gx, gy=gy, gz=gz)
         self.configure(self.rig)
 
     def configure(self, rig: Rig, names: Iterable[str] | None = None) -> None:

@@ -20,6 +20,7 @@ class StiffnessBound(NamedTuple):
     stiffness: float  # at the start, counting slack ropes as taut: they can snap at any time
     most_stiffness: float
     damping: float
+    paced: float = 0.0  # the most stiffness that shortens the sub-step, over the square of the phase that it gets
 
 
 class PointMasses:
@@ -50,7 +51,9 @@ class PointMasses:
     def distance(self, a: int, b: int) -> float:
         return float(np.linalg.norm(self.positions[b] - self.positions[a]))
 
-    def along(self, name: str, path: tuple[int, ...], stiffness: float, most: float, damping: float) -> StiffnessBound:
+    def along(
+        self, name: str, path: tuple[int, ...], stiffness: float, most: float, damping: float, paced: float = 0.0
+    ) -> StiffnessBound:
         """Returns the bound of an element that acts along the path through these joints."""
         gradients = np.zeros((len(path), 3))
         for at in range(len(path) - 1):
@@ -59,7 +62,9 @@ class PointMasses:
             direction = span / length if length > 0 else np.array([1.0, 0.0, 0.0])
             gradients[at] -= direction
             gradients[at + 1] += direction
-        return StiffnessBound(name, tuple(map(int, path)), gradients, float(stiffness), float(most), float(damping))
+        return StiffnessBound(
+            name, tuple(map(int, path)), gradients, float(stiffness), float(most), float(damping), float(paced)
+        )
 
     def damping_for(self, ratio: float, stiffness: float, *ends: int) -> float:
         mobility = self.mobilities[list(ends)].sum()

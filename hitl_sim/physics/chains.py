@@ -13,6 +13,7 @@ import numpy as np
 
 from ..kernel.jit import inner
 from ..kernel.memory import Record
+from .world import has_started
 
 POSITION, VELOCITY, PULL, STRETCH, TENSION, ROWS = 0, 3, 6, 9, 10, 11  # the first three are x, y and z
 WHOLE = -1  # no segment is cut
@@ -49,7 +50,7 @@ def _land(rope_points: np.ndarray, first: int, end: int, world: Record) -> None:
 @inner
 def move_chains(ropes: np.ndarray, rope_points: np.ndarray, world: Record) -> None:
     """Moves the inner points of every rope with mass over one step."""
-    kick = 0.5 * world.h if world.step == 0 else world.h
+    kick = 0.5 * (world.h + world.last_h if has_started(world) else world.h)
     gravity = world.gx, world.gy, world.gz
     for index in range(len(ropes)):
         rope = ropes[index]
@@ -183,7 +184,7 @@ def measure_chains(ropes: np.ndarray, rope_points: np.ndarray) -> None:
 def chain_energy(rope: Record, rope_points: np.ndarray, world: Record) -> float:
     """Returns all its energy but the kinetic energy of its end points, which their joints carry."""
     first, last, energy = rope.first_point, rope.first_point + rope.segments, 0.0
-    gravity, lag = (world.gx, world.gy, world.gz), 0.5 * world.h if world.step else 0.0
+    gravity, lag = (world.gx, world.gy, world.gz), 0.5 * world.last_h if has_started(world) else 0.0
     for at in range(first, last):
         energy += 0.5 * rope.stiffness * rope_points[STRETCH, at] ** 2
         is_resting = world.ground_stiffness > 0.0 and rope_points[POSITION + 2, at] <= world.ground_height

@@ -22,7 +22,7 @@ class Layout:
         self.axis_index = {name: index for index, name in enumerate(rig.axes)}
         self.placed = {name: rig.placed_length(link) for _, name, link in rig.links()}
         self.driven_joints = driven_joints(rig)
-        self.schedule = Schedule(memory.words, rig.simulation.tick_rate)
+        self.schedule = Schedule(memory.words, rig.simulation.tick_rate, self._warn_too_fast)
         self.warnings = Warnings()
         self._taken: dict[str, int] = {}
         self._sections = {name: section for section, members in names.items() for name in members}
@@ -45,9 +45,13 @@ class Layout:
     def write(self, name: str, /, **fields: float) -> None:
         self.memory.write(self._sections[name], self.index[name], **fields)
 
-    def follow(self, name: str, field: str, key: str, value: Varying) -> None:
+    def follow(self, name: str, field: str, key: str, value: Varying, *, cuts_steps: bool = True) -> None:
         """Makes a field of an element follow a function of time. `key` names it in messages."""
-        self.schedule.assign(self.address(name, field), f"{name}.{key}", value)
+        self.schedule.assign(self.address(name, field), f"{name}.{key}", value, cuts_steps=cuts_steps)
+
+    def _warn_too_fast(self, path: str, time: float) -> None:
+        advice = f"set simulation.step below {0.1 / self.schedule.rate:.2g} s"
+        self.warnings.add(time, path.partition(".")[0], path, f"{path} changes too fast to be followed; {advice}")
 
     def address(self, element: str, field: str) -> int:
         """Returns where in the buffer a signal, or any other field of an element, is."""

@@ -7,22 +7,22 @@ import math
 
 from ..kernel.jit import inner
 from ..kernel.memory import Record
-from ..rig.elements.cylinders import VACUUM, Valve
+from ..rig.elements.cylinders import VACUUM
 from .points import within
 
 LEAST_VOLUME = 0.01  # of the swept volume
 _LAMINAR_BELOW = 1e3  # Pa across an edge; the root's slope is infinite at zero
 
 
-def spool_step(valve: Valve, h: float) -> dict[str, float]:
-    """Returns the matrix that takes the spool's offset and speed through one step, exactly."""
-    if valve.natural_frequency is None:
-        return {"has_lag": 0}
-    omega = 2 * math.pi * valve.natural_frequency
-    decay, split = valve.damping_ratio * omega, omega * cmath.sqrt(valve.damping_ratio**2 - 1 or 1e-10)
+@inner
+def _prepare_spool_step(cylinder: Record, h: float) -> None:
+    """Sets the matrix that takes the spool's offset and speed through a step of this length, exactly."""
+    omega, ratio = cylinder.spool_omega, cylinder.spool_damping_ratio
+    decay, split = ratio * omega, omega * cmath.sqrt(1e-10 if ratio == 1.0 else ratio**2 - 1.0)
     slow, fast = cmath.exp((split - decay) * h), cmath.exp((-split - decay) * h)
     even, odd = ((slow + fast) / 2).real, ((slow - fast) / (2 * split)).real
-    return {"has_lag": 1, "yy": even + decay * odd, "yv": odd, "vy": -(omega**2) * odd, "vv": even - decay * odd}
+    cylinder.yy, cylinder.yv, cylinder.vy, cylinder.vv = even + decay * odd, odd, -(omega**2) * odd, even - decay * odd
+    cylinder.spool_h = h
 
 
 @inner
@@ -34,6 +34,8 @@ def move_spool(cylinder: Record, demand: float, h: float) -> float:
         return float(before)
     wanted, speed = demand, 0.0
     if cylinder.has_lag:
+        if h != cylinder.spool_h:
+            _prepare_spool_step(cylinder, h)
         demand = 0.5 * (demand + cylinder.opening_demand)
         wanted = demand + cylinder.yy * (before - demand) + cylinder.yv * cylinder.spool_speed
         speed = cylinder.vy * (before - demand) + cylinder.vv * cylinder.spool_speed

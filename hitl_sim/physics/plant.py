@@ -36,9 +36,9 @@ class Plant:
         self.plan = plan_step(assembly, Variants(rig), refinement)
         division, rod = division_for_rods(assembly, self.plan.steps_per_tick // refinement)
         if division > 1:
-            finer = plan_step(assembly, Variants(rig), refinement * division)
+            finer = plan_step(assembly, Variants(rig), refinement, division)
             self.plan = dataclasses.replace(finer, reason=f"the fastest motion of '{rod}'")
-        assembly.use_step(self.plan.steps_per_tick)
+        assembly.use_step(self.plan.steps_per_tick, refinement)
         self.layout, self.model, self.schedule = assembly.layout, assembly.model, assembly.layout.schedule
         self.words, self.measurands = self.model.words, self.model.measurands
         self.commands = Commands(self.layout)

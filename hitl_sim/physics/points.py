@@ -51,14 +51,9 @@ def damping_for(ratio: float, stiffness: float, mobility: float) -> float:
 
 
 @inner
-def one_way_force(elastic: float, damping: float, depth: float, rate: float, h: float) -> float:
+def one_way_force(elastic: float, damping: float, depth: float, rate: float) -> float:
     """Returns F = max(elastic + c rate, 0) while `depth` is positive, and else zero."""
-    if depth <= 0.0:
-        return 0.0
-    if depth < rate * h:
-        # It engaged during this step. Give the damper just the impulse that is due since then.
-        rate = depth / h + 0.5 * rate
-    return max(elastic + damping * rate, 0.0)
+    return max(elastic + damping * rate, 0.0) if depth > 0.0 else 0.0
 
 
 @inner

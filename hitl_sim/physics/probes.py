@@ -12,6 +12,7 @@ from ..rig.rig import Rig
 from ..rig.sensors import Sensor
 from .layout import Layout
 from .points import line
+from .world import has_started
 
 MEASURANDS_PER_SENSOR = 4  # the value, and the force on a joint as x, y and z
 RING_LENGTH = 1024  # of a delayed sensor. A delay of more steps than that keeps only every `stride`th value
@@ -22,11 +23,12 @@ PROBE = record("raw previous filtered smoothing delay", "address a b ring stride
 
 
 @inner
-def _delayed(probe: Record, rings: np.ndarray, step: int) -> float:
+def _delayed(probe: Record, rings: np.ndarray, world: Record) -> float:
     """Stores the filtered value, and returns that of `delay` ago, interpolated. Before time zero it was constant."""
     if probe.delay == 0.0:
         return float(probe.filtered)
-    if step % probe.stride == 0:
+    step = world.step
+    if step % probe.stride == 0 and not world.place:
         rings[probe.ring, step // probe.stride % RING_LENGTH] = probe.filtered
     place = max(step - probe.delay, 0.0) / probe.stride
     before = int(place)
@@ -38,26 +40,29 @@ def _delayed(probe: Record, rings: np.ndarray, step: int) -> float:
 
 @inner
 def read_probes(
-    probes: np.ndarray, measurands: np.ndarray, rings: np.ndarray, words: np.ndarray, joints: np.ndarray, step: int
+    probes: np.ndarray, measurands: np.ndarray, rings: np.ndarray, words: np.ndarray, joints: np.ndarray, world: Record
 ) -> None:
     for index in range(len(probes)):
         probe, at = probes[index], MEASURANDS_PER_SENSOR * index
         joint = joints[probe.a]
         probe.raw = line(joint, joints[probe.b])[0] if probe.address == _NO_ADDRESS else words[probe.address]
-        if probe.smoothing == 0.0 or step == 0:
+        if probe.smoothing == 0.0 or not has_started(world):
             probe.filtered = probe.previous = probe.raw
-        measurands[at] = _delayed(probe, rings, step)
+        measurands[at] = _delayed(probe, rings, world)
         measurands[at + 1], measurands[at + 2], measurands[at + 3] = joint.fx, joint.fy, joint.fz
 
 
 @inner
-def filter_probes(probes: np.ndarray, measurands: np.ndarray, rings: np.ndarray, step: int) -> None:
+def filter_probes(probes: np.ndarray, measurands: np.ndarray, rings: np.ndarray, world: Record) -> None:
     """Steps each first-order low-pass: y += (1 - exp(-w h)) (the mean of the input over the step - y)."""
     for index in range(len(probes)):
         probe = probes[index]
-        probe.filtered += probe.smoothing * (0.5 * (probe.raw + probe.previous) - probe.filtered)
+        smoothing = probe.smoothing
+        if world.halvings:
+            smoothing = -math.expm1(math.log1p(-smoothing) * world.h / world.whole_h)
+        probe.filtered += smoothing * (0.5 * (probe.raw + probe.previous) - probe.filtered)
         probe.previous = probe.raw
-        measurands[MEASURANDS_PER_SENSOR * index] = _delayed(probe, rings, step)
+        measurands[MEASURANDS_PER_SENSOR * index] = _delayed(probe, rings, world)
 
 
 def delayed_sensors(rig: Rig) -> list[str]:

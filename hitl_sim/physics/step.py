@@ -5,14 +5,18 @@ Every element's kernels are called here by name, because their order is the algo
 
 from __future__ import annotations
 
+import numpy as np
+
 from ..kernel.jit import inner, kernel
-from ..kernel.schedule import Block, load_row
+from ..kernel.memory import Record
+from ..kernel.schedule import Block, load_between, load_row, places_to_next_sample
+from ..kernel.subdivision import GRID
 from .chains import add_chain_forces, measure_chains, move_chains
 from .derived import derive
 from .elements.actuators import add_actuator_forces, aim_actuators, move_actuators, place_tips
-from .elements.contacts import add_contact_forces
-from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, aim_valves
-from .elements.ground import add_ground_forces
+from .elements.contacts import add_contact_forces, pace_contacts
+from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, aim_valves, pace_cylinders
+from .elements.ground import add_ground_forces, pace_ground
 from .elements.joints import (
     accelerate,
     add_joint_energy,
@@ -25,11 +29,12 @@ from .elements.joints import (
     measure_joints,
 )
 from .elements.rods import add_rod_forces, keep_lengths
-from .elements.ropes import add_rope_energy, add_rope_forces
-from .elements.springs import add_spring_forces
+from .elements.ropes import add_rope_energy, add_rope_forces, pace_ropes
+from .elements.springs import add_spring_forces, pace_springs
 from .model import Model
 from .probes import filter_probes, read_probes
-from .world import add_stored_energy
+from .substeps import horizon, take_wanted_substep
+from .world import add_stored_energy, time_of
 
 _MOST_CORRECTIONS = 12
 
@@ -56,8 +61,8 @@ def observe(model: Model) -> None:
     if world.reads_energy:
         add_up_energy(model)
     if len(model.signals):
-        derive(model.signals, model.instructions, model.stack, model.words, world.step * world.h)
-    read_probes(model.sensors, model.measurands, model.rings, model.words, model.joints, world.step)
+        derive(model.signals, model.instructions, model.stack, model.words, time_of(world))
+    read_probes(model.sensors, model.measurands, model.rings, model.words, model.joints, world)
 
 
 @inner
@@ -71,9 +76,34 @@ def add_up_energy(model: Model) -> None:
     add_cylinder_energy(model.cylinders, world)
 
 
+@inner
+def choose_substep(model: Model, block: Block) -> None:
+    """Sets the length of the next call of `step`: the whole step, unless something fast acts in it."""
+    world, joints = model.world[0], model.joints
+    world.wanted_h = horizon(world)
+    pace_springs(model.springs, model.curves, joints, world)
+    pace_ropes(model.ropes, model.spans, joints, world)
+    pace_cylinders(model.cylinders, joints, world)
+    pace_contacts(model.contacts, joints, world)
+    if world.ground_stiffness > 0.0:
+        pace_ground(joints, world)
+    take_wanted_substep(world, places_to_next_sample(block, world.step, world.place))
+
+
+@inner
+def _advance_time(words: np.ndarray, world: Record, block: Block) -> None:
+    world.substeps += 1
+    world.place += GRID >> world.halvings
+    if world.place < GRID:
+        load_between(words, block, world.step, world.place)
+    else:
+        world.step, world.place = world.step + 1, 0
+        load_row(words, block, world.step)
+
+
 @kernel
 def step(model: Model, block: Block, moving: bool) -> None:
-    """Advances one step. Without `moving`, it only brings the forces up to date with changed parameters."""
+    """Advances by `world.h`. Without `moving`, it only brings the forces up to date with changed parameters."""
     world, joints = model.world[0], model.joints
     h = world.h if moving else 0.0
 
@@ -85,9 +115,8 @@ def step(model: Model, block: Block, moving: bool) -> None:
     if moving:
         kick(joints, world)
         move_chains(model.ropes, model.rope_points, world)
-        world.step += 1
-        load_row(model.words, block, world.step)
-        move_actuators(model.actuators, model.axes, joints, h)
+        _advance_time(model.words, world, block)
+        move_actuators(model.actuators, model.axes, joints, world)
         if world.has_midpoint:
             _iterate_midpoint(model)
         drift(joints, h, 1.0)
@@ -114,6 +143,8 @@ def step(model: Model, block: Block, moving: bool) -> None:
     if len(model.rods):
         add_rod_forces(model.rods, model.band, joints)
     add_actuator_forces(model.actuators, joints, world)
+    if moving:
+        world.last_h = h
     if moving and world.has_filters:
         observe(model)
-        filter_probes(model.sensors, model.measurands, model.rings, world.step)
+        filter_probes(model.sensors, model.measurands, model.rings, world)

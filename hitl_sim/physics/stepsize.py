@@ -17,6 +17,7 @@ from .bounds import StiffnessBound
 from .model import KINDS
 from .modes import highest_mode
 from .points import ADAMS_BASHFORTH, FREE
+from .substeps import MOST_PARTS
 
 ACCURATE_PHASE = 0.2  # omega * step
 # Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
@@ -31,6 +32,8 @@ class StepPlan:
     step: float
     reason: str
     least_masses: np.ndarray  # for each joint, as planned for
+    most_parts: int  # that a step has for as long as `busiest` is at its stiffest
+    busiest: str
 
 
 def least_masses(rig: Rig, start: float = 0.0) -> np.ndarray:
@@ -77,6 +80,7 @@ class Envelope:
                 self.bounds[element.name, element.joints] = element._replace(
                     most_stiffness=max(old.most_stiffness, element.most_stiffness),
                     damping=max(old.damping, element.damping),
+                    paced=max(old.paced, element.paced),
                 )
         self.joint_names = sorted(assembly.rig.joints)
         self.is_two_step = joints["integrator"] == ADAMS_BASHFORTH
@@ -87,6 +91,16 @@ class Envelope:
     def stable_step(self) -> tuple[float, str]:
         """Returns the longest safe step, and the element that sets it."""
         return min(self._limits())
+
+    def most_parts(self, step: float, refinement: int) -> tuple[int, str]:
+        """Returns the most sub-steps that an element can go on asking for in each step, and that element."""
+        square, name = 0.0, ""
+        for element in self.bounds.values():
+            weights = np.array([1, *[4] * (len(element.joints) - 2), 1][: len(element.joints)])
+            mobility = float(weights @ self.inverse_masses[list(element.joints)])
+            square, name = max((square, name), (element.paced * mobility, element.name))
+        parts = min(max(step * refinement * math.sqrt(square), 1.0), MOST_PARTS)
+        return 2 ** math.ceil(math.log2(parts)), name
 
     def total_rate(self) -> float:
         """Returns the sum of 1 / step over all limits, which grows as any element gets harder to integrate."""
@@ -118,8 +132,13 @@ def longest_step(squares: np.ndarray | float, rates: np.ndarray | float) -> np.n
         return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
-def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = (), refinement: int = 1) -> StepPlan:
-    """Chooses the step. `variants` are the other forms that the rig may take, each with the time from which it may."""
+def plan_step(
+    assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = (), refinement: int = 1, division: int = 1
+) -> StepPlan:
+    """Chooses the step. `variants` are the other forms that the rig may take, each with the time from which it may.
+
+    `division` shortens the step by that factor, and `refinement` the step and its sub-steps.
+    """
     settings = assembly.rig.simulation
     omega, strained = highest_mode(assembly)
     envelope = Envelope(variant for group in ([(assembly, 0.0)], variants) for variant in group)
@@ -137,5 +156,6 @@ def plan_step(assembly: Assembly, variants: Iterable[tuple[Assembly, float]] = (
             f"{reason} needs a step of {bound:.3g} s, and the shortest is {1 / limits.STEPS_PER_SECOND:g} s; "
             "make that element softer or less damped, its joints heavier, or its segments fewer"
         )
-    count = refinement * math.ceil(settings.period / bound * (1 - 1e-12))
-    return StepPlan(count, settings.period / count, reason, envelope.least_masses)
+    count = refinement * division * math.ceil(settings.period / bound * (1 - 1e-12))
+    step = settings.period / count
+    return StepPlan(count, step, reason, envelope.least_masses, *envelope.most_parts(step, refinement))

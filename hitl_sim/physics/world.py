@@ -6,13 +6,27 @@ import numpy as np
 
 from ..kernel.jit import inner
 from ..kernel.memory import Record, record
+from ..kernel.subdivision import GRID
 
 STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the step is chosen for 2, and fails at 4
 
 WORLD = record(
-    "h gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
-    "step steps_per_tick has_midpoint has_filters reads_energy fault has_warning",
+    "h "  # the present sub-step, which is mostly the whole step
+    "whole_h last_h wanted_h refinement "
+    "gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
+    "step place "  # the time: whole steps, and 1 / GRID of the next
+    "halvings substeps steps_per_tick has_midpoint has_filters reads_energy fault has_warning",
 )
+
+
+@inner
+def has_started(world: Record) -> bool:
+    return bool(world.step or world.place)
+
+
+@inner
+def time_of(world: Record) -> float:
+    return float((world.step + world.place / GRID) * world.whole_h)
 
 
 @inner

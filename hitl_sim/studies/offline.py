@@ -8,8 +8,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..machine.loop import Recording
 from ..machine.machine import Machine, duration_of
+from ..machine.recording import Recording
 from ..machine.replaying import ReplayedMachine
 from ..machine.run_warnings import RunWarnings
 from ..record.replay import load_replay
@@ -36,34 +36,29 @@ def sample_rows(machine: Machine, names: Sequence[str], sample_rate: float | Non
     if not 0 < rate <= limits.STEPS_PER_SECOND:
         raise InputError(f"the sample rate must be above 0 and at most {limits.STEPS_PER_SECOND:g} Hz")
     places = machine.places(names)
-    is_smooth = np.array([not machine.signals[name].is_held for name in names], bool)
+    is_held = np.array([machine.signals[name].is_held for name in names], bool)
     count = max(math.ceil(duration * rate * (1 - 1e-14) - 1e-9), 1) + 1
     chunk = max(1, min(_CHUNK_VALUES // (len(names) + 1), int(_CHUNK_STEPS * rate / step_rate)))
-    kept = Recording(np.empty(0, np.int64), places, np.empty((0, len(names))))
-    for start in range(0, count, chunk):
-        numbers = np.arange(start, min(start + chunk, count))
+    start = 0
+    while start < count:
+        # A piece takes all the samples within its last step, as the machine cannot go back for them.
+        numbers = np.arange(start, min(start + chunk + math.ceil(rate / step_rate) + 1, count))
         times = np.where(numbers == count - 1, duration, numbers / rate)
-        before, share = _bracket(times * step_rate)
-        after = before + (share > 0)
-        # A sample may lie between steps that the previous piece has already passed.
-        steps = np.union1d(kept.steps, np.concatenate([before, after]))
-        rows = np.empty((len(steps), len(names)))
-        known = len(kept.steps)
-        rows[:known] = kept.rows
-        machine.run_to(int(steps[-1]), Recording(steps[known:], places, rows[known:]))
-        kept = Recording(steps[-2:], places, rows[-2:])
-        values = rows[np.searchsorted(steps, before)]
-        if share.any():
-            values += np.where(is_smooth, share[:, None] * (rows[np.searchsorted(steps, after)] - values), 0.0)
-        yield np.column_stack([times, values])
+        steps, shares = _steps_and_shares(times * step_rate)
+        size = int(np.searchsorted(steps, steps[:chunk][-1], "right"))
+        rows = np.empty((size, len(names)))
+        recording = Recording(steps[:size], places, rows, shares[:size], is_held, np.empty(len(names)))
+        machine.run_to(int(steps[size - 1]), recording)
+        yield np.column_stack([times[:size], rows])
+        start += size
 
 
-def _bracket(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Positions counted in steps, as the step before and the share of the next. Rounding errors snap to a step."""
+def _steps_and_shares(positions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Returns the step at or after each position, and how far towards it that is. Rounding errors snap to a step."""
     nearest = np.rint(positions)
     positions = np.where(np.abs(positions - nearest) <= 1e-9 + 1e-15 * positions, nearest, positions)
-    before = np.floor(positions)
-    return before.astype(np.int64), positions - before
+    steps = np.ceil(positions)
+    return steps.astype(np.int64), positions - (steps - 1)
 
 
 class Result(Mapping[str, np.ndarray]):

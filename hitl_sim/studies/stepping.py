@@ -11,9 +11,9 @@ import numpy as np
 
 from ..control.controllers import delay_in_periods
 from ..kernel.converters import input_volts
-from ..machine.loop import Recording
 from ..machine.machine import Machine
 from ..machine.outcome import Outcome, outcome_of
+from ..machine.recording import Recording
 from ..machine.run_warnings import RunWarnings
 from ..rig.rig import Rig
 from ..values.errors import InputError

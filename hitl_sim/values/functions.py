@@ -90,6 +90,11 @@ class Table(Function):
         return self.times - 1e-15 * np.abs(self.times) if self.interpolation == "hold" else self.times
 
     @functools.cached_property
+    def spread(self) -> float:
+        """From its least point to its greatest."""
+        return float(np.ptp(self.values))
+
+    @functools.cached_property
     def shape(self) -> TableShape:
         end_speed = None if self._spline is None else float(self._spline(self.times[-1], 1))
         return shape_of(self.times, self.values, self.interpolation, end_speed)

@@ -11,7 +11,7 @@ from ...kernel.jit import inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.actuators import RigidActuator
 from ...rig.rig import Rig
-from ...values.functions import derivative_of
+from ...values.functions import Function, Table, derivative_of
 from ...values.jumps import jump_remainder
 from ..bounds import PointMasses, StiffnessBound
 from ..drives import SCRIPT, select_command
@@ -33,8 +33,9 @@ ACTUATOR = record(
     "gap gap_time period "  # how far it is from the goal, the time left to close that, and the I/O period
     "jump_remainder "  # what is left to make of its script's jumps
     "scripted_speed scripted_acceleration "  # if `has_rates`
-    "last_speed last_h",  # the mean speed over the last step, and that step's length
-    "base tip axis control has_rates",
+    "last_speed last_h "  # the mean speed over the last sub-step, and its length
+    "step_speed last_step_speed",  # the mean over the whole step so far, and over the last
+    "base tip axis control has_rates has_formula",
 )
 _ON_GOAL = 1e-9  # m
 
@@ -86,8 +87,30 @@ def _close_gap(actuator: Record, h: float) -> None:
 
 
 @inner
-def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, h: float) -> None:
+def _differentiate(actuator: Record, axis: Record, speed: float, world: Record) -> None:
+    """Sets the acceleration. Where the speed jumps, it counts whole steps, or a short sub-step would make a spike."""
+    h, is_position = world.h, actuator.control == POSITION
+    if actuator.last_h == 0.0:
+        actuator.last_step_speed = actuator.speed
+    actuator.step_speed = actuator.step_speed + h / world.whole_h * speed if is_position else speed
+    is_scripted = axis.source == SCRIPT
+    has_jumps = not (is_scripted and actuator.has_formula) if is_position else not is_scripted
+    if has_jumps and actuator.control != ACCELERATION:
+        if not world.place:
+            actuator.acceleration = (actuator.step_speed - actuator.last_step_speed) / world.whole_h
+    elif is_position and actuator.last_h > 0.0:
+        # These speeds are those at the middles of two sub-steps, which may differ in length.
+        actuator.acceleration = (speed - actuator.last_speed) / (0.5 * (h + actuator.last_h))
+    else:
+        actuator.acceleration = (speed - actuator.speed) / h
+    if not world.place:
+        actuator.step_speed, actuator.last_step_speed = 0.0, actuator.step_speed
+
+
+@inner
+def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Moves each actuator's length over one step, within its limits, and gives its tip that velocity."""
+    h = world.h
     for index in range(len(actuators)):
         actuator = actuators[index]
         axis = axes[actuator.axis]
@@ -114,11 +137,7 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
         tip = joints[actuator.tip]
         tip.ux, tip.uy, tip.uz = travel * actuator.dx, travel * actuator.dy, travel * actuator.dz
         actuator.length = length
-        if actuator.control == POSITION and actuator.last_h > 0.0:
-            # These speeds are those at the middles of two steps, which may differ in length.
-            actuator.acceleration = (speed - actuator.last_speed) / (0.5 * (h + actuator.last_h))
-        else:
-            actuator.acceleration = (speed - actuator.speed) / h
+        _differentiate(actuator, axis, speed, world)
         actuator.speed, actuator.last_speed, actuator.last_h = speed, speed, h
         if is_commanded and was_on_goal and _follows_rates(actuator, axis):
             actuator.speed, actuator.acceleration = actuator.scripted_speed, actuator.scripted_acceleration
@@ -180,9 +199,10 @@ class Actuators(Kind):
         period, script = layout.rig.simulation.period, actuator.command
         layout.write(name, period=period, has_rates=derivative_of(script, 1) is not None)
         remainder = jump_remainder(script, (lower, upper), period, layout.schedule.rate)
-        layout.follow(name, "jump_remainder", "command", remainder)
-        layout.follow(name, "scripted_speed", "command", derivative_of(script, 1) or 0.0)
-        layout.follow(name, "scripted_acceleration", "command", derivative_of(script, 2) or 0.0)
+        layout.write(name, has_formula=isinstance(script, Function) and not isinstance(script, Table))
+        layout.follow(name, "jump_remainder", "command", remainder, cuts_steps=False)
+        layout.follow(name, "scripted_speed", "command", derivative_of(script, 1) or 0.0, cuts_steps=False)
+        layout.follow(name, "scripted_acceleration", "command", derivative_of(script, 2) or 0.0, cuts_steps=False)
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # it prescribes its tip's motion, so it has no mode

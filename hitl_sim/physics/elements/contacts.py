@@ -21,9 +21,14 @@ from ..points import (
     parting_speed,
     pull_together,
 )
-from ..world import STIFFEST, stop_run
+from ..substeps import IMPACT_PHASE, approach_kink, reach, relative_acceleration, resolve_impact, resolve_mode
+from ..world import STIFFEST, stop_run, warn
 
-CONTACT = record("force depth energy stiffness exponent damping_ratio", "a b fault")
+CONTACT = record(
+    "force depth energy stiffness exponent damping_ratio gap parting_speed", "a b fault warning warning_step"
+)
+_TOO_STIFF, _PASSES_THROUGH = 1, 2
+_DEEPEST = 0.9  # of the sum of the radii
 _LEAST_IMPACT_SPEED = 1.0  # m/s that a Hertz contact is prepared for, whatever the rig does at the start
 
 
@@ -34,16 +39,39 @@ def add_contact_forces(contacts: np.ndarray, joints: np.ndarray, world: Record) 
         contact = contacts[index]
         a, b = joints[contact.a], joints[contact.b]
         distance, direction = line(a, b)
-        contact.depth = depth = max(a.radius + b.radius - distance, 0.0)
+        contact.gap, contact.parting_speed = distance - (a.radius + b.radius), parting_speed(a, b, direction)
+        contact.depth = depth = max(0.0, -contact.gap)
         contact.force = contact.energy = 0.0
         if depth > 0.0:
             secant, mobility = contact.stiffness * depth ** (contact.exponent - 1.0), a.inverse_mass + b.inverse_mass
             if contact.exponent * secant * mobility * world.h**2 > STIFFEST:
-                stop_run(world, contact, 1)
+                stop_run(world, contact, _TOO_STIFF)
             damping = damping_for(contact.damping_ratio, secant, mobility)
-            contact.force = one_way_force(secant * depth, damping, depth, -parting_speed(a, b, direction), world.h)
+            contact.force = one_way_force(secant * depth, damping, depth, -contact.parting_speed)
             contact.energy = secant * depth * depth / (contact.exponent + 1.0)
             pull_together(a, b, direction, -contact.force)
+
+
+@inner
+def pace_contacts(contacts: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """Shortens the sub-step for each contact that touches, or is about to. Warns of one that gives way."""
+    for index in range(len(contacts)):
+        contact = contacts[index]
+        a, b = joints[contact.a], joints[contact.b]
+        acceleration = relative_acceleration(a, b)
+        deepest = reach(world, contact.parting_speed, acceleration) - contact.gap
+        if deepest > 0.0:
+            secant = contact.stiffness * deepest ** (contact.exponent - 1.0) * (a.inverse_mass + b.inverse_mass)
+            square, decay = contact.exponent * secant, 2.0 * contact.damping_ratio * math.sqrt(secant)
+            approach_kink(world, contact.gap, contact.parting_speed, acceleration, square, decay)
+            if contact.gap < 0.0 and not resolve_impact(world, square, decay):
+                warn(world, contact, _TOO_STIFF)
+            # So that one that is too soft to stop them is seen as their centres pass.
+            radii = a.radius + b.radius
+            if radii > 0.0 and contact.gap < 0.0:
+                resolve_mode(world, (contact.parting_speed / radii) ** 2, 1.0 - _DEEPEST)
+            if contact.depth > _DEEPEST * radii:
+                warn(world, contact, _PASSES_THROUGH)
 
 
 class Contacts(Kind):
@@ -84,7 +112,16 @@ class Contacts(Kind):
                 IMPACT * stiffness,
                 IMPACT * stiffness,
                 points.damping_for(contact["damping_ratio"], stiffness, *ends),
+                stiffness / IMPACT_PHASE**2,
             )
 
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return f"the contact '{name}' became too stiff for the step; {advice}"
+
+    def describe_warning(self, layout: Layout, name: str, warning: int) -> str:
+        if warning == _TOO_STIFF:
+            return (
+                f"the contact '{name}' is too stiff to be resolved, so its force may be wrong; shorten simulation.step"
+            )
+        a, b = layout.rig.contacts[name].between
+        return f"'{a}' and '{b}' pass through each other: the contact '{name}' is too soft, or their radii too small"

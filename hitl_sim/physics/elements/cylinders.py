@@ -18,7 +18,7 @@ from ..bounds import PointMasses, StiffnessBound
 from ..drives import select_command
 from ..kind import Kind
 from ..layout import Layout
-from ..oil import LEAST_VOLUME, move_oil, move_spool, spool_step, volumes
+from ..oil import LEAST_VOLUME, move_oil, move_spool, volumes
 from ..points import (
     damping_for,
     line,
@@ -26,6 +26,15 @@ from ..points import (
     parting_speed,
     pull_together,
     within,
+)
+from ..substeps import (
+    IMPACT_PHASE,
+    SMOOTH_PHASE,
+    approach_kink,
+    reach,
+    relative_acceleration,
+    resolve_impact,
+    resolve_mode,
 )
 
 _STOP_PRESSURE_PER_METRE = 200e5 / 1e-4  # by default, 200 bar pushes a stop in by 0.1 mm
@@ -37,7 +46,8 @@ CYLINDER = record(
     "area_a area_b stroke retracted_length dead_volume bulk_modulus leakage supply_pressure tank_pressure "
     "relief_pressure "
     "gain_a gain_b overlap null_bias rate_limit spool_speed opening_demand "
-    "yy yv vy vv "  # one exact step of the spool's offset and speed
+    "spool_omega spool_damping_ratio "
+    "yy yv vy vv spool_h "  # one exact step of the spool's offset and speed, and the length of that step
     "coulomb static stribeck_speed viscous bristle_stiffness bristle_damping bristle bristle_speed "
     "stop_stiffness stop_damping_ratio",
     "a b axis has_lag stuck is_lugre is_sliding",
@@ -114,10 +124,30 @@ def add_cylinder_forces(cylinders: np.ndarray, axes: np.ndarray, joints: np.ndar
             side = math.copysign(1.0, beyond)
             damping = damping_for(cylinder.stop_damping_ratio, cylinder.stop_stiffness, mobility)
             tension += side * one_way_force(
-                cylinder.stop_stiffness * abs(beyond), damping, abs(beyond), side * cylinder.speed, world.h
+                cylinder.stop_stiffness * abs(beyond), damping, abs(beyond), side * cylinder.speed
             )
         cylinder.force = tension
         pull_together(a, b, direction, tension)
+
+
+@inner
+def pace_cylinders(cylinders: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """Shortens the sub-step for the oil as it is now, and at the end stops."""
+    for index in range(len(cylinders)):
+        cylinder = cylinders[index]
+        a, b = joints[cylinder.a], joints[cylinder.b]
+        mobility, acceleration = a.inverse_mass + b.inverse_mass, relative_acceleration(a, b)
+        volume_a, volume_b = volumes(cylinder, cylinder.position)
+        oil = cylinder.bulk_modulus * (cylinder.area_a**2 / volume_a + cylinder.area_b**2 / volume_b)
+        resolve_mode(world, oil * mobility, SMOOTH_PHASE)
+        gap = min(cylinder.position, cylinder.stroke - cylinder.position)
+        if gap < reach(world, cylinder.speed, acceleration):
+            square = cylinder.stop_stiffness * mobility
+            decay = 2.0 * cylinder.stop_damping_ratio * math.sqrt(square)
+            opening = cylinder.speed if cylinder.position < 0.5 * cylinder.stroke else -cylinder.speed
+            approach_kink(world, gap, opening, acceleration, square, decay)
+            if gap < 0.0:
+                resolve_impact(world, square, decay)
 
 
 @inner
@@ -139,7 +169,7 @@ def add_cylinder_energy(cylinders: np.ndarray, world: Record) -> None:
         world.energy += _energy(cylinders[index])
 
 
-def _constants(cylinder: Cylinder, h: float) -> dict[str, float]:
+def _constants(cylinder: Cylinder) -> dict[str, float]:
     valve, friction = cylinder.valve, cylinder.friction or Friction()
     static = friction.coulomb if friction.static is None else friction.static
     copied = (
@@ -157,7 +187,10 @@ def _constants(cylinder: Cylinder, h: float) -> dict[str, float]:
         **{key: getattr(cylinder, key) for key in copied},
         **{key: getattr(valve, key) for key in ("overlap", "null_bias", "stuck")},
         **{key: getattr(friction, key) for key in ("coulomb", "stribeck_speed", "viscous")},
-        **spool_step(valve, h),
+        "has_lag": valve.natural_frequency is not None,
+        "spool_omega": 2 * math.pi * (valve.natural_frequency or 0.0),
+        "spool_damping_ratio": valve.damping_ratio,
+        "spool_h": 0.0,
         "relief_pressure": cylinder.relief_pressure or math.inf,
         "stop_stiffness": cylinder.stop_stiffness or _STOP_PRESSURE_PER_METRE * cylinder.area_a,
         "gain_a": valve.edge_gain,
@@ -221,7 +254,7 @@ class Cylinders(Kind):
             layout.write(tip, guided=1, guide_x=x, guide_y=y, guide_z=z, vx=vx, vy=vy, vz=vz)
 
     def configure(self, layout: Layout, name: str, cylinder: Cylinder) -> None:
-        layout.write(name, **_constants(cylinder, 1 / layout.schedule.rate))
+        layout.write(name, **_constants(cylinder))
         layout.follow(name, "supply_pressure", "supply_pressure", cylinder.supply_pressure)
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
@@ -232,7 +265,7 @@ class Cylinders(Kind):
                 cylinder["bristle_stiffness"],
             )
             now = _oil_stiffness(cylinder, points.distance(*ends) - cylinder["retracted_length"])
-            most = max(_oil_stiffness(cylinder, 0.0), _oil_stiffness(cylinder, cylinder["stroke"])) + stop + bristle
+            oil = max(_oil_stiffness(cylinder, 0.0), _oil_stiffness(cylinder, cylinder["stroke"]))
             seal = (
                 points.damping_for(1.0, bristle, *ends)
                 if cylinder["bristle_damping"] < 0
@@ -242,8 +275,9 @@ class Cylinders(Kind):
                 name,
                 ends,
                 now,
-                most,
+                oil + stop + bristle,
                 cylinder["viscous"] + seal + points.damping_for(cylinder["stop_damping_ratio"], stop, *ends),
+                max(stop / IMPACT_PHASE**2, oil / SMOOTH_PHASE**2),
             )
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:

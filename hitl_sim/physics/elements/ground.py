@@ -19,6 +19,7 @@ from ..points import (
     damping_for,
     one_way_force,
 )
+from ..substeps import IMPACT_PHASE, approach_kink, reach, resolve_impact
 
 
 @inner
@@ -36,7 +37,7 @@ def add_ground_forces(joints: np.ndarray, world: Record, h: float) -> None:
             joint.contact_force = joint.grip_x = joint.grip_y = 0.0
             continue
         damping = damping_for(world.ground_damping_ratio, stiffness, joint.inverse_mass)
-        joint.contact_force = one_way_force(stiffness * depth, damping, depth, -joint.vz, world.h)
+        joint.contact_force = one_way_force(stiffness * depth, damping, depth, -joint.vz)
         limit = world.ground_friction * joint.contact_force
         joint.grip_x, joint.grip_y = _limited(
             joint.grip_x + stiffness * joint.ux * h, joint.grip_y + stiffness * joint.uy * h, limit
@@ -46,6 +47,20 @@ def add_ground_forces(joints: np.ndarray, world: Record, h: float) -> None:
         joint.fy -= drag_y
         joint.fz += joint.contact_force
         world.ground_energy += 0.5 * (stiffness * depth**2 + (joint.grip_x**2 + joint.grip_y**2) / stiffness)
+
+
+@inner
+def pace_ground(joints: np.ndarray, world: Record) -> None:
+    """Shortens the sub-step for each joint that is on the ground, or about to be."""
+    for index in range(len(joints)):
+        joint = joints[index]
+        gap = joint.z - joint.radius - world.ground_height
+        if joint.inverse_mass > 0.0 and gap < reach(world, joint.vz, abs(joint.az)):
+            square = world.ground_stiffness * joint.inverse_mass
+            decay = 2.0 * world.ground_damping_ratio * math.sqrt(square)
+            approach_kink(world, gap, joint.vz, abs(joint.az), square, decay)
+            if gap < 0.0:
+                resolve_impact(world, square, decay)
 
 
 @inner
@@ -87,4 +102,5 @@ class Ground(Kind):
                     IMPACT * ground.stiffness,
                     ground.stiffness,
                     damping,
+                    ground.stiffness / IMPACT_PHASE**2,
                 )

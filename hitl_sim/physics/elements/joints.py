@@ -32,7 +32,7 @@ from ..points import (
     respond,
     total_force,
 )
-from ..world import stop_run
+from ..world import has_started, stop_run
 
 _DIVERGED, _TOO_LIGHT = 1, 2
 INTEGRATORS = {"simple": SIMPLE, "verlet": VERLET, "adams-bashforth": ADAMS_BASHFORTH, "predictor-corrector": MIDPOINT}
@@ -81,6 +81,7 @@ def accelerate(joints: np.ndarray, world: Record) -> None:
 def kick(joints: np.ndarray, world: Record) -> None:
     """Sets the velocity of the drift: u = v + a h / 2, or u = v + a h if there is no closing kick."""
     h = world.h
+    last_h = world.last_h if has_started(world) else h
     for index in range(len(joints)):
         joint = joints[index]
         joint.x0, joint.y0, joint.z0 = joint.x, joint.y, joint.z
@@ -89,10 +90,13 @@ def kick(joints: np.ndarray, world: Record) -> None:
             continue
         ax, ay, az = joint.ax, joint.ay, joint.az
         if joint.integrator == ADAMS_BASHFORTH:
-            if world.step > 0:
-                ax, ay, az = 1.5 * ax - 0.5 * joint.bx, 1.5 * ay - 0.5 * joint.by, 1.5 * az - 0.5 * joint.bz
+            if has_started(world):
+                old = 0.5 * h / last_h
+                new = 1.0 + old
+                ax, ay, az = new * ax - old * joint.bx, new * ay - old * joint.by, new * az - old * joint.bz
             joint.bx, joint.by, joint.bz = joint.ax, joint.ay, joint.az
-        span = 0.5 * h if is_symmetric(joint) else h
+        # With no closing kick the velocity is half a step behind, and that step may have been of another length.
+        span = 0.5 * h if is_symmetric(joint) else 0.5 * (h + last_h)
         joint.ux, joint.uy, joint.uz = joint.vx + span * ax, joint.vy + span * ay, joint.vz + span * az
 
 

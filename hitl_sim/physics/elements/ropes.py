@@ -23,10 +23,12 @@ from ..points import (
     one_way_force,
     parting_speed,
     pull_together,
+    respond,
 )
+from ..substeps import NONLINEAR_PHASE, pace_tension, relative_acceleration
 
 ROPE = record(
-    "length force force_a force_b broken energy breaking_force "
+    "length force force_a force_b broken energy breaking_force snap_phase_left "
     "unstretched_length stiffness damping "  # of the whole if it is massless, otherwise of one segment
     "sheave_loss "  # the logarithm of the largest ratio of tensions across a sheave
     "point_mass point_mobility",  # the second is the inverse of the first
@@ -84,7 +86,7 @@ def add_rope_forces(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, wo
             rope.length += span.length
             growth += span.growth
         stretch = 0.0 if rope.broken else max(rope.length - rope.unstretched_length, 0.0)
-        greatest = tension = one_way_force(rope.stiffness * stretch, rope.damping, stretch, growth, world.h)
+        greatest = tension = one_way_force(rope.stiffness * stretch, rope.damping, stretch, growth)
         if rope.sheave_loss > 0.0 and tension > 0.0:
             tension = _share_tension(rope, spans, tension, growth, h)
             for at in range(first, end):
@@ -96,6 +98,31 @@ def add_rope_forces(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, wo
         for at in range(first, end):
             span = spans[at]
             pull_together(joints[span.a], joints[span.b], (span.dx, span.dy, span.dz), tension * span.share)
+
+
+@inner
+def _mobility_along(joint: Record, x: float, y: float, z: float) -> float:
+    ax, ay, az = respond(joint, x, y, z)
+    return ax * x + ay * y + az * z
+
+
+@inner
+def pace_ropes(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """Shortens the sub-step for each massless rope while it is taut, and as it snaps taut or goes slack."""
+    for index in range(len(ropes)):
+        rope = ropes[index]
+        if rope.segments or rope.broken:
+            continue
+        growth = acceleration = mobility = dx = dy = dz = 0.0
+        for at in range(rope.first_span, rope.first_span + rope.span_count):
+            span = spans[at]
+            growth += span.growth
+            acceleration += relative_acceleration(joints[span.a], joints[span.b])
+            mobility += _mobility_along(joints[span.a], span.dx - dx, span.dy - dy, span.dz - dz)
+            dx, dy, dz = span.dx, span.dy, span.dz
+        mobility += _mobility_along(joints[rope.b], dx, dy, dz)
+        stretch = rope.length - rope.unstretched_length
+        pace_tension(world, rope, stretch, growth, acceleration, rope.stiffness * mobility, rope.damping * mobility)
 
 
 @inner
@@ -172,8 +199,9 @@ class Ropes(Kind):
             path, stiffness = (rope["a"], *spans["a"][1:], rope["b"]), rope["stiffness"]
             # An end joint feels one segment, whose other end moves too; a sheave's grip is one more spring.
             extra = len(spans) if rope["sheave_loss"] else min(max(rope["segments"], 1), 2)
+            paced = 0.0 if rope["segments"] else stiffness / NONLINEAR_PHASE**2
             yield points.along(
-                name, path, stiffness / max(rope["segments"], 1), extra * stiffness, extra * rope["damping"]
+                name, path, stiffness / max(rope["segments"], 1), extra * stiffness, extra * rope["damping"], paced
             )
 
     def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:

@@ -20,13 +20,24 @@ from ..points import (
     parting_speed,
     pull_together,
 )
-from ..world import STIFFEST, stop_run
+from ..substeps import (
+    NONLINEAR_PHASE,
+    SMOOTH_PHASE,
+    approach_kink,
+    pace_tension,
+    reach,
+    relative_acceleration,
+    resolve_mode,
+)
+from ..world import STIFFEST, stop_run, warn
 
 SPRING = record(
-    "length force fx fy fz energy unstretched_length stiffness damping",
-    "a b tension_only first_point last_point at_point fault",  # the points are equal for a linear spring
+    "length force fx fy fz energy unstretched_length stiffness damping rate snap_phase_left",
+    "first_point last_point at_point "  # they are equal for a linear spring
+    "a b tension_only fault warning warning_step",
 )
-CURVE_POINT = record("extension force energy")
+_LEAST_BEND = 0.1  # of the slope
+CURVE_POINT = record("extension force energy slope")  # the slope is that towards the next point
 
 
 @inner
@@ -38,8 +49,7 @@ def _follow_curve(spring: Record, curves: np.ndarray, extension: float) -> tuple
     while at < spring.last_point - 1 and extension > curves[at + 1].extension:
         at += 1
     spring.at_point = at
-    low, high = curves[at], curves[at + 1]
-    slope = (high.force - low.force) / (high.extension - low.extension)
+    low, slope = curves[at], curves[at].slope
     beyond = extension - low.extension
     return low.force + slope * beyond, slope, low.energy + (low.force + 0.5 * slope * beyond) * beyond
 
@@ -60,9 +70,9 @@ def add_spring_forces(springs: np.ndarray, curves: np.ndarray, joints: np.ndarra
             elastic, slope, spring.energy = _follow_curve(spring, curves, acting)
             if slope * (a.inverse_mass + b.inverse_mass) * world.h**2 > STIFFEST:
                 stop_run(world, spring, 1)
-        rate = parting_speed(a, b, direction)
+        spring.rate = rate = parting_speed(a, b, direction)
         if spring.tension_only:
-            force = one_way_force(elastic, spring.damping, extension, rate, world.h)
+            force = one_way_force(elastic, spring.damping, extension, rate)
         else:
             force = elastic + spring.damping * rate
         spring.length, spring.force = length, force
@@ -70,13 +80,50 @@ def add_spring_forces(springs: np.ndarray, curves: np.ndarray, joints: np.ndarra
         pull_together(a, b, direction, force)
 
 
+@inner
+def _pace_curve(spring: Record, curves: np.ndarray, world: Record, acceleration: float, mobility: float) -> None:
+    """Shortens the sub-step for the curve's slope here, and for the bends in it that are within reach."""
+    extension, near = spring.length - spring.unstretched_length, reach(world, spring.rate, acceleration)
+    if spring.tension_only and extension < -near:
+        return
+    if not resolve_mode(world, abs(curves[spring.at_point].slope) * mobility, NONLINEAR_PHASE):
+        warn(world, spring, 1)
+    for at, way in ((spring.at_point, -1), (spring.at_point + 1, 1)):
+        point, slope = at, curves[spring.at_point].slope
+        while spring.first_point < point < spring.last_point and abs(curves[point].extension - extension) < near:
+            beyond = curves[point if way > 0 else point - 1].slope
+            # Small bends add up until they count, so that the many points of a formula cost little.
+            if abs(beyond - slope) > _LEAST_BEND * abs(slope):
+                gap = extension - curves[point].extension
+                approach_kink(world, gap, spring.rate, acceleration, abs(beyond - slope) * mobility, 0.0)
+                slope = beyond
+            point += way
+
+
+@inner
+def pace_springs(springs: np.ndarray, curves: np.ndarray, joints: np.ndarray, world: Record) -> None:
+    """Shortens the sub-step for each spring's stiffness as it is now, and where it is about to change."""
+    for index in range(len(springs)):
+        spring = springs[index]
+        a, b = joints[spring.a], joints[spring.b]
+        mobility, stiffness = a.inverse_mass + b.inverse_mass, spring.stiffness
+        extension = spring.length - spring.unstretched_length
+        if spring.first_point < spring.last_point:
+            _pace_curve(spring, curves, world, relative_acceleration(a, b), mobility)
+            stiffness = abs(curves[spring.at_point].slope)
+        if spring.tension_only:
+            square, decay = stiffness * mobility, spring.damping * mobility
+            pace_tension(world, spring, extension, spring.rate, relative_acceleration(a, b), square, decay)
+        else:
+            resolve_mode(world, stiffness * mobility, SMOOTH_PHASE)
+
+
 def _slopes(layout: Layout, masses: PointMasses, spring: np.void, is_complete: bool) -> tuple[float, float]:
     """Returns a curved spring's stiffness now, and the most that it is likely to reach."""
     points = layout["curves"][spring["first_point"] : spring["last_point"] + 1]
     ends = [spring["a"], spring["b"]]
     extension = masses.distance(*ends) - spring["unstretched_length"]
-    with np.errstate(all="ignore"):
-        slopes = np.nan_to_num(np.abs(np.diff(points["force"]) / np.diff(points["extension"])), posinf=0)
+    slopes = np.nan_to_num(np.abs(points["slope"][:-1]), posinf=0)
     now = int(np.clip(np.searchsorted(points["extension"], extension) - 1, 0, len(slopes) - 1))
     if is_complete:
         return slopes[now], slopes.max()
@@ -109,6 +156,8 @@ class Springs(Kind):
         if count:
             curve = layout["curves"][first : first + count]
             curve["extension"], curve["force"], curve["energy"] = tabulation.tabulate(spring, rest, layout.placed[name])
+            with np.errstate(all="ignore"):
+                curve["slope"][:-1] = np.diff(curve["force"]) / np.diff(curve["extension"])
         layout.write(
             name,
             unstretched_length=rest,
@@ -121,11 +170,16 @@ class Springs(Kind):
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, spring in layout.records("springs"):
             stiffness = most = spring["stiffness"]
+            is_nonlinear = spring["last_point"] > spring["first_point"] or spring["tension_only"]
+            phase = NONLINEAR_PHASE if is_nonlinear else SMOOTH_PHASE
             if spring["last_point"] > spring["first_point"]:
                 stiffness, most = _slopes(
                     layout, points, spring, is_complete=layout.rig.springs[name].force_table is not None
                 )
-            yield points.along(name, (spring["a"], spring["b"]), stiffness, most, spring["damping"])
+            yield points.along(name, (spring["a"], spring["b"]), stiffness, most, spring["damping"], most / phase**2)
 
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return f"the spring '{name}' became too stiff for the step; {advice}"
+
+    def describe_warning(self, layout: Layout, name: str, warning: int) -> str:
+        return f"the spring '{name}' is too stiff to be resolved, so its force may be wrong; shorten simulation.step"

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...machine.loop import Recording
+from ...machine.recording import Recording
 from ...physics.drives import DRIVE
 from ...rig.rig import Rig
 from ...values.errors import RunError
