@@ -29,6 +29,11 @@ def inner(function: F) -> F:
     return cast("F", numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
 
 
+def inlined(function: F) -> F:
+    """Compiles a function into its callers. For each step's small ones, whose many arrays are slow to pass."""
+    return cast("F", numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
 def unchecked(compiled: F) -> F:
     """Calls a kernel without matching its arguments' types, which takes longer than a tick's steps.
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from ..values.errors import RunError
 from ..values.functions import Function, PythonFunction, Varying, value_at
-from .jit import inner
-from .subdivision import GRID, cuts_for
+from .jit import inlined, inner
+from .subdivision import GRID, cuts_for, doubtful_steps
 
 _LOOK_AHEAD = 512  # rows; a live loop then pays numpy's overhead on few of its ticks
 
@@ -28,7 +28,7 @@ class Block(NamedTuple):
     middles: np.ndarray = np.empty((0, 0))  # [sample, address]: half way to the next
 
 
-@inner
+@inlined
 def load_row(words: np.ndarray, block: Block, index: int) -> None:
     """Writes the values of one step or tick into the words that follow a function of time."""
     for column in range(len(block.addresses)):
@@ -48,7 +48,7 @@ def _sample_before(block: Block, step: int, place: int) -> int:
     return int(low)
 
 
-@inner
+@inlined
 def places_to_next_sample(block: Block, step: int, place: int) -> int:
     """Returns how far a sub-step may go from a place within a step."""
     if not len(block.addresses):
@@ -129,25 +129,30 @@ class Schedule:
         self._last_finite = last
         if not (self._too_fast and addresses):
             return Block(np.array(addresses, np.int64), self._values(rows, needed), first, rows - first)
-        places, jumps = self._places(rows)
-        values = self._values(places / GRID, needed)
-        middles = self._values((places[:-1] + places[1:]) / (2 * GRID), needed)
-        for at in np.searchsorted(places, jumps):  # a parabola would overshoot
-            middles[at] = 0.5 * (values[at] + values[at + 1])
-        samples = np.searchsorted(places, rows * GRID) if len(places) > len(rows) else rows - first
+        places, samples = rows * GRID, rows - first
+        values, middles = self._values(rows, needed), self._values(rows[:-1] + 0.5, needed)
+        cuts, jumps = self._cuts(rows, values, middles)
+        if len(cuts):
+            places = np.union1d(places, cuts)
+            samples = np.searchsorted(places, rows * GRID)
+            values = self._values(places / GRID, needed)
+            middles = self._values((places[:-1] + places[1:]) / (2 * GRID), needed)
+            at = np.searchsorted(places, jumps)
+            middles[at] = 0.5 * (values[at] + values[at + 1])  # a parabola would overshoot
         return Block(np.array(addresses, np.int64), values, first, samples, places, middles)
 
-    def _places(self, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Returns the places of all samples, and of those that a jump follows."""
-        places, jumps = rows * GRID, rows[:0]
-        for series in self._functions.values():
+    def _cuts(self, rows: np.ndarray, values: np.ndarray, middles: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the places at which steps are cut, and those that a jump follows."""
+        places, jumps = [rows[:0]], [rows[:0]]
+        for column, series in enumerate(self._functions.values()):
             if series.cuts_steps:
-                cuts = cuts_for(series.function, rows[:-1], self.rate, self.refinement)
-                if len(cuts.places):
-                    places, jumps = np.union1d(places, cuts.places), np.union1d(jumps, cuts.jumps)
+                steps = doubtful_steps(series.function, rows, values[:, column], middles[:, column], self.rate)
+                cuts = cuts_for(series.function, steps, self.rate, self.refinement)
+                places.append(cuts.places)
+                jumps.append(cuts.jumps)
                 if cuts.unresolved is not None and self._too_fast:
                     self._too_fast(series.path, cuts.unresolved / self.rate)
-        return places, jumps
+        return np.concatenate(places), np.concatenate(jumps)
 
     def _values(self, rows: np.ndarray, needed: int) -> np.ndarray:
         """Returns the words' values at these rows, which need not be whole numbers."""

@@ -18,6 +18,7 @@ _SHORTEST_AT_KNOT = GRID // 8192
 _TABLE_ERROR = 0.002  # of a table's range, between it and its chord
 _PHASE = 0.25  # radians of a formula's fastest sine in one interval
 _ROUNDING = 1e-9
+_NEARLY_PARABOLIC = 1e-5  # which a sine is up to about 0.03 radians a step
 # Uneven, so that no tone is at the same phase at all of them.
 _SHARES = np.array([0.0, 0.19, 0.5, 0.78, 1.0])
 # From the values at those shares to the first four derivatives in the middle, with the interval as the unit of time.
@@ -51,6 +52,22 @@ def _is_table_bent(table: Table, starts: np.ndarray, ends: np.ndarray, refinemen
     chord = before[at] + (after - before)[at] * (times - starts[at]) / (ends - starts)[at]
     np.maximum.at(errors, at, np.abs(values - chord) * (times > starts[at]))
     return np.asarray(errors > _TABLE_ERROR / refinement**2 * table.spread + _ROUNDING * np.abs(middle))
+
+
+def doubtful_steps(
+    function: Function, rows: np.ndarray, values: np.ndarray, middles: np.ndarray, rate: float
+) -> np.ndarray:
+    """Returns the steps that `cuts_for` must look at. It spares nearly all, given the values on and between `rows`."""
+    steps = rows[:-1]
+    if isinstance(function, Table):
+        knots = np.diff(np.searchsorted(function.times, [(rows[0] - 1) / rate, (rows[-1] + 1) / rate]))
+        return steps if knots[0] or function.interpolation == "smooth" else steps[:0]
+    share = _SHARES[1]
+    with np.errstate(all="ignore"):
+        rise = values[1:] - values[:-1]
+        bulge = 4 * (middles - values[:-1]) - 2 * rise
+        error = function((steps + share) / rate) - (values[:-1] + share * (rise + (1 - share) * bulge))
+        return np.asarray(steps[np.abs(error) > _NEARLY_PARABOLIC * (np.abs(rise) + np.abs(bulge))])
 
 
 def cuts_for(function: Function, steps: np.ndarray, rate: float, refinement: int) -> Cuts:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..kernel.jit import inner
+from ..kernel.jit import inlined, inner
 from .watches import SignalBuffers
 
 
@@ -27,7 +27,7 @@ class Recording(NamedTuple):
 NOTHING = Recording(np.empty(0, np.int64), np.empty((0, 2), np.int64), np.empty((0, 0)))
 
 
-@inner
+@inlined
 def lies_within(recording: Recording, row: int, step: int) -> bool:
     """Returns whether the row lies after the step before `step`, and before `step`."""
     return bool(row < len(recording.shares) and recording.steps[row] == step and recording.shares[row] < 1.0)

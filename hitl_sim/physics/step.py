@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from ..kernel.jit import inner, kernel
+from ..kernel.jit import inlined, inner, kernel
 from ..kernel.memory import Record
 from ..kernel.schedule import Block, load_between, load_row, places_to_next_sample
 from ..kernel.subdivision import GRID
@@ -76,7 +76,7 @@ def add_up_energy(model: Model) -> None:
     add_cylinder_energy(model.cylinders, world)
 
 
-@inner
+@inlined
 def choose_substep(model: Model, block: Block) -> None:
     """Sets the length of the next call of `step`: the whole step, unless something fast acts in it."""
     world, joints = model.world[0], model.joints
@@ -90,7 +90,7 @@ def choose_substep(model: Model, block: Block) -> None:
     take_wanted_substep(world, places_to_next_sample(block, world.step, world.place))
 
 
-@inner
+@inlined
 def _advance_time(words: np.ndarray, world: Record, block: Block) -> None:
     world.substeps += 1
     world.place += GRID >> world.halvings

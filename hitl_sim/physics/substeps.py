@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import math
 
-from ..kernel.jit import inner
+from ..kernel.jit import inlined, inner
 from ..kernel.memory import Record
 from ..kernel.subdivision import GRID
 
@@ -31,7 +31,7 @@ def horizon(world: Record) -> float:
     return float(min(2.0 * world.h, world.whole_h))
 
 
-@inner
+@inlined
 def resolve_mode(world: Record, square: float, phase: float) -> bool:
     """Keeps the sub-step within `phase` of a mode. Returns false if that takes more than the most parts."""
     phase /= world.refinement
@@ -71,7 +71,7 @@ def approach_kink(world: Record, gap: float, speed: float, acceleration: float, 
         world.wanted_h = min(world.wanted_h, max(longest, 1.0 / (rate * world.refinement)))
 
 
-@inner
+@inlined
 def pace_tension(
     world: Record, element: Record, stretch: float, speed: float, acceleration: float, square: float, decay: float
 ) -> None:
@@ -93,7 +93,7 @@ def relative_acceleration(a: Record, b: Record) -> float:
     return float(abs(b.ax - a.ax) + abs(b.ay - a.ay) + abs(b.az - a.az))
 
 
-@inner
+@inlined
 def take_wanted_substep(world: Record, places_left: int) -> None:
     """Sets the longest half, quarter and so on of the step that is wanted, and lies on the grid of its own size."""
     world.halvings = 0

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ...kernel.jit import inner
+from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.contacts import Contact
 from ...rig.rig import Rig
@@ -52,7 +52,7 @@ def add_contact_forces(contacts: np.ndarray, joints: np.ndarray, world: Record) 
             pull_together(a, b, direction, -contact.force)
 
 
-@inner
+@inlined
 def pace_contacts(contacts: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for each contact that touches, or is about to. Warns of one that gives way."""
     for index in range(len(contacts)):

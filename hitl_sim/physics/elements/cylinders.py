@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernel.jit import inner
+from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.cylinders import VACUUM, Cylinder, Friction
 from ...rig.rig import Rig
@@ -130,7 +130,7 @@ def add_cylinder_forces(cylinders: np.ndarray, axes: np.ndarray, joints: np.ndar
         pull_together(a, b, direction, tension)
 
 
-@inner
+@inlined
 def pace_cylinders(cylinders: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for the oil as it is now, and at the end stops."""
     for index in range(len(cylinders)):

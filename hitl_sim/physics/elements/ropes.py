@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernel.jit import inner
+from ...kernel.jit import inlined, inner
 from ...kernel.memory import FLOAT, Record, Shape, record
 from ...rig.elements.ropes import Rope
 from ...rig.rig import Rig
@@ -106,7 +106,7 @@ def _mobility_along(joint: Record, x: float, y: float, z: float) -> float:
     return ax * x + ay * y + az * z
 
 
-@inner
+@inlined
 def pace_ropes(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for each massless rope while it is taut, and as it snaps taut or goes slack."""
     for index in range(len(ropes)):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from ...kernel.jit import inner
+from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.springs import Spring
 from ...rig.rig import Rig
@@ -100,7 +100,7 @@ def _pace_curve(spring: Record, curves: np.ndarray, world: Record, acceleration:
             point += way
 
 
-@inner
+@inlined
 def pace_springs(springs: np.ndarray, curves: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for each spring's stiffness as it is now, and where it is about to change."""
     for index in range(len(springs)):
