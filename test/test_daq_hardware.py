@@ -72,7 +72,7 @@ def test_a_slow_device_is_measured_warned_of_and_given_only_the_newest_values(de
     with running() as daq:
         assert 5 < daq.report()["output_rate_hz"] <= 50
         assert "USB-3114 manages only" in daq.warning()
-        assert "updates a second on the USB-3114" in next(daq.news())
+        assert "updates a second on the USB-3114" in next(daq.new_messages())
         before = devices.state.writes[4]
         for volts in np.linspace(0, 5, 100):
             daq.write(np.full(16, volts))

@@ -56,7 +56,7 @@ def _rig_and_terminals(arguments: argparse.Namespace) -> tuple[Rig | None, Termi
 
 
 def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None]:
-    """Yields ten times a second until the end, and prints the DAQ's faults and news."""
+    """Yields ten times a second until the end, and prints the DAQ's faults and messages."""
     end, fault = time.monotonic() + arguments.duration, ""
     while True:
         time.sleep(0.1)
@@ -64,7 +64,7 @@ def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None
         if new_fault and new_fault != fault:
             warn(new_fault)
         fault = new_fault
-        for line in daq.news():
+        for line in daq.new_messages():
             print(line, flush=True)
         yield
         if stop.is_requested or time.monotonic() >= end:

@@ -131,7 +131,7 @@ class Daq(abc.ABC):
         """Returns what is amiss but does not stop the run, or an empty string."""
         return ""
 
-    def news(self) -> Iterator[str]:
+    def new_messages(self) -> Iterator[str]:
         """Yields what the user should be told, once."""
         return iter(())
 

@@ -12,7 +12,7 @@ from ..values.errors import RunError
 from .interface import Daq
 
 _HIGH_SHARE = 0.2  # of the range; the low level is 0 V
-_PATIENCE = 2.0
+_TIMEOUT = 2.0
 
 
 def round_trips(daq: Daq, output: int, input_channel: int) -> Iterator[float]:
@@ -28,7 +28,7 @@ def round_trips(daq: Daq, output: int, input_channel: int) -> Iterator[float]:
             reading = daq.read()
             if reading.is_valid and abs(reading.values[input_channel] - level) < high / 4:
                 return time.perf_counter() - began
-            if time.perf_counter() - began > _PATIENCE:
+            if time.perf_counter() - began > _TIMEOUT:
                 raise RunError(
                     reading.fault
                     or f"input {input_channel} does not follow output {output}: "

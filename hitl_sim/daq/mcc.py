@@ -136,7 +136,7 @@ class MccDaq(HardwareDaq):
         )
         return f"{shortfalls}. {rate_advice(self._setup, min(worker.rate for worker in slow))}"
 
-    def news(self) -> Iterator[str]:
+    def new_messages(self) -> Iterator[str]:
         if self._is_measured and not self._has_announced:
             self._has_announced = True
             yield "measured " + ", ".join(

@@ -124,7 +124,7 @@ class Schedule:
         return self._block
 
     def _evaluate(self, first: int, needed: int, last: int) -> Block:
-        rows = np.arange(first, last + 1)
+        rows = np.arange(first, last + 1, dtype=np.int64)
         addresses = [start + word for start, series in self._functions.items() for word in range(series.width)]
         self._last_finite = last
         if not (self._too_fast and addresses):

@@ -75,18 +75,18 @@ class DaqNode(Follower):
         self.publish()
 
     def write(self, volts: Sequence[float]) -> None:
-        tag, daq = self.tick_info, self.bridge.daq
-        if self._is_hardware and not tag.is_real_time:
+        tick_info, daq = self.tick_info, self.bridge.daq
+        if self._is_hardware and not tick_info.is_real_time:
             cause = "the physics node is not running in real time, and real hardware allows nothing else"
             self.refuse_peer(cause, is_starting=not self.bridge.has_written)
             return
-        self.bridge.write(volts, tag.tick, time.perf_counter(), expires=bool(tag.is_real_time))
+        self.bridge.write(volts, tick_info.tick, time.perf_counter(), expires=bool(tick_info.is_real_time))
         # The time of the sample came from our own clock, so the machines' clocks do not matter.
-        if tag.sampled_ns not in (0, self._timed_sample):
-            self._timed_sample = tag.sampled_ns
-            delay = (time.perf_counter_ns() - tag.sampled_ns) / 1e9 + daq.write_lag
+        if tick_info.sampled_ns not in (0, self._timed_sample):
+            self._timed_sample = tick_info.sampled_ns
+            delay = (time.perf_counter_ns() - tick_info.sampled_ns) / 1e9 + daq.write_lag
             self._delay.add(delay)
-            self._transit.add(delay - tag.waited_ns / 1e9)
+            self._transit.add(delay - tick_info.waited_ns / 1e9)
 
     def read(self) -> tuple[list[float], TickInfo]:
         previous, self._reading = self._reading, self.bridge.read()
@@ -114,7 +114,7 @@ class DaqNode(Follower):
         self._published_at = time.perf_counter()
 
     def tell_news(self) -> None:
-        for line in self.bridge.daq.news():
+        for line in self.bridge.daq.new_messages():
             self.get_logger().info(line)
             self.warn_on_change("rate", self.bridge.daq.warning())
 

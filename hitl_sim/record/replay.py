@@ -59,9 +59,9 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
             if change.resets == 0 and change.cause != "event":  # the rig raises its own events again
                 changes.setdefault(change.tick, []).append(change.set)
             continue
-        tag = read_tick_info(message.header.frame_id)
-        if tag and tag.resets == 0:
-            rows[tag.tick - 1], names = message.position, list(message.name)
+        tick_info = read_tick_info(message.header.frame_id)
+        if tick_info and tick_info.resets == 0:
+            rows[tick_info.tick - 1], names = message.position, list(message.name)
         else:
             has_resets = True
     if not rows:

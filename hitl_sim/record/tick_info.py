@@ -1,4 +1,4 @@
-"""What our own messages say about themselves, in `header.frame_id`. Other people's messages have no tag."""
+"""What our own messages say about themselves, in `header.frame_id`. Other people's messages have none."""
 
 from __future__ import annotations
 
