@@ -133,14 +133,15 @@ def test_only_the_jump_of_a_formula_is_spread_however_its_times_are_asked_for(st
 
 
 def test_the_acceleration_is_true_where_the_step_changes_length():
-    model = Machine(shaker(1.0), closed_loop=True).plant.model
+    model = Machine(shaker("1 + 1.5*t**2"), closed_loop=True).plant.model
     time = 0.0
 
     @numba.njit
     def advance(actuators, axes, joints, world, h, command):
         aim_actuators(actuators, axes, world[0])
         axes[0].scripted = command
-        move_actuators(actuators, axes, joints, h)
+        world[0].h = h
+        move_actuators(actuators, axes, joints, world[0])
 
     for h in (1e-3, 1e-3, 1e-3 / 64, 1e-3 / 64, 1e-3):
         time += h
