@@ -12,6 +12,7 @@ from ..kernel.memory import Shape
 from ..rig.rig import Rig
 from .bounds import PointMasses, StiffnessBound
 from .layout import Layout
+from .statics.potential import Start, Term
 
 
 class Kind(abc.ABC):
@@ -36,6 +37,10 @@ class Kind(abc.ABC):
     @abc.abstractmethod
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         """Yields the stiffness and damping of each element."""
+
+    @abc.abstractmethod
+    def static_terms(self, start: Start) -> list[Term]:
+        """Returns its elements' potential energy, for a settled start."""
 
     def order(self, rig: Rig) -> list[str]:
         """Returns the elements' names, in the order of their records."""

@@ -7,10 +7,9 @@ import numpy as np
 from ..values.errors import InputError
 from . import chains
 from .layout import Layout
-from .statics.friction import Ground
-from .statics.links import Contacts, RigidLinks, Springs
+from .model import KINDS
 from .statics.potential import Potential, Start, Term
-from .statics.ropes import ReevedRope, rope_terms
+from .statics.ropes import ReevedRope
 from .statics.search import NoRestError, Search
 
 _FAR = 0.25  # of the rig's size
@@ -30,16 +29,7 @@ def settle(layout: Layout) -> None:
 
 
 def _terms(start: Start) -> list[Term]:
-    rig, terms = start.layout.rig, rope_terms(start)
-    if rig.springs:
-        terms.append(Springs(start))
-    if rig.contacts:
-        terms.append(Contacts(start))
-    if rig.rods or rig.cylinders:
-        terms.append(RigidLinks(start))
-    if rig.ground and start.masses.any():
-        terms.append(Ground(start))
-    return terms
+    return [term for kind in KINDS for term in kind.static_terms(start)]
 
 
 def _search(start: Start) -> tuple[Search, list[Term]]:

@@ -21,6 +21,7 @@ from ..points import (
     total_force,
     within,
 )
+from ..statics.potential import Start, Term
 
 POSITION, VELOCITY, ACCELERATION = 0, 1, 2
 CONTROLS = {"position": POSITION, "velocity": VELOCITY, "acceleration": ACCELERATION}
@@ -203,6 +204,9 @@ class Actuators(Kind):
         layout.follow(name, "jump_remainder", "command", remainder, cuts_steps=False)
         layout.follow(name, "scripted_speed", "command", derivative_of(script, 1) or 0.0, cuts_steps=False)
         layout.follow(name, "scripted_acceleration", "command", derivative_of(script, 2) or 0.0, cuts_steps=False)
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return []  # its tip is held where it is
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # it prescribes its tip's motion, so it has no mode

@@ -21,6 +21,8 @@ from ..points import (
     parting_speed,
     pull_together,
 )
+from ..statics import links
+from ..statics.potential import Start, Term
 from ..substeps import IMPACT_PHASE, approach_kink, reach, relative_acceleration, resolve_impact, resolve_mode
 from ..world import STIFFEST, stop_run, warn
 
@@ -86,6 +88,9 @@ class Contacts(Kind):
 
     def configure(self, layout: Layout, name: str, contact: Contact) -> None:
         layout.write(name, stiffness=contact.stiffness, exponent=contact.exponent, damping_ratio=contact.damping_ratio)
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return [links.Contacts(start)] if start.layout.rig.contacts else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, contact in layout.records("contacts"):

@@ -12,10 +12,9 @@ from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.cylinders import VACUUM, Cylinder, Friction
 from ...rig.rig import Rig
-from ...values.errors import InputError
-from ...values.functions import value_at
 from ..bounds import PointMasses, StiffnessBound
 from ..drives import select_command
+from ..holding import holding_pressures
 from ..kind import Kind
 from ..layout import Layout
 from ..oil import LEAST_VOLUME, move_oil, move_spool, volumes
@@ -27,6 +26,7 @@ from ..points import (
     pull_together,
     within,
 )
+from ..statics.potential import Start, Term
 from ..substeps import (
     IMPACT_PHASE,
     SMOOTH_PHASE,
@@ -203,31 +203,6 @@ def _constants(cylinder: Cylinder) -> dict[str, float]:
     }
 
 
-def _holding_pressures(name: str, cylinder: Cylinder, tension: float) -> tuple[float, float]:
-    """Returns the pressures that balance `tension`. Unless one is given they sum to the supply, as behind a spool."""
-    area_a, area_b, tank = cylinder.area_a, cylinder.area_b, cylinder.tank_pressure
-    relief = cylinder.relief_pressure or math.inf
-    if cylinder.pressure_a is not None:
-        cap, floor = cylinder.pressure_a, VACUUM
-    elif cylinder.pressure_b is not None:
-        cap, floor = (cylinder.pressure_b * area_b - tension) / area_a, VACUUM
-    else:
-        cap, floor = ((value_at(cylinder.supply_pressure) + tank) * area_b - tension) / (area_a + area_b), tank
-    least, most = max(floor, (floor * area_b - tension) / area_a), min(relief, (relief * area_b - tension) / area_a)
-    if least > most:
-        raise InputError(
-            f"start: settled failed: '{name}' must hold {abs(tension):.4g} N, and its relief valve opens first"
-        )
-    cap = min(max(cap, least), most)
-    return cap, (tension + cap * area_a) / area_b
-
-
-def hold_tension(layout: Layout, name: str, tension: float) -> None:
-    """Gives a cylinder the pressures that balance `tension`."""
-    cap, rod = _holding_pressures(name, layout.rig.cylinders[name], tension)
-    layout.write(name, pressure_a=cap, pressure_b=rod)
-
-
 def _oil_stiffness(cylinder: np.void, position: float) -> float:
     stroke, total = cylinder["stroke"], 0.0
     for area, column in ((cylinder["area_a"], position), (cylinder["area_b"], stroke - position)):
@@ -243,7 +218,7 @@ class Cylinders(Kind):
         return {"cylinders": len(rig.cylinders)}
 
     def place(self, layout: Layout, name: str, cylinder: Cylinder) -> None:
-        cap, rod = _holding_pressures(name, cylinder, 0.0)
+        cap, rod = holding_pressures(name, cylinder, 0.0)
         cap = cap if cylinder.pressure_a is None else cylinder.pressure_a
         rod = rod if cylinder.pressure_b is None else cylinder.pressure_b
         layout.write(name, **layout.ends(cylinder), axis=layout.axis_index[name])
@@ -256,6 +231,9 @@ class Cylinders(Kind):
     def configure(self, layout: Layout, name: str, cylinder: Cylinder) -> None:
         layout.write(name, **_constants(cylinder))
         layout.follow(name, "supply_pressure", "supply_pressure", cylinder.supply_pressure)
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return []  # at rest they are rigid, and one term with the rods
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, cylinder in layout.records("cylinders"):

@@ -19,6 +19,8 @@ from ..points import (
     damping_for,
     one_way_force,
 )
+from ..statics import friction
+from ..statics.potential import Start, Term
 from ..substeps import IMPACT_PHASE, approach_kink, reach, resolve_impact
 
 
@@ -90,6 +92,9 @@ class Ground(Kind):
     def configure_shared(self, layout: Layout) -> None:
         if ground := layout.rig.ground:
             layout.memory.write("world", 0, **{f"ground_{key}": value for key, value in ground if key != "view"})
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return [friction.Ground(start)] if start.layout.rig.ground and start.masses.any() else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         if ground := layout.rig.ground:

@@ -32,6 +32,7 @@ from ..points import (
     respond,
     total_force,
 )
+from ..statics.potential import Start, Term
 from ..world import has_started, stop_run
 
 _DIVERGED, _TOO_LIGHT = 1, 2
@@ -218,6 +219,9 @@ class Joints(Kind):
 
     def configure_shared(self, layout: Layout) -> None:
         layout["world"]["has_midpoint"] = MIDPOINT in layout["joints"]["integrator"]
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return []  # the search counts the weights and applied forces itself
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # the step's choice counts each joint's own mass and damping

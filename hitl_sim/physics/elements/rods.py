@@ -28,6 +28,8 @@ from ..points import (
     pull_together,
     respond,
 )
+from ..statics import links
+from ..statics.potential import Start, Term
 from ..world import stop_run, warn
 
 ROD = record(
@@ -270,6 +272,9 @@ class Rods(Kind):
 
     def configure(self, layout: Layout, name: str, rod: Rod) -> None:
         """Does nothing: a rod has no parameters."""
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return [links.RigidLinks(start)] if start.layout.rig.rods or start.layout.rig.cylinders else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         """Yields the spring that its tension makes across each rod. Along itself it has no mode."""

@@ -25,6 +25,8 @@ from ..points import (
     pull_together,
     respond,
 )
+from ..statics.potential import Start, Term
+from ..statics.ropes import rope_terms
 from ..substeps import NONLINEAR_PHASE, pace_tension, relative_acceleration
 
 ROPE = record(
@@ -192,6 +194,9 @@ class Ropes(Kind):
     def configure_shared(self, layout: Layout) -> None:
         joints, ropes = layout["joints"], layout["ropes"]
         joints["carried"] = sum(np.bincount(ropes[end], ropes["point_mass"] / 2, len(joints)) for end in "ab")
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return rope_terms(start)
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, rope in layout.records("ropes"):

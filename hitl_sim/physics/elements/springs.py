@@ -20,6 +20,8 @@ from ..points import (
     parting_speed,
     pull_together,
 )
+from ..statics import links
+from ..statics.potential import Start, Term
 from ..substeps import (
     NONLINEAR_PHASE,
     SMOOTH_PHASE,
@@ -166,6 +168,9 @@ class Springs(Kind):
             tension_only=spring.tension_only,
             last_point=first + max(count - 1, 0),
         )
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return [links.Springs(start)] if start.layout.rig.springs else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, spring in layout.records("springs"):

@@ -6,7 +6,7 @@ import abc
 
 import numpy as np
 
-from ..elements.cylinders import hold_tension
+from ..holding import hold_tension
 from .potential import Potential, Start, Term
 
 _RIGID_STRAIN = 1e-6  # of a rigid link under all the rig's loads, before its tension is known
