@@ -1,6 +1,7 @@
 """Helpers for tests that need no ROS."""
 
 import csv
+import math
 import os
 import shutil
 import textwrap
@@ -38,6 +39,21 @@ def frequency(times, values):
     rising = np.flatnonzero((values[:-1] < 0) & (values[1:] >= 0))
     crossings = times[rising] - values[rising] * np.diff(times)[rising] / np.diff(values)[rising]
     return (len(crossings) - 1) / (crossings[-1] - crossings[0])
+
+
+def double_pendulum(heavy):
+    """The rates of two angles and their speeds, for scipy: two links of 1 m, with 1 kg and then `heavy`."""
+
+    def slope(t, state):
+        a, b, da, db = state
+        mass = [[1 + heavy, heavy * math.cos(a - b)], [math.cos(a - b), 1]]
+        forces = [
+            -heavy * db**2 * math.sin(a - b) - (1 + heavy) * G * math.sin(a),
+            da**2 * math.sin(a - b) - G * math.sin(b),
+        ]
+        return [da, db, *np.linalg.solve(mass, forces)]
+
+    return slope
 
 
 def ram_rig(simulation=None, **actuator):

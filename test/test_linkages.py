@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from resting_rigs import RAM, fixed, lattice_crane, plane_boom, rods_between
 from scipy.integrate import solve_ivp
-from support import G
+from support import G, double_pendulum
 
 from hitl_sim import Rig, simulate
 from hitl_sim.physics.plant import Plant
@@ -47,15 +47,7 @@ def light_hook(heavy, force=0):
 
 @pytest.mark.parametrize("heavy", [50, 1000])
 def test_a_light_hook_that_is_flung_about_against_scipy(heavy):
-    def slope(t, state):
-        a, b, da, db = state
-        mass = [[1 + heavy, heavy * math.cos(a - b)], [math.cos(a - b), 1]]
-        forces = [
-            -heavy * db**2 * math.sin(a - b) - (1 + heavy) * G * math.sin(a),
-            da**2 * math.sin(a - b) - G * math.sin(b),
-        ]
-        return [da, db, *np.linalg.solve(mass, forces)]
-
+    slope = double_pendulum(heavy)
     run = simulate(light_hook(heavy), duration=2)
     a, b = solve_ivp(slope, (0, 2), [math.asin(0.6), 0, 0, 0], "DOP853", run["time"], rtol=1e-10, atol=1e-12).y[:2]
     assert run["hook.x"] == pytest.approx(np.sin(a), abs=5e-3)

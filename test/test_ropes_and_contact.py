@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from reference_cases import catenary, impact, reeving
 from scipy.integrate import solve_ivp
-from support import G, at, frequency
+from support import G, at, double_pendulum, frequency
 
 from hitl_sim import InputError, Rig, RigError, simulate
 from hitl_sim.machine.machine import Machine
@@ -154,15 +154,7 @@ def test_a_rope_lies_on_the_ground():
 
 
 def test_a_double_pendulum_of_very_unequal_masses_against_scipy():
-    def slope(t, state, heavy=200.0):
-        a, b, da, db = state
-        mass = [[1 + heavy, heavy * math.cos(a - b)], [math.cos(a - b), 1]]
-        forces = [
-            -heavy * db**2 * math.sin(a - b) - (1 + heavy) * G * math.sin(a),
-            da**2 * math.sin(a - b) - G * math.sin(b),
-        ]
-        return [da, db, *np.linalg.solve(mass, forces)]
-
+    slope = double_pendulum(200.0)
     elbow = np.array([math.sin(0.5), 0, -math.cos(0.5)])
     joints = {
         "pin": {"pos": [0, 0, 0], "fixed": True},

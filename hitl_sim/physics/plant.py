@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .assembly import Assembly
 from .drives import Commands
+from .kind import Kind
 from .linkages import warn_of_linkages
 from .model import KINDS
 from .points import FREE
@@ -107,24 +108,23 @@ class Plant:
         """All the warnings so far, by time."""
         if self.model.world["has_warning"][0]:
             self.model.world["has_warning"] = 0
-            self._describe_warnings()
+            for kind, name, element in self._elements_with("warning"):
+                text = kind.describe_warning(self.layout, name, int(element["warning"]))
+                self.layout.warnings.add(element["warning_step"] / self.step_rate, name, "kernel", text)
         return self.layout.warnings.until(self.time)
-
-    def _describe_warnings(self) -> None:
-        for kind in KINDS:
-            for name in self.layout.names[kind.section]:
-                element = self.layout.record(name)
-                if "warning" in (element.dtype.names or ()) and element["warning"]:
-                    text = kind.describe_warning(self.layout, name, int(element["warning"]))
-                    self.layout.warnings.add(element["warning_step"] / self.step_rate, name, "kernel", text)
 
     def raise_any_fault(self) -> None:
         if not self._fault[0]:
             return
         advice = f"set simulation.step below {self.plan.step / 4:.2g} s"
+        for kind, name, element in self._elements_with("fault"):
+            cause = kind.describe_fault(self.layout, name, int(element["fault"]), advice)
+            raise RunError(f"at t = {self.time:.6g} s, {cause}")
+
+    def _elements_with(self, field: str) -> Iterator[tuple[Kind, str, np.void]]:
+        """Yields each element whose kernel has set this field of its record."""
         for kind in KINDS:
             for name in self.layout.names[kind.section]:
                 element = self.layout.record(name)
-                if "fault" in (element.dtype.names or ()) and element["fault"]:
-                    cause = kind.describe_fault(self.layout, name, int(element["fault"]), advice)
-                    raise RunError(f"at t = {self.time:.6g} s, {cause}")
+                if field in (element.dtype.names or ()) and element[field]:
+                    yield kind, name, element

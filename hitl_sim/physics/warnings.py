@@ -16,7 +16,7 @@ class RunWarning(NamedTuple):
 
 
 class Warnings:
-    """The warnings of one run, in the order in which they were found."""
+    """The warnings of one run."""
 
     def __init__(self) -> None:
         self._found: dict[tuple[str, str], RunWarning] = {}
