@@ -21,6 +21,8 @@ _HOMES = {
     "rig.derived": "DerivedSignal",
     "rig.elements.actuators": "RigidActuator",
     "rig.elements.axis": "Drive",
+    "rig.elements.bodies": "Body",
+    "rig.elements.connections": "Ball Hinge Slide",
     "rig.elements.contacts": "Contact",
     "rig.elements.cylinders": "Cylinder Friction Valve",
     "rig.elements.ground": "Ground",

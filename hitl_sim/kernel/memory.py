@@ -14,9 +14,14 @@ Shape = int | tuple[int, ...]
 FLOAT = np.dtype(np.float64)
 
 
-def record(floats: str, integers: str = "") -> np.dtype:
-    """Returns a record type of 8-byte fields, from their names."""
-    fields = [(name, np.float64) for name in floats.split()] + [(name, np.int64) for name in integers.split()]
+def record(
+    floats: str, integers: str = "", *, vectors: str = "", quaternions: str = "", matrices: str = ""
+) -> np.dtype:
+    """Returns a record type of 8-byte numbers, from the names of its fields."""
+    fields: list[tuple[Any, ...]] = [(name, np.float64) for name in floats.split()]
+    fields += [(name, np.int64) for name in integers.split()]
+    for names, shape in ((vectors, (3,)), (quaternions, (4,)), (matrices, (3, 3))):
+        fields += [(name, np.float64, shape) for name in names.split()]
     return np.dtype(fields, align=True)
 
 
@@ -40,7 +45,7 @@ class Memory:
         offset = dtype.fields[field][1] if dtype.fields else 0
         return self._starts[block] + (index * dtype.itemsize + offset) // 8
 
-    def write(self, block: str, index: int, /, **fields: float) -> None:
+    def write(self, block: str, index: int, /, **fields: Any) -> None:
         target = self.blocks[block][index]
         for field, value in fields.items():
             target[field] = value

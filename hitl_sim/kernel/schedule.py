@@ -28,6 +28,9 @@ class Block(NamedTuple):
     middles: np.ndarray = np.empty((0, 0))  # [sample, address]: half way to the next
 
 
+NO_FUNCTIONS = Block(np.empty(0, np.int64), np.empty((0, 0)), 0)  # every word keeps its value
+
+
 @inlined
 def load_row(words: np.ndarray, block: Block, index: int) -> None:
     """Writes the values of one step or tick into the words that follow a function of time."""

@@ -2,21 +2,25 @@
 
 from __future__ import annotations
 
+import contextlib
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from ..kernel.schedule import NO_FUNCTIONS
 from ..rig.derived import ENERGY
 from ..rig.elements.axis import Axis
 from ..rig.rig import Rig
 from ..rig.sections import SECTIONS
 from ..rig.sensors import Sensor
 from .bounds import PointMasses, StiffnessBound
+from .constraints.plan import ConstraintPlan
 from .derived import order_of_evaluation, place_programs
 from .drives import configure_axis
 from .kind import Kind
 from .layout import Layout
-from .model import KINDS, Model, memory_for
+from .model import KINDS, memory_for, model_of
 from .probes import configure_probe
+from .step import step
 
 KIND_OF = {kind.section: kind for kind in KINDS}
 
@@ -29,19 +33,32 @@ def _refuse_unknown_sections(rig: Rig) -> None:
             raise NotImplementedError(f"the section '{section}' has no entry in KINDS")
 
 
+def _lay_out(rig: Rig, constraints: ConstraintPlan) -> Layout:
+    names = {kind.section: kind.names(rig) for kind in KINDS}
+    homes = {name: kind.homes(rig, at, name) for kind in KINDS for at, name in enumerate(names[kind.section])}
+    fields = {name: kind.fields for kind in KINDS if kind.fields for name in names[kind.section]}
+    for at, constraint in enumerate(constraints.constraints):
+        homes[constraint.name].append(("constraints", at))
+    for section, members in (("signals", order_of_evaluation(rig)), ("sensors", sorted(rig.sensors))):
+        names[section] = members
+        homes.update({name: [(section, at)] for at, name in enumerate(members)})
+    return Layout(rig, names, homes, fields, memory_for(rig, constraints))
+
+
 class Assembly:
     """A rig as placed. The forces in it are not yet worked out."""
 
     def __init__(self, rig: Rig) -> None:
         _refuse_unknown_sections(rig)
-        names = {kind.section: kind.order(rig) for kind in KINDS}
-        names.update(signals=order_of_evaluation(rig), sensors=sorted(rig.sensors))
-        self.layout = layout = Layout(rig, names, memory_for(rig))
-        self.model = Model(layout.memory.words, **layout.memory.blocks)
+        constraints = ConstraintPlan(rig)
+        self.layout = layout = _lay_out(rig, constraints)
+        self.model = model_of(layout.memory)
+        self.model.world["has_bodies"] = bool(rig.bodies)
         self.model.axes["external"] = math.nan
         for kind in KINDS:
-            for name in names[kind.section]:
+            for name in layout.names[kind.section]:
                 kind.place(layout, name, getattr(rig, kind.section)[name])
+        constraints.place(layout)
         place_programs(layout)
         read = [signal for derived in rig.signals.values() for signal in derived.reads]
         read += [f"{sensor.measurand.element}.{sensor.measurand.quantity}" for sensor in rig.sensors.values()]
@@ -79,7 +96,18 @@ class Assembly:
             kind.configure_shared(layout)
         self.model.world["has_filters"] = self.model.sensors["smoothing"].any() or self.model.sensors["delay"].any()
 
+    @contextlib.contextmanager
+    def on_trial(self) -> Iterator[None]:
+        """Works out the forces, the constraints' rows and the mobilities, and afterwards puts everything back."""
+        saved = self.model.words.copy()
+        try:
+            step(self.model, NO_FUNCTIONS, False)
+            yield
+        finally:
+            self.model.words[:] = saved
+
     def bounds(self) -> tuple[PointMasses, list[StiffnessBound]]:
         """Returns the joints as they are now, and the stiffness and damping of every element."""
-        points = PointMasses(self.layout)
-        return points, [bound for kind in KINDS for bound in kind.bounds(self.layout, points)]
+        with self.on_trial() if self.rig.bodies else contextlib.nullcontext():
+            points = PointMasses(self.layout)
+            return points, [bound for kind in KINDS for bound in kind.bounds(self.layout, points)]

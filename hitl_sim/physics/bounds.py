@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .layout import Layout
-from .points import FREE
+from .points import CARRIED, FREE
 
 IMPACT = 9  # a sudden onset needs a third of the step that a smooth mode does, for the same accuracy
 
@@ -21,13 +21,33 @@ class StiffnessBound(NamedTuple):
     most_stiffness: float
     damping: float
     paced: float = 0.0  # the most stiffness that shortens the sub-step, over the square of the phase that it gets
+    mobility: float | None = None  # if it acts on a body
+    couples: np.ndarray | None = None  # [joint, 3]: how its length grows as the body of each centre turns
+
+
+def _inverse_inertia_roots(bodies: np.ndarray) -> np.ndarray:
+    middle = np.sqrt(bodies["inverse_middle"])
+    roots = middle[:, None, None] * np.eye(3)
+    for axis in ("near", "far"):
+        extra = np.sqrt(bodies["inverse_middle"] + bodies[f"{axis}_extra"]) - middle
+        roots += extra[:, None, None] * bodies[axis][:, :, None] * bodies[axis][:, None, :]
+    return np.asarray(roots)
+
+
+def _row_bound(row: np.void) -> StiffnessBound:
+    """Returns a row of the constraints as if it were a spring of unit stiffness."""
+    gradients, couples = np.array([-row["along"], row["along"]]), np.array([-row["lever_a"], row["lever_b"]])
+    return StiffnessBound("", (int(row["a"]), int(row["b"])), gradients, 1.0, 1.0, 0.0, 0.0, 0.0, couples)
 
 
 class PointMasses:
-    """The joints as they are now, for working out bounds."""
+    """The joints as they are now, for working out bounds.
+
+    What moves is a list of nodes with three coordinates each: the joints, and after them the turning of each body.
+    """
 
     def __init__(self, layout: Layout) -> None:
-        self._joints = joints = layout["joints"]
+        joints, bodies = layout["joints"], layout["bodies"]
         self.positions, self.velocities, applied = (
             np.column_stack([joints[prefix + axis] for axis in "xyz"]) for prefix in ("", "v", "applied_")
         )
@@ -36,25 +56,47 @@ class PointMasses:
         weights = self.masses * joints["weighs"] * np.linalg.norm(layout.rig.simulation.gravity)
         self.loads = weights + np.linalg.norm(applied, axis=1)
         self.kinetic_energies = 0.5 * self.masses * (self.velocities**2).sum(axis=1)
+        self._guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])
+        self._is_guided, self._owners, self._bodies = (joints[key].copy() for key in ("guided", "owner", "body"))
+        self.movers = np.arange(len(joints))  # for each joint, the one whose mass a force on it moves
+        self.movers[joints["kind"] == CARRIED] = bodies["centre"][joints["body"][joints["kind"] == CARRIED]]
+        self._inertia_roots = _inverse_inertia_roots(bodies)
+        self.can_move = np.concatenate([self.masses > 0, bodies["is_free"] != 0])  # of each node
+        self.constraints = [_row_bound(row) for row in layout["rows"][:-1]] if len(bodies) else []
 
-    def strains(self, bound: StiffnessBound) -> np.ndarray:
-        """Returns its gradients, weighted so that the square of a row of these is a frequency squared."""
-        joints = self._joints[list(bound.joints)]
-        guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])
+    def strains(self, bound: StiffnessBound) -> tuple[np.ndarray, np.ndarray]:
+        """Returns its nodes, and its gradient at each, weighted so that their squares add up to its mobility."""
+        joints, gradients = np.array(bound.joints), bound.gradients
+        movers, guides = self.movers[joints], self._guides[joints]
         free = np.where(
-            joints["guided"][:, None],
-            guides * (guides * bound.gradients).sum(axis=1, keepdims=True),
-            bound.gradients,
+            self._is_guided[joints, None], guides * (guides * gradients).sum(axis=1, keepdims=True), gradients
         )
-        return np.asarray(free * np.sqrt(self.mobilities[list(bound.joints), None] * bound.stiffness))
+        strains = free * np.sqrt(self.mobilities[movers, None])
+        if bound.mobility is None:
+            return joints, strains
+        couples = bound.couples
+        if couples is None:
+            couples = np.cross(self.positions[joints] - self.positions[movers], gradients)
+        turning = np.einsum("nij,nj->ni", self._inertia_roots[self._bodies[joints]], couples)
+        return np.concatenate([movers, len(self.movers) + self._bodies[joints]]), np.vstack([strains, turning])
 
     def distance(self, a: int, b: int) -> float:
         return float(np.linalg.norm(self.positions[b] - self.positions[a]))
 
     def along(
-        self, name: str, path: tuple[int, ...], stiffness: float, most: float, damping: float, paced: float = 0.0
+        self,
+        name: str,
+        path: tuple[int, ...],
+        stiffness: float,
+        most: float,
+        damping: float,
+        paced: float = 0.0,
+        mobility: float = 0.0,
     ) -> StiffnessBound:
-        """Returns the bound of an element that acts along the path through these joints."""
+        """Returns the bound of an element that acts along the path through these joints.
+
+        `mobility` counts only if one of them is on a body.
+        """
         gradients = np.zeros((len(path), 3))
         for at in range(len(path) - 1):
             span = self.positions[path[at + 1]] - self.positions[path[at]]
@@ -62,10 +104,13 @@ class PointMasses:
             direction = span / length if length > 0 else np.array([1.0, 0.0, 0.0])
             gradients[at] -= direction
             gradients[at + 1] += direction
-        return StiffnessBound(
-            name, tuple(map(int, path)), gradients, float(stiffness), float(most), float(damping), float(paced)
-        )
+        on_body = float(mobility) if self._owners[list(path)].any() else None
+        sizes = float(stiffness), float(most), float(damping), float(paced)
+        return StiffnessBound(name, tuple(map(int, path)), gradients, *sizes, on_body)
 
-    def damping_for(self, ratio: float, stiffness: float, *ends: int) -> float:
-        mobility = self.mobilities[list(ends)].sum()
+    def mobility(self, link: np.void) -> float:
+        return float(link["mobility"] if link["on_body"] else self.mobilities[[link["a"], link["b"]]].sum())
+
+    @staticmethod
+    def damping_for(ratio: float, stiffness: float, mobility: float) -> float:
         return 2 * ratio * math.sqrt(stiffness / mobility) if mobility else 0.0

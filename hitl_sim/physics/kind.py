@@ -11,7 +11,7 @@ import numpy as np
 from ..kernel.memory import Shape
 from ..rig.rig import Rig
 from .bounds import PointMasses, StiffnessBound
-from .layout import Layout
+from .layout import Home, Layout
 from .statics.potential import Start, Term
 
 
@@ -19,8 +19,8 @@ class Kind(abc.ABC):
     """Lays out, sets up and bounds the elements of one section. It keeps no state: all of that is in the buffer."""
 
     section: ClassVar[str]
-    # The type of each of its arrays. That named after the section has a record for each element, with its signals.
-    records: ClassVar[Mapping[str, np.dtype]]
+    records: ClassVar[Mapping[str, np.dtype]]  # the type of each of its arrays
+    fields: ClassVar[Mapping[str, str]] = {}  # of the signals whose fields have other names
 
     @abc.abstractmethod
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
@@ -28,7 +28,7 @@ class Kind(abc.ABC):
 
     @abc.abstractmethod
     def place(self, layout: Layout, name: str, element: Any) -> None:
-        """Writes an element's connections, and its state at the start. Elements are placed in their `order`."""
+        """Writes an element's connections, and its state at the start. Elements are placed in order of name."""
 
     @abc.abstractmethod
     def configure(self, layout: Layout, name: str, element: Any) -> None:
@@ -42,9 +42,12 @@ class Kind(abc.ABC):
     def static_terms(self, start: Start) -> list[Term]:
         """Returns its elements' potential energy, for a settled start."""
 
-    def order(self, rig: Rig) -> list[str]:
-        """Returns the elements' names, in the order of their records."""
+    def names(self, rig: Rig) -> list[str]:
         return sorted(getattr(rig, self.section))
+
+    def homes(self, rig: Rig, index: int, name: str) -> list[Home]:
+        """Returns the records that hold an element's signals, besides any that it has among the constraints."""
+        return [(self.section, index)]
 
     def configure_shared(self, layout: Layout) -> None:  # noqa: B027
         """Writes what depends on all its elements together, after any have been configured."""
@@ -63,3 +66,27 @@ class Kind(abc.ABC):
     def describe_warning(self, layout: Layout, name: str, warning: int) -> str:
         """Says what an element's kernel has warned of."""
         raise NotImplementedError(f"{type(self).__name__} warns, so it needs describe_warning")
+
+
+class ConstraintKind(Kind):
+    """A kind whose elements are constraints. Their geometry is placed with that of all the others."""
+
+    noun: ClassVar[str]
+    records: ClassVar[Mapping[str, np.dtype]] = {}
+
+    def blocks(self, rig: Rig) -> Mapping[str, Shape]:
+        return {}
+
+    def homes(self, rig: Rig, index: int, name: str) -> list[Home]:
+        return []
+
+    def place(self, layout: Layout, name: str, element: Any) -> None:
+        """Does nothing, unless it has a record of its own."""
+
+    configure = place
+
+    def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        return (
+            f"the {self.noun} '{name}' could not be kept closed: its linkage is locked, or it turns too fast; "
+            f"if so, {advice}"
+        )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import functools
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -10,22 +12,34 @@ from ..kernel.memory import Memory
 from ..kernel.schedule import Schedule
 from ..rig.elements.base import Link, driven_joints
 from ..rig.rig import Rig
-from ..values.functions import Varying
+from ..values.functions import Varying, value_at
 from .warnings import Warnings
+
+Home = tuple[str, int]  # an array, and a record in it
 
 
 class Layout:
-    def __init__(self, rig: Rig, names: Mapping[str, list[str]], memory: Memory) -> None:
-        """`names` has each section's elements, in the order of their records."""
+    def __init__(
+        self,
+        rig: Rig,
+        names: Mapping[str, list[str]],
+        homes: Mapping[str, list[Home]],
+        fields: Mapping[str, Mapping[str, str]],
+        memory: Memory,
+    ) -> None:
+        """`names` has each section's elements, and `homes` each element's records, its main one first.
+
+        `fields` has for some elements the signals whose fields have other names.
+        """
         self.rig, self.names, self.memory = rig, names, memory
-        self.index = {name: index for section in names.values() for index, name in enumerate(section)}
+        self._homes, self._fields = homes, fields
+        self.index = {name: places[0][1] for name, places in homes.items()}
         self.axis_index = {name: index for index, name in enumerate(rig.axes)}
         self.placed = {name: rig.placed_length(link) for _, name, link in rig.links()}
         self.driven_joints = driven_joints(rig)
         self.schedule = Schedule(memory.words, rig.simulation.tick_rate, self._warn_too_fast)
         self.warnings = Warnings()
         self._taken: dict[str, int] = {}
-        self._sections = {name: section for section, members in names.items() for name in members}
 
     def __getitem__(self, block: str) -> np.ndarray:
         return self.memory[block]
@@ -37,17 +51,61 @@ class Layout:
         return first
 
     def records(self, section: str) -> Iterator[tuple[str, np.void]]:
-        return zip(self.names[section], self.memory[section], strict=True)
+        return ((name, self.record(name)) for name in self.names[section])
 
-    def record(self, name: str) -> np.void:
-        return self.memory[self._sections[name]][self.index[name]]
+    def record(self, name: str, block: str | None = None) -> np.void:
+        """Returns an element's main record, or the one that it has in this array."""
+        block = block or self._homes[name][0][0]
+        return self.memory[block][self.place_in(block, name)]
 
-    def write(self, name: str, /, **fields: float) -> None:
-        self.memory.write(self._sections[name], self.index[name], **fields)
+    def all_records(self, name: str) -> list[np.void]:
+        return [self.memory[block][index] for block, index in self._homes[name]]
 
-    def follow(self, name: str, field: str, key: str, value: Varying, *, cuts_steps: bool = True) -> None:
-        """Makes a field of an element follow a function of time. `key` names it in messages."""
-        self.schedule.assign(self.address(name, field), f"{name}.{key}", value, cuts_steps=cuts_steps)
+    def is_in(self, block: str, name: str) -> bool:
+        return block in dict(self._homes[name])
+
+    def place_in(self, block: str, name: str) -> int:
+        return dict(self._homes[name])[block]
+
+    def point(self, name: str) -> int:
+        """Returns which of the joints' records is that of a joint, of a body's centre, or of the ground's origin."""
+        return len(self.rig.joints) if name == "ground" else self.place_in("joints", name)
+
+    @functools.cached_property
+    def joint_names(self) -> list[str]:
+        """A name for each of the joints' records. Those with none of their own have their body's."""
+        owners = ["ground", *self.names["bodies"]]
+        return self.names["joints"] + [owners[owner] for owner in self["joints"]["owner"][len(self.rig.joints) :]]
+
+    @functools.cached_property
+    def total_mass(self) -> float:
+        of_bodies = sum(body.mass or 0.0 for body in self.rig.bodies.values())
+        return of_bodies + sum(value_at(joint.mass or 0.0) for joint in self.rig.joints.values())
+
+    @functools.cached_property
+    def size(self) -> float:
+        """The diagonal of the box that holds the rig as placed, or 1 m if it is all at one point."""
+        places = [part.pos for _, _, part in self.rig.elements() if hasattr(part, "pos")]
+        return float(np.linalg.norm(np.ptp(places, axis=0))) or 1.0
+
+    def _home_of(self, name: str, field: str) -> Home:
+        for block, index in self._homes[name][:-1]:
+            if field in (self.memory[block].dtype.fields or ()):
+                return block, index
+        return self._homes[name][-1]
+
+    def write(self, name: str, /, **fields: Any) -> None:
+        if len(self._homes[name]) == 1:
+            self.memory.write(*self._homes[name][0], **fields)
+            return
+        for field, value in fields.items():
+            self.memory.write(*self._home_of(name, field), **{field: value})
+
+    def follow(
+        self, name: str, field: str, key: str, value: Varying, *, part: int = 0, cuts_steps: bool = True
+    ) -> None:
+        """Makes a field of an element, or a part of one, follow a function of time. `key` names it in messages."""
+        self.schedule.assign(self.address(name, field) + part, f"{name}.{key}", value, cuts_steps=cuts_steps)
 
     def _warn_too_fast(self, path: str, time: float) -> None:
         advice = f"set simulation.step below {0.1 / self.schedule.rate:.2g} s"
@@ -59,10 +117,12 @@ class Layout:
             return self.memory.address("world", 0, field)
         if element in self.axis_index and field in (self.memory["axes"].dtype.names or ()):
             return self.memory.address("axes", self.axis_index[element], field)
-        return self.memory.address(self._sections[element], self.index[element], field)
+        field = self._fields.get(element, {}).get(field, field)
+        return self.memory.address(*self._home_of(element, field), field)
 
     def ends(self, link: Link) -> dict[str, int]:
-        return {"a": self.index[link.between[0]], "b": self.index[link.between[1]]}
+        a, b = map(self.point, link.between)
+        return {"a": a, "b": b, "on_body": any(link.bodies(self.rig))}
 
     def direction(self, link: Link) -> np.ndarray:
         """Returns the unit vector from its first joint to its second, as placed."""

@@ -17,7 +17,7 @@ _ZERO = 1e-7  # of a direction cosine
 
 def warn_of_linkages(assembly: Assembly) -> None:
     _warn_of_guides(assembly.layout)
-    if 0 < len(assembly.rig.rods) <= _MOST_RODS:
+    if 0 < len(assembly.rig.rods) <= _MOST_RODS and not assembly.rig.bodies:
         _warn_of_locks(assembly)
 
 

@@ -14,43 +14,70 @@ import numpy as np
 
 from .assembly import Assembly
 from .bounds import PointMasses, StiffnessBound
+from .constraints.cholesky import SOFTNESS
 from .layout import Layout
 
 _LARGEST_DENSE = 300
+_LEAST_PIVOT = 1e-100  # for a row in which nothing moves
 _MOST_JOINTS = 300  # that move in the search for an axis's mode; those further from the axis are held
 _SAME_MODE = 0.02  # modes within this share of each other's frequency make one peak
 
 
-def _strain_matrix(points: PointMasses, chosen: list[StiffnessBound]) -> Any:
-    """Returns G G^T: an array, or a sparse matrix for a large rig."""
-    rows = np.concatenate([np.full(3 * len(bound.joints), row) for row, bound in enumerate(chosen)])
-    joints = np.concatenate([bound.joints for bound in chosen])
-    columns = np.unique((3 * joints[:, None] + np.arange(3)).ravel(), return_inverse=True)[1]
-    values = np.concatenate([points.strains(bound).ravel() for bound in chosen])
-    if len(chosen) <= _LARGEST_DENSE:
-        dense = np.zeros((len(chosen), columns.max() + 1))
+def _strain_rows(points: PointMasses, bounds: list[StiffnessBound], weights: list[float]) -> Any:
+    """Returns G: an array, or a sparse matrix for a large rig. Each row is times the root of its weight."""
+    nodes, strains = zip(*map(points.strains, bounds), strict=True)
+    rows = np.repeat(np.arange(len(bounds)), [3 * len(own) for own in nodes])
+    columns = np.unique((3 * np.concatenate(nodes)[:, None] + np.arange(3)).ravel(), return_inverse=True)[1]
+    values = np.concatenate(strains).ravel() * np.sqrt(weights)[rows]
+    if len(bounds) <= _LARGEST_DENSE:
+        dense = np.zeros((len(bounds), columns.max() + 1))
         np.add.at(dense, (rows, columns), values)
-        return dense @ dense.T
+        return dense
     from scipy.sparse import csr_array
 
     used = values != 0  # or a fixed joint would fill the product
-    sparse = csr_array((values[used], (rows[used], columns[used])), shape=(len(chosen), columns.max() + 1))
-    return sparse @ sparse.T
+    return csr_array((values[used], (rows[used], columns[used])), shape=(len(bounds), columns.max() + 1))
+
+
+def _largest_of_sparse(own: Any, coupled: Any, held: Any) -> tuple[np.ndarray, np.ndarray]:
+    from scipy.sparse import diags
+    from scipy.sparse.linalg import LinearOperator, eigsh, splu
+
+    operator = own
+    if held.shape[0]:
+        factors = splu((held + diags(SOFTNESS * held.diagonal() + _LEAST_PIVOT)).tocsc())
+        operator = LinearOperator(own.shape, lambda v: own @ v - coupled.T @ factors.solve(coupled @ v), dtype=float)
+    if own.shape[0] == 1:
+        return operator @ np.ones(1), np.ones((1, 1))
+    return eigsh(operator, k=1, tol=1e-3, v0=np.random.default_rng(0).random(own.shape[0]))
+
+
+def largest_rate(points: PointMasses, bounds: list[StiffnessBound], field: str) -> tuple[float, str]:
+    """Returns the largest eigenvalue of M^-1 K, and the element that it strains most. K has this field of the bounds.
+
+    In a rig with bodies, only the motions that the constraints allow count.
+    """
+    chosen = [bound for bound in bounds if getattr(bound, field)]
+    if not chosen:
+        return 0.0, ""
+    count, weights = len(chosen), [abs(getattr(bound, field)) for bound in chosen] + [1.0] * len(points.constraints)
+    rows = _strain_rows(points, chosen + points.constraints, weights)
+    matrix = rows @ rows.T
+    own, coupled, held = matrix[:count, :count], matrix[count:, :count], matrix[count:, count:]
+    if not own.diagonal().any():
+        return 0.0, ""
+    if isinstance(matrix, np.ndarray):
+        held = held + np.diag(SOFTNESS * held.diagonal() + _LEAST_PIVOT)
+        values, strains = np.linalg.eigh(own - coupled.T @ np.linalg.solve(held, coupled))
+    else:
+        values, strains = _largest_of_sparse(own, coupled, held)
+    return max(float(values[-1]), 0.0), chosen[int(np.abs(strains[:, -1]).argmax())].name
 
 
 def highest_mode(assembly: Assembly) -> tuple[float, str]:
     """Returns the highest frequency in rad/s, and the element that its mode strains most."""
-    points, bounds = assembly.bounds()
-    chosen = [bound for bound in bounds if bound.stiffness]
-    if not chosen or not (matrix := _strain_matrix(points, chosen)).diagonal().any():
-        return 0.0, ""
-    if isinstance(matrix, np.ndarray):
-        squares, strains = np.linalg.eigh(matrix)
-    else:
-        from scipy.sparse.linalg import eigsh
-
-        squares, strains = eigsh(matrix, k=1, tol=1e-3, v0=np.random.default_rng(0).random(len(chosen)))
-    return math.sqrt(squares[-1]), chosen[int(np.abs(strains[:, -1]).argmax())].name
+    square, name = largest_rate(*assembly.bounds(), "stiffness")
+    return math.sqrt(square), name
 
 
 def axis_frequency(assembly: Assembly, axis: str) -> float | None:
@@ -61,19 +88,24 @@ def axis_frequency(assembly: Assembly, axis: str) -> float | None:
     """
     rig, (points, everything) = assembly.rig, assembly.bounds()
     own = next((bound for bound in everything if bound.name == axis), None)
-    if own is None:
+    if own is None or axis in rig.actuators:
         return None
     links = [bound for bound in everything if bound.name not in ("ground", *rig.contacts)]
-    places = _moving_joints(points, links, own)
+    places = _moving_nodes(points, links + points.constraints, own)
     if not places:
         return None
-    links = [link for link in links if not places.keys().isdisjoint(link.joints)]
+    links, held = (
+        [link for link in group if not places.keys().isdisjoint(points.strains(link)[0].tolist())]
+        for group in (links, points.constraints)
+    )
     strains = np.array([_row(points, link, places) for link in links])
     stiffness = strains.T @ strains
     for link in links:
-        _add_sideways_stiffness(stiffness, assembly.layout, points, link, places)
-    rods = [_row(points, link._replace(stiffness=1.0), places) for link in links if link.name in rig.rods]
-    motions = _null_space(np.array(rods)) if rods else np.eye(len(stiffness))
+        # A body's own weight is left out of the stiffness, so what balances it must be too.
+        if link.mobility is None or (link.name in rig.ropes and not all(rig.ropes[link.name].bodies(rig))):
+            _add_sideways_stiffness(stiffness, assembly.layout, points, link, places)
+    held = held or [link._replace(stiffness=1.0) for link in links if link.name in rig.rods]
+    motions = _null_space(np.array([_row(points, link, places) for link in held])) if held else np.eye(len(stiffness))
     squares, shapes = np.linalg.eigh(motions.T @ stiffness @ motions)
     own_strain = _row(points, own, places)
     oscillates = squares > 1e-10 * max(own_strain @ own_strain, squares.max(initial=0.0))
@@ -89,28 +121,29 @@ def axis_frequency(assembly: Assembly, axis: str) -> float | None:
     return float(omegas[(peaks * tallest).argmax()]) / (2 * math.pi)
 
 
-def _moving_joints(points: PointMasses, links: list[StiffnessBound], start: StiffnessBound) -> dict[int, slice]:
-    """Returns the free joints that `start` can move, nearest first, each with the place of its three coordinates."""
+def _moving_nodes(points: PointMasses, links: list[StiffnessBound], start: StiffnessBound) -> dict[int, slice]:
+    """Returns the free nodes that `start` can move, nearest first, each with the place of its three coordinates."""
     neighbours: dict[int, list[int]] = defaultdict(list)
     for link in links:
-        for joint in link.joints:
-            neighbours[joint] += link.joints
+        nodes = points.strains(link)[0].tolist()
+        for node in nodes:
+            neighbours[node] += nodes
     places: dict[int, slice] = {}
-    queue = list(start.joints)
-    for joint in queue:
-        if points.mobilities[joint] and joint not in places and len(places) < _MOST_JOINTS:
-            places[joint] = slice(3 * len(places), 3 * len(places) + 3)
-            queue += neighbours[joint]
+    queue = points.strains(start)[0].tolist()
+    for node in queue:
+        if points.can_move[node] and node not in places and len(places) < _MOST_JOINTS:
+            places[node] = slice(3 * len(places), 3 * len(places) + 3)
+            queue += neighbours[node]
     return places
 
 
 def _row(points: PointMasses, bound: StiffnessBound, places: dict[int, slice]) -> np.ndarray:
     """Returns an element's row of G."""
     row = np.zeros(3 * len(places))
-    for joint, strain in zip(bound.joints, points.strains(bound), strict=True):
-        if joint in places:
-            row[places[joint]] += strain
-    return row
+    for node, strain in zip(*points.strains(bound), strict=True):
+        if node in places:
+            row[places[node]] += strain
+    return row * math.sqrt(bound.stiffness)
 
 
 def _add_sideways_stiffness(

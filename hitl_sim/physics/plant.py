@@ -125,6 +125,6 @@ class Plant:
         """Yields each element whose kernel has set this field of its record."""
         for kind in KINDS:
             for name in self.layout.names[kind.section]:
-                element = self.layout.record(name)
-                if field in (element.dtype.names or ()) and element[field]:
-                    yield kind, name, element
+                for element in self.layout.all_records(name):
+                    if field in (element.dtype.names or ()) and element[field]:
+                        yield kind, name, element

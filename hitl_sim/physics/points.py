@@ -4,13 +4,39 @@ from __future__ import annotations
 
 import math
 
-from ..kernel.jit import inner
+from ..kernel.jit import inlined, inner
 from ..kernel.memory import Record
+from ..kernel.vectors import Vector
 
-Vector = tuple[float, float, float]
 TINY_LENGTH = 1e-14
-FREE, FIXED, DRIVEN = 0, 1, 2
+FREE, FIXED, DRIVEN, CARRIED = 0, 1, 2, 3
 SIMPLE, VERLET, ADAMS_BASHFORTH, MIDPOINT = 0, 1, 2, 3
+
+
+@inlined
+def place_of(joint: Record) -> Vector:
+    return joint.x, joint.y, joint.z
+
+
+@inlined
+def velocity_of(joint: Record) -> Vector:
+    return joint.vx, joint.vy, joint.vz
+
+
+@inlined
+def acceleration_of(joint: Record) -> Vector:
+    return joint.ax, joint.ay, joint.az
+
+
+@inlined
+def add_force(joint: Record, force: Vector) -> None:
+    joint.fx, joint.fy, joint.fz = joint.fx + force[0], joint.fy + force[1], joint.fz + force[2]
+
+
+@inlined
+def link_mobility(link: Record, a: Record, b: Record) -> float:
+    """Returns how fast a unit tension draws a link's ends together. On a body, that is worked out now and then."""
+    return float(link.mobility if link.on_body else a.inverse_mass + b.inverse_mass)
 
 
 @inner
@@ -85,3 +111,17 @@ def total_force(joint: Record, world: Record) -> Vector:
 def is_symmetric(joint: Record) -> bool:
     """Returns whether the joint's integrator has a closing kick."""
     return bool(joint.integrator == VERLET or joint.integrator == MIDPOINT)
+
+
+@inlined
+def drift_joint(joint: Record, h: float, share: float) -> None:
+    """Puts a joint `share` of the way through the step.
+
+    The velocity is predicted for the same instant, which keeps damping second order.
+    """
+    span = share * h
+    joint.x, joint.y, joint.z = joint.x0 + span * joint.ux, joint.y0 + span * joint.uy, joint.z0 + span * joint.uz
+    beyond = 2.0 * share - 1.0 if is_symmetric(joint) else 0.0
+    joint.vx = joint.ux + beyond * (joint.ux - joint.vx0)
+    joint.vy = joint.uy + beyond * (joint.uy - joint.vy0)
+    joint.vz = joint.uz + beyond * (joint.uz - joint.vz0)

@@ -8,10 +8,10 @@ from __future__ import annotations
 import numpy as np
 
 from ..kernel.jit import unchecked
-from ..kernel.schedule import Block
+from ..kernel.schedule import NO_FUNCTIONS
 from ..values import limits
 from .assembly import Assembly
-from .elements.rods import ROUGH
+from .constraints.positions import ROUGH
 from .points import FREE
 from .step import step
 
@@ -19,7 +19,6 @@ _SECONDS, _MOST_STEPS = 2.0, 1000  # the length of the trial; the steps are thos
 _MOST_DOUBLINGS = 8
 _SMOOTH = 0.2 * ROUGH  # leaves room for what comes after the trial
 _MASS_RATIO = 4
-_NO_FUNCTIONS = Block(np.empty(0, np.int64), np.empty((0, 0)), 0)
 
 
 def division_for_rods(assembly: Assembly, steps_per_tick: int) -> tuple[int, str]:
@@ -41,22 +40,20 @@ def division_for_rods(assembly: Assembly, steps_per_tick: int) -> tuple[int, str
 
 
 def _has_light_joint(assembly: Assembly) -> bool:
-    joints, rods = assembly.model.joints, assembly.model.rods
-    ends = joints[np.column_stack([rods["a"], rods["b"]])]
-    masses = (ends["mass"] + ends["carried"])[(ends["kind"] == FREE).all(axis=1)]
+    rods = [(rod["a"], rod["b"]) for _, rod in assembly.layout.records("rods")]
+    ends = assembly.model.joints[np.array(rods, int).reshape(-1, 2)]
+    masses = (ends["mass"] + ends["carried"])[((ends["kind"] == FREE) & (ends["is_centre"] == 0)).all(axis=1)]
     return bool(masses.size and masses.max() > _MASS_RATIO * masses.min())
 
 
 def _first_rough_rod(assembly: Assembly, steps: int) -> str | None:
     """Runs the rig with its loads and commands held."""
     model, advance = assembly.model, unchecked(step)
-    roughness, fault, saved = model.rods["roughness"], model.world["fault"], model.words.copy()
-    advance(model, _NO_FUNCTIONS, False)
-    for count in range(steps):
-        advance(model, _NO_FUNCTIONS, True)
-        if fault[0] or (count % 50 == 0 and roughness.max() > _SMOOTH):
-            break
-    is_rough = roughness.max() > _SMOOTH or model.rods["fault"].any()
-    name = assembly.layout.names["rods"][roughness.argmax()]
-    model.words[:] = saved
-    return name if is_rough else None
+    roughness, fault = model.constraints["roughness"], model.world["fault"]
+    with assembly.on_trial():
+        for count in range(steps):
+            advance(model, NO_FUNCTIONS, True)
+            if fault[0] or (count % 50 == 0 and roughness.max() > _SMOOTH):
+                break
+        is_rough = roughness.max() > _SMOOTH or model.constraints["fault"].any()
+        return max(assembly.layout.records("rods"), key=lambda rod: rod[1]["roughness"])[0] if is_rough else None

@@ -1,6 +1,7 @@
 """One step of the whole rig. The same compiled code serves every rig, offline and live.
 
-Every element's kernels are called here by name, because their order is the algorithm.
+Every element's kernels are called here by name, because their order is the algorithm. The functions that take `bodies`
+do nothing in a rig that has none: it is None there, and numba leaves out what they would call.
 """
 
 from __future__ import annotations
@@ -12,8 +13,21 @@ from ..kernel.memory import Record
 from ..kernel.schedule import Block, load_between, load_row, places_to_next_sample
 from ..kernel.subdivision import GRID
 from .chains import add_chain_forces, measure_chains, move_chains
+from .constraints.mobility import find_link_mobilities, find_surface_mobilities
+from .constraints.positions import keep_constraints, measure_constraints
+from .constraints.reactions import add_reactions
 from .derived import derive
 from .elements.actuators import add_actuator_forces, aim_actuators, move_actuators, place_tips
+from .elements.bodies import (
+    accelerate_carried,
+    add_turning_energy,
+    carry_joints,
+    gather_forces,
+    measure_bodies,
+    move_bodies,
+    pace_bodies,
+)
+from .elements.connections import add_freedom_forces, find_freedom_mobilities, measure_freedoms, pace_freedoms
 from .elements.contacts import add_contact_forces, pace_contacts
 from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, aim_valves, pace_cylinders
 from .elements.ground import add_ground_forces, pace_ground
@@ -28,7 +42,6 @@ from .elements.joints import (
     leave_midpoints,
     measure_joints,
 )
-from .elements.rods import add_rod_forces, keep_lengths
 from .elements.ropes import add_rope_energy, add_rope_forces, pace_ropes
 from .elements.springs import add_spring_forces, pace_springs
 from .model import Model
@@ -52,10 +65,63 @@ def _iterate_midpoint(model: Model) -> None:
             break
 
 
+@inlined
+def _move_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None:
+        move_bodies(bodies, model.joints, h)
+
+
+@inlined
+def _start_forces_on_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None:
+        world, joints = model.world[0], model.joints
+        carry_joints(bodies, joints, world)
+        add_freedom_forces(model.freedoms, model.constraints, model.rows[-1], joints, bodies, world, h)
+
+
+@inlined
+def _gather_forces_on_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None:
+        gather_forces(bodies, model.joints, model.world[0], h)
+
+
+@inlined
+def _finish_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None and accelerate_carried(bodies, model.joints, model.world[0], h):
+        rows, factor, unknowns, joints = model.rows, model.factor, model.unknowns, model.joints
+        find_link_mobilities(model.springs, rows, factor, unknowns, joints, bodies)
+        find_link_mobilities(model.spans, rows, factor, unknowns, joints, bodies)
+        find_link_mobilities(model.cylinders, rows, factor, unknowns, joints, bodies)
+        find_surface_mobilities(model.contacts, rows, factor, unknowns, joints, bodies, model.world[0])
+        find_freedom_mobilities(model.freedoms, model.constraints, rows, factor, unknowns, joints, bodies)
+
+
+@inlined
+def _pace_bodies(bodies: np.ndarray | None, model: Model) -> None:
+    if bodies is not None:
+        pace_bodies(bodies, model.world[0])
+        pace_freedoms(model.freedoms, model.world[0])
+
+
+@inlined
+def _measure_bodies(bodies: np.ndarray | None, model: Model) -> None:
+    if bodies is not None:
+        measure_bodies(bodies, model.joints, model.world[0])
+        measure_freedoms(model.freedoms, model.constraints, model.rows[-1], model.joints, bodies)
+
+
+@inlined
+def _add_energy_of_bodies(bodies: np.ndarray | None, model: Model) -> None:
+    if bodies is not None:
+        add_turning_energy(bodies, model.world[0])
+        add_stored_energy(model.freedoms, model.world[0])
+
+
 @inner
 def observe(model: Model) -> None:
     """Sets the signals that the step itself does not need, and what the sensors read."""
     measure_joints(model.joints)
+    _measure_bodies(model.bodies, model)
     measure_chains(model.ropes, model.rope_points)
     world = model.world[0]
     if world.reads_energy:
@@ -70,6 +136,7 @@ def add_up_energy(model: Model) -> None:
     world = model.world[0]
     world.energy = world.ground_energy
     add_joint_energy(model.joints, world)
+    _add_energy_of_bodies(model.bodies, model)
     add_stored_energy(model.springs, world)
     add_rope_energy(model.ropes, model.rope_points, world)
     add_stored_energy(model.contacts, world)
@@ -81,6 +148,7 @@ def choose_substep(model: Model, block: Block) -> None:
     """Sets the length of the next call of `step`: the whole step, unless something fast acts in it."""
     world, joints = model.world[0], model.joints
     world.wanted_h = horizon(world)
+    _pace_bodies(model.bodies, model)
     pace_springs(model.springs, model.curves, joints, world)
     pace_ropes(model.ropes, model.spans, joints, world)
     pace_cylinders(model.cylinders, joints, world)
@@ -99,6 +167,33 @@ def _advance_time(words: np.ndarray, world: Record, block: Block) -> None:
     else:
         world.step, world.place = world.step + 1, 0
         load_row(words, block, world.step)
+
+
+@inlined
+def _find_forces(model: Model, h: float) -> None:
+    """Finds the forces at the end of the step, and makes the closing kick."""
+    world, joints = model.world[0], model.joints
+    clear_forces(joints, world, 0.0)
+    _start_forces_on_bodies(model.bodies, model, h)
+    add_spring_forces(model.springs, model.curves, joints, world)
+    add_rope_forces(model.ropes, model.spans, joints, world, h)
+    if world.has_midpoint:  # the forces with a memory, or a sudden onset, are left out of its iteration
+        leave_midpoints(joints, h)
+    add_chain_forces(model.ropes, model.rope_points, joints, world, h)
+    add_cylinder_forces(model.cylinders, model.axes, joints, world, h)
+    add_contact_forces(model.contacts, joints, model.bodies, world, h)
+    if world.ground_stiffness > 0.0:
+        add_ground_forces(joints, world, h)
+    _gather_forces_on_bodies(model.bodies, model, h)
+    accelerate(joints, world)
+    if h > 0.0:
+        closing_kick(joints, h)
+
+    # The rigid elements supply whatever force is left to supply.
+    if len(model.constraints):
+        add_reactions(model.constraints, model.rows, model.factor, model.unknowns, joints, model.bodies)
+    add_actuator_forces(model.actuators, model.constraints, joints, world)
+    _finish_bodies(model.bodies, model, h)
 
 
 @kernel
@@ -120,29 +215,16 @@ def step(model: Model, block: Block, moving: bool) -> None:
         if world.has_midpoint:
             _iterate_midpoint(model)
         drift(joints, h, 1.0)
-    place_tips(model.actuators, joints)
-    if moving and len(model.rods):
-        keep_lengths(model.rods, model.band, joints, world)
+    _move_bodies(model.bodies, model, h)
+    place_tips(model.actuators, model.constraints, joints)
+    if moving and len(model.constraints):
+        keep_constraints(model.constraints, model.rows, model.factor, model.unknowns, joints, model.bodies, world)
+    elif len(model.constraints):
+        measure_constraints(model.constraints, model.unknowns[1], joints, model.bodies)
 
-    # Find the forces at its end. Those with a memory, or a sudden onset, are left out of the midpoint iteration.
-    clear_forces(joints, world, 0.0)
-    add_spring_forces(model.springs, model.curves, joints, world)
-    add_rope_forces(model.ropes, model.spans, joints, world, h)
-    if world.has_midpoint:
-        leave_midpoints(joints, h)
-    add_chain_forces(model.ropes, model.rope_points, joints, world, h)
-    add_cylinder_forces(model.cylinders, model.axes, joints, world, h)
-    add_contact_forces(model.contacts, joints, world)
-    if world.ground_stiffness > 0.0:
-        add_ground_forces(joints, world, h)
-    accelerate(joints, world)
-    if moving:
-        closing_kick(joints, h)
-
-    # The rigid elements supply whatever force is left to supply.
-    if len(model.rods):
-        add_rod_forces(model.rods, model.band, joints)
-    add_actuator_forces(model.actuators, joints, world)
+    # Standing still, a second pass has the velocities and mobilities that the constraints allow.
+    for _ in range(2 if world.has_bodies and not moving else 1):
+        _find_forces(model, h)
     if moving:
         world.last_h = h
     if moving and world.has_filters:

@@ -13,11 +13,11 @@ from ..values import limits
 from ..values.errors import InputError
 from ..values.functions import Function, Table
 from .assembly import Assembly
-from .bounds import StiffnessBound
+from .bounds import PointMasses, StiffnessBound
 from .model import KINDS
-from .modes import highest_mode
+from .modes import highest_mode, largest_rate
 from .points import ADAMS_BASHFORTH, FREE
-from .substeps import MOST_PARTS
+from .substeps import MOST_PARTS, SPIN_PHASE
 
 ACCURATE_PHASE = 0.2  # omega * step
 # Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
@@ -66,23 +66,28 @@ class Envelope:
         masses, inverse_masses, drags, rates = [], [], [], []
         for assembly, start in assemblies:
             joints = assembly.model.joints
-            masses.append(least_masses(assembly.rig, start))
+            is_point_mass = (joints["kind"] == FREE) & (joints["owner"] == 0)
+            masses.append(np.pad(least_masses(assembly.rig, start), (0, len(joints) - len(assembly.rig.joints))))
             inverse_masses.append(
-                np.divide(1, masses[-1] + joints["carried"], out=np.zeros(len(joints)), where=joints["kind"] == FREE)
+                np.divide(1, masses[-1] + joints["carried"], out=np.zeros(len(joints)), where=is_point_mass)
             )
             drags.append(joints["damping"].copy())
-            rates.append(joints["momentum_damping"] * (joints["kind"] == FREE))
+            rates.append(joints["momentum_damping"] * is_point_mass)
             for kind in KINDS:
                 modes = kind.own_modes(assembly.layout)
                 self.own_limits += [(float(longest_step(square, rate)), name) for name, square, rate in modes]
-            for element in assembly.bounds()[1]:
+            points, bounds = assembly.bounds()
+            if assembly.rig.bodies:
+                self.own_limits.append(_limit_with_bodies(points, bounds))
+            for element in bounds:
                 old = self.bounds.get((element.name, element.joints), element)
                 self.bounds[element.name, element.joints] = element._replace(
                     most_stiffness=max(old.most_stiffness, element.most_stiffness),
                     damping=max(old.damping, element.damping),
                     paced=max(old.paced, element.paced),
+                    mobility=element.mobility and max(old.mobility or 0.0, element.mobility),
                 )
-        self.joint_names = sorted(assembly.rig.joints)
+        self.joint_names = assembly.layout.joint_names
         self.is_two_step = joints["integrator"] == ADAMS_BASHFORTH
         self.least_masses = np.min(masses, axis=0)
         self.inverse_masses = np.max(inverse_masses, axis=0)
@@ -97,7 +102,11 @@ class Envelope:
         square, name = 0.0, ""
         for element in self.bounds.values():
             weights = np.array([1, *[4] * (len(element.joints) - 2), 1][: len(element.joints)])
-            mobility = float(weights @ self.inverse_masses[list(element.joints)])
+            mobility = (
+                float(weights @ self.inverse_masses[list(element.joints)])
+                if element.mobility is None
+                else element.mobility
+            )
             square, name = max((square, name), (element.paced * mobility, element.name))
         parts = min(max(step * refinement * math.sqrt(square), 1.0), MOST_PARTS)
         return 2 ** math.ceil(math.log2(parts)), name
@@ -126,6 +135,22 @@ class Envelope:
         return [*zip(steps.tolist(), (name for _, name in worst), strict=True), *self.own_limits]
 
 
+def _limit_with_bodies(points: PointMasses, bounds: list[StiffnessBound]) -> tuple[float, str]:
+    """Returns the longest safe step in the present pose, and what sets it. In other poses, sub-steps keep it safe."""
+    on_bodies = [bound for bound in bounds if bound.mobility is not None]
+    (square, stiffest), (rate, most_damped) = (
+        largest_rate(points, on_bodies, key) for key in ("most_stiffness", "damping")
+    )
+    return float(longest_step(square, np.float64(4 * rate))), stiffest if math.sqrt(square) > 4 * rate else most_damped
+
+
+def _fastest_spin(assembly: Assembly) -> tuple[float, str]:
+    spins = (
+        (float(np.linalg.norm(body["angular_velocity"])), name) for name, body in assembly.layout.records("bodies")
+    )
+    return max(spins, default=(0.0, ""))
+
+
 def longest_step(squares: np.ndarray | float, rates: np.ndarray | float) -> np.ndarray:
     """Solves squares h^2 + rates h = STABLE_SUM."""
     with np.errstate(divide="ignore", over="ignore"):
@@ -143,9 +168,11 @@ def plan_step(
     omega, strained = highest_mode(assembly)
     envelope = Envelope(variant for group in ([(assembly, 0.0)], variants) for variant in group)
     stable, stiffest = envelope.stable_step()
+    spin, spinning = _fastest_spin(assembly)
     bound, reason = min(
         (settings.period, "the I/O period"),
         (ACCURATE_PHASE / omega if omega else math.inf, f"the highest mode of '{strained}'"),
+        (SPIN_PHASE / spin if spin else math.inf, f"the spin of '{spinning}'"),
         (stable, f"the stability of '{stiffest}'"),
         key=lambda candidate: candidate[0],
     )

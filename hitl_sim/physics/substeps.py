@@ -17,6 +17,7 @@ SMOOTH_PHASE = 0.25  # a spring, a taut rope, or oil
 IMPACT_PHASE = 0.1  # a stop, a contact or the ground, while it touches
 # A change of sub-step under load shifts the energy by about the cube of the phase, and these change it in every cycle.
 NONLINEAR_PHASE = 0.05  # a nonlinear spring, or a rope that goes slack or nearly so
+SPIN_PHASE = 0.1  # of a body's own turning
 _KINK_PHASE = 0.0125  # across a jump in stiffness; the energy errs by a quarter of its square
 _IMPACT_DECAY = 0.2  # damping rate times sub-step, while it touches
 _KINK_DECAY = 0.002  # the same across a damper's onset; the speed errs by half of it
@@ -48,6 +49,12 @@ def resolve_impact(world: Record, square: float, decay: float) -> bool:
     return resolve_mode(world, max(square, (decay * IMPACT_PHASE / _IMPACT_DECAY) ** 2), IMPACT_PHASE)
 
 
+@inlined
+def keep_stable(world: Record, square: float, decay: float) -> None:
+    """Keeps the sub-step at half of what is stable, for something on a body: its mobility changes with the pose."""
+    resolve_mode(world, max(square, 4.0 * decay * decay), 1.0)
+
+
 @inner
 def reach(world: Record, speed: float, acceleration: float) -> float:
     """Returns how near a kink must be to matter for the next sub-step."""
@@ -69,6 +76,18 @@ def approach_kink(world: Record, gap: float, speed: float, acceleration: float, 
     if rate > 0.0:
         longest = time if gap * speed > 0.0 else 0.5 * time
         world.wanted_h = min(world.wanted_h, max(longest, 1.0 / (rate * world.refinement)))
+
+
+@inlined
+def pace_stop(
+    world: Record, gap: float, opening: float, acceleration: float, square: float, damping_ratio: float
+) -> None:
+    """Shortens the sub-step near a stop, and on it. `opening` is the rate of `gap`."""
+    if gap < reach(world, opening, acceleration):
+        decay = 2.0 * damping_ratio * math.sqrt(square)
+        approach_kink(world, gap, opening, acceleration, square, decay)
+        if gap < 0.0:
+            resolve_impact(world, square, decay)
 
 
 @inlined

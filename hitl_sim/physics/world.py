@@ -13,9 +13,10 @@ STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the s
 WORLD = record(
     "h "  # the present sub-step, which is mostly the whole step
     "whole_h last_h wanted_h refinement "
-    "gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy",
+    "gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy "
+    "mobility_age",  # of the bodies' mobilities, which are worked out again at 1
     "step place "  # the time: whole steps, and 1 / GRID of the next
-    "halvings substeps steps_per_tick has_midpoint has_filters reads_energy fault has_warning",
+    "halvings substeps steps_per_tick has_midpoint has_bodies has_filters reads_energy fault has_warning",
 )
 
 

@@ -18,7 +18,7 @@ from .sections import SECTIONS, SETTINGS, AnyRig, Sections
 from .validation import find_problems
 
 COMPONENTS = ("x", "y", "z")
-_VECTORS = ("pos", "vel", "force", "gravity")
+_VECTORS = ("pos", "vel", "force", "gravity", "spin", "torque", "axis", "inertia", "box", "ellipsoid")
 
 
 def _split(rig: Sections, path: str) -> tuple[str, Spec, list[str]]:

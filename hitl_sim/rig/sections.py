@@ -16,6 +16,8 @@ from .display import Plot
 from .elements.actuators import RigidActuator
 from .elements.axis import Axis
 from .elements.base import Element, Link
+from .elements.bodies import Body
+from .elements.connections import Ball, Connection, Hinge, Slide
 from .elements.contacts import Contact
 from .elements.cylinders import Cylinder
 from .elements.ground import Ground
@@ -35,7 +37,11 @@ class Sections(Spec):
     format: Whole = FORMAT
     simulation: SimulationSettings = Field(default_factory=SimulationSettings)
     daq: DaqSettings = Field(default_factory=DaqSettings)
-    joints: dict[Text, Joint]
+    joints: dict[Text, Joint] = {}
+    bodies: dict[Text, Body] = {}
+    hinges: dict[Text, Hinge] = {}
+    slides: dict[Text, Slide] = {}
+    balls: dict[Text, Ball] = {}
     springs: dict[Text, Spring] = {}
     ropes: dict[Text, Rope] = {}
     rods: dict[Text, Rod] = {}
@@ -75,12 +81,17 @@ class Sections(Spec):
             for name, link in self.named(section):
                 yield section, name, link
 
+    def connections(self) -> Iterator[tuple[str, str, Connection]]:
+        for section in CONNECTION_SECTIONS:
+            for name, connection in self.named(section):
+                yield section, name, connection
+
     @property
     def axes(self) -> dict[str, Axis]:
         return dict(sorted({name: axis for section in AXIS_SECTIONS for name, axis in self.named(section)}.items()))
 
     def placed_length(self, link: Link) -> float:
-        points = [self.joints[name].pos for name in link.path]
+        points = [(self.joints.get(name) or self.bodies[name]).pos for name in link.path]
         return sum(map(math.dist, points, points[1:]))
 
 
@@ -90,5 +101,5 @@ def sections_of(base: type[Element]) -> tuple[str, ...]:
     return tuple(key for key in named if any(issubclass(spec, base) for spec in nested_specs(Sections, key)))
 
 
-SECTIONS, LINK_SECTIONS, AXIS_SECTIONS = map(sections_of, (Element, Link, Axis))
+SECTIONS, LINK_SECTIONS, CONNECTION_SECTIONS, AXIS_SECTIONS = map(sections_of, (Element, Link, Connection, Axis))
 AnyRig = TypeVar("AnyRig", bound=Sections)

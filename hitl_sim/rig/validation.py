@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -15,6 +16,7 @@ from .settings import SCAN_RATE_OF_A_MEAN
 from .wiring import wiring_problems
 
 _SUSPICIOUS_NOISE = 0.05
+_SUSPICIOUS_ANGLE = 4.0  # rad, if it is a whole number
 
 
 def find_problems(rig: Sections) -> list[Problem]:
@@ -49,6 +51,11 @@ def find_warnings(rig: Sections) -> list[str]:
             for key, share in shares.items()
             if abs(share) > _SUSPICIOUS_NOISE
         ]
+    warnings += [
+        f"{path} is {angle:g} rad, which is {angle / math.tau:.3g} turns; if you mean degrees, write {angle:g} deg"
+        for path, angle in _angles(rig)
+        if abs(angle) > _SUSPICIOUS_ANGLE and angle.is_integer()
+    ]
     if rig.simulation.slow_motion > 1 and (rig.daq.scan_rate or SCAN_RATE_OF_A_MEAN) < SCAN_RATE_OF_A_MEAN:
         warnings.append(
             f"daq.scan_rate is under {SCAN_RATE_OF_A_MEAN} Hz, so in slow motion the mean of the command "
@@ -57,9 +64,17 @@ def find_warnings(rig: Sections) -> list[str]:
     return warnings
 
 
+def _angles(rig: Sections) -> Iterator[tuple[str, float]]:
+    for name, body in rig.named("bodies"):
+        if body.rotation:
+            yield f"{name}.rotation.angle", body.rotation.angle
+    for name, hinge in rig.named("hinges"):
+        yield from ((f"{name}.{key}", angle) for key, angle in hinge if key.endswith("_angle") and angle is not None)
+
+
 def _names(rig: Sections) -> Iterator[Problem]:
-    if not rig.joints:
-        yield Problem(("joints",), "a rig needs at least one joint")
+    if not (rig.joints or rig.bodies):
+        yield Problem(("joints",), "a rig needs at least one joint or body")
     seen: dict[str, tuple[str, str]] = {}
     for section in SECTIONS:
         for name in getattr(rig, section):

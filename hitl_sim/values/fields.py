@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, ValidationError
 from pydantic_core import ErrorDetails, core_schema
 
 from . import limits
@@ -134,6 +134,12 @@ def _text(value: Any) -> Any:
     return unicodedata.normalize("NFC", str(value)) if isinstance(value, str | int) else value
 
 
+def _direction(vector: tuple[float, float, float]) -> tuple[float, float, float]:
+    if math.hypot(*vector) < _SMALLEST_POSITIVE:
+        raise InputError("needs a direction, like [0, 1, 0], and this has no length")
+    return vector
+
+
 Whole = Annotated[int, BeforeValidator(_whole_number)]
 Text = Annotated[str, BeforeValidator(_text)]
 Pair = Annotated[tuple[Text, Text], listing(2, "[a, b]")]
@@ -145,7 +151,10 @@ Frequency = Annotated[float, Number("Hz", positive=True)]
 Ratio = Annotated[float, Number("", least=0)]
 Damping = Annotated[float, Number("N*s/m", least=0)]
 Volts = Annotated[float, Number("V")]
+Angle = Annotated[float, Number("rad")]
 XYZ = listing(3, "[x, y, z]")
+_Component = Annotated[float, Number("")]
+Direction = Annotated[tuple[_Component, _Component, _Component], XYZ, AfterValidator(_direction)]  # of any length
 
 
 class _ClearErrors(ModelMetaclass):

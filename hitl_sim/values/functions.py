@@ -171,6 +171,31 @@ def derivative_of(value: Varying | None, order: int) -> Function | None:
     return value.derivative(order) if isinstance(value, Function) else None
 
 
+class _Difference(Function):
+    """A function's first or second rate, by central differences. It never asks for a time before zero."""
+
+    def __init__(self, function: Function, order: int, spacing: float) -> None:
+        self._function, self._order, self._spacing = function, order, spacing
+
+    def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
+        centres, spacing = np.maximum(values, self._spacing), self._spacing
+        before, here, after = (self._function(centres + offset) for offset in (-spacing, 0.0, spacing))
+        second = (before - 2 * here + after) / spacing**2
+        return second if self._order == 2 else (after - before) / (2 * spacing) + second * (values - centres)
+
+    def as_data(self) -> dict[str, Any]:
+        return {"rate_of": self._function.as_data(), "order": self._order, "spacing": self._spacing}
+
+
+def rate_of(value: Varying, order: int, spacing: float) -> Varying:
+    """Returns the value itself, or its first or second rate: the true one where it is known, or else by differences."""
+    if not order:
+        return value
+    if not isinstance(value, Function):
+        return 0.0
+    return value.derivative(order) or _Difference(value, order, spacing)
+
+
 def read_function(value: object, unit: str | None, variables: tuple[str, ...]) -> Varying:
     """Reads a number, an expression in `variables`, or a callable."""
     if isinstance(value, Function):

@@ -28,7 +28,7 @@ _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, 
 _COMMON = (
     "m mm cm in ft s ms min kg t lb N kN MN lbf Pa kPa MPa GPa bar psi Hz kHz rad/s V mV K % L L/min gpm m/s "
     "mm/s m/s^2 N/m kN/m MN/m "
-    "N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
+    "rad deg rpm N*m N*m/rad N*m*s/rad kg*m^2 N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
 )
 _AMBIGUOUS = {"ton": "t (1000 kg) or short_ton", "tons": "t (1000 kg) or short_ton", "mil": "thou or mm"}
 
@@ -119,6 +119,8 @@ def conversion(given: str, wanted: str) -> float:
             " (lb and kg are masses; lbf and kgf are forces)" if wanted[:1] == "N" and given[:2] in ("lb", "kg") else ""
         )
         raise InputError(f"'{given}' has the wrong dimension: this needs {needed}{hint}")
+    if wanted == "rad/s" and given.endswith("Hz"):
+        raise InputError(f"'{given}' is ambiguous for a speed of turning; write rpm, rps or rad/s")
     cycles = (2 * math.pi) ** -source.radians if wanted == "Hz" else 1.0
     return source.factor / target.factor * cycles
 

@@ -36,7 +36,8 @@ ACTUATOR = record(
     "scripted_speed scripted_acceleration "  # if `has_rates`
     "last_speed last_h "  # the mean speed over the last sub-step, and its length
     "step_speed last_step_speed",  # the mean over the whole step so far, and over the last
-    "base tip axis control has_rates has_formula",
+    "base tip axis control has_rates has_formula "
+    "on_body constraint",  # on a body it swivels, and sets the length of a rod
 )
 _ON_GOAL = 1e-9  # m
 
@@ -135,8 +136,9 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
         if length != unlimited:
             speed = 0.0
         travel = (length - actuator.length) / h
-        tip = joints[actuator.tip]
-        tip.ux, tip.uy, tip.uz = travel * actuator.dx, travel * actuator.dy, travel * actuator.dz
+        if not actuator.on_body:
+            tip = joints[actuator.tip]
+            tip.ux, tip.uy, tip.uz = travel * actuator.dx, travel * actuator.dy, travel * actuator.dz
         actuator.length = length
         _differentiate(actuator, axis, speed, world)
         actuator.speed, actuator.last_speed, actuator.last_h = speed, speed, h
@@ -145,10 +147,14 @@ def move_actuators(actuators: np.ndarray, axes: np.ndarray, joints: np.ndarray, 
 
 
 @inner
-def place_tips(actuators: np.ndarray, joints: np.ndarray) -> None:
+def place_tips(actuators: np.ndarray, constraints: np.ndarray, joints: np.ndarray) -> None:
     """Puts each tip at base + length * direction, with the matching velocity and acceleration."""
     for index in range(len(actuators)):
         actuator = actuators[index]
+        if actuator.on_body:
+            rod = constraints[actuator.constraint]
+            rod.rest, rod.rest_speed, rod.rest_acceleration = actuator.length, actuator.speed, actuator.acceleration
+            continue
         base, tip = joints[actuator.base], joints[actuator.tip]
         dx, dy, dz = actuator.dx, actuator.dy, actuator.dz
         tip.x, tip.y, tip.z = (
@@ -161,10 +167,13 @@ def place_tips(actuators: np.ndarray, joints: np.ndarray) -> None:
 
 
 @inner
-def add_actuator_forces(actuators: np.ndarray, joints: np.ndarray, world: Record) -> None:
+def add_actuator_forces(actuators: np.ndarray, constraints: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Finds each tension, T = F.direction - m a, from the forces on the tip. So it comes after all others."""
     for index in range(len(actuators)):
         actuator = actuators[index]
+        if actuator.on_body:
+            actuator.force = constraints[actuator.constraint].force
+            continue
         base, tip = joints[actuator.base], joints[actuator.tip]
         fx, fy, fz = total_force(tip, world)
         actuator.force = (
@@ -185,10 +194,14 @@ class Actuators(Kind):
 
     def place(self, layout: Layout, name: str, actuator: RigidActuator) -> None:
         dx, dy, dz = direction = layout.direction(actuator)
-        base, tip = layout.ends(actuator).values()
+        base, tip, on_body = layout.ends(actuator).values()
         length = min(max(layout.placed[name], actuator.min_length), actuator.max_length or math.inf)
         speed = float(direction @ layout.rig.joints[actuator.between[1]].vel)
         layout.write(name, base=base, tip=tip, axis=layout.axis_index[name])
+        if on_body:
+            ends = layout["joints"][[base, tip]]
+            speed = float(direction @ [np.diff(ends[f"v{axis}"])[0] for axis in "xyz"])
+            layout.write(name, on_body=1, constraint=layout.place_in("constraints", name))
         layout.write(name, dx=dx, dy=dy, dz=dz, length=length, speed=speed)
 
     def configure(self, layout: Layout, name: str, actuator: RigidActuator) -> None:
@@ -210,3 +223,6 @@ class Actuators(Kind):
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # it prescribes its tip's motion, so it has no mode
+
+    def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        return f"the actuator '{name}' cannot reach its length: its linkage is locked, or is at the end of its reach"

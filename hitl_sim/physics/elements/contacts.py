@@ -1,4 +1,4 @@
-"""Contact between two joints. It never pulls."""
+"""Contact between two joints, or round bodies. It never pulls."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ import numpy as np
 
 from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
+from ...kernel.vectors import ZERO, put
 from ...rig.elements.contacts import Contact
 from ...rig.rig import Rig
 from ..bounds import IMPACT, PointMasses, StiffnessBound
@@ -17,40 +18,62 @@ from ..layout import Layout
 from ..points import (
     damping_for,
     line,
+    link_mobility,
     one_way_force,
     parting_speed,
     pull_together,
 )
+from ..shape_contact import find_touch, press_and_rub
 from ..statics import links
 from ..statics.potential import Start, Term
 from ..substeps import IMPACT_PHASE, approach_kink, reach, relative_acceleration, resolve_impact, resolve_mode
 from ..world import STIFFEST, stop_run, warn
 
 CONTACT = record(
-    "force depth energy stiffness exponent damping_ratio gap parting_speed", "a b fault warning warning_step"
+    "force depth energy stiffness exponent damping_ratio gap parting_speed "
+    "friction mobility sideways_mobility acceleration",  # on a body; the last is the gap's, in the last sub-step
+    "a b on_body fault warning warning_step",
+    vectors="normal place grip",
 )
 _TOO_STIFF, _PASSES_THROUGH = 1, 2
+_TRIED_NORMALS = 2000
 _DEEPEST = 0.9  # of the sum of the radii
 _LEAST_IMPACT_SPEED = 1.0  # m/s that a Hertz contact is prepared for, whatever the rig does at the start
 
 
 @inner
-def add_contact_forces(contacts: np.ndarray, joints: np.ndarray, world: Record) -> None:
-    """Pushes the joints apart with F = max(k q^n + c dq/dt, 0), where q is the overlap of their radii."""
+def _touches(contact: Record, mobility: float, world: Record) -> bool:
+    """Sets F = max(k q^n + c dq/dt, 0), where q is the overlap. Returns whether there is any."""
+    contact.depth = depth = max(0.0, -contact.gap)
+    contact.force = contact.energy = 0.0
+    if depth > 0.0:
+        secant = contact.stiffness * depth ** (contact.exponent - 1.0)
+        if contact.exponent * secant * mobility * world.h**2 > STIFFEST:
+            stop_run(world, contact, _TOO_STIFF)
+        damping = damping_for(contact.damping_ratio, secant, mobility)
+        contact.force = one_way_force(secant * depth, damping, depth, -contact.parting_speed)
+        contact.energy = secant * depth * depth / (contact.exponent + 1.0)
+    return bool(depth > 0.0)
+
+
+@inner
+def add_contact_forces(
+    contacts: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None, world: Record, h: float
+) -> None:
+    """Pushes the two sides apart where they overlap."""
     for index in range(len(contacts)):
         contact = contacts[index]
         a, b = joints[contact.a], joints[contact.b]
+        if bodies is not None and contact.on_body:
+            slip = find_touch(contact, a, b, bodies, h)
+            if _touches(contact, contact.mobility, world):
+                press_and_rub(contact, a, b, slip, bodies, h)
+            else:
+                put(contact.grip, ZERO)
+            continue
         distance, direction = line(a, b)
         contact.gap, contact.parting_speed = distance - (a.radius + b.radius), parting_speed(a, b, direction)
-        contact.depth = depth = max(0.0, -contact.gap)
-        contact.force = contact.energy = 0.0
-        if depth > 0.0:
-            secant, mobility = contact.stiffness * depth ** (contact.exponent - 1.0), a.inverse_mass + b.inverse_mass
-            if contact.exponent * secant * mobility * world.h**2 > STIFFEST:
-                stop_run(world, contact, _TOO_STIFF)
-            damping = damping_for(contact.damping_ratio, secant, mobility)
-            contact.force = one_way_force(secant * depth, damping, depth, -contact.parting_speed)
-            contact.energy = secant * depth * depth / (contact.exponent + 1.0)
+        if _touches(contact, a.inverse_mass + b.inverse_mass, world):
             pull_together(a, b, direction, -contact.force)
 
 
@@ -60,10 +83,11 @@ def pace_contacts(contacts: np.ndarray, joints: np.ndarray, world: Record) -> No
     for index in range(len(contacts)):
         contact = contacts[index]
         a, b = joints[contact.a], joints[contact.b]
-        acceleration = relative_acceleration(a, b)
+        acceleration = relative_acceleration(a, b) + contact.acceleration
         deepest = reach(world, contact.parting_speed, acceleration) - contact.gap
         if deepest > 0.0:
-            secant = contact.stiffness * deepest ** (contact.exponent - 1.0) * (a.inverse_mass + b.inverse_mass)
+            mobility = max(link_mobility(contact, a, b), contact.sideways_mobility if contact.friction else 0.0)
+            secant = contact.stiffness * deepest ** (contact.exponent - 1.0) * mobility
             square, decay = contact.exponent * secant, 2.0 * contact.damping_ratio * math.sqrt(secant)
             approach_kink(world, contact.gap, contact.parting_speed, acceleration, square, decay)
             if contact.gap < 0.0 and not resolve_impact(world, square, decay):
@@ -76,6 +100,19 @@ def pace_contacts(contacts: np.ndarray, joints: np.ndarray, world: Record) -> No
                 warn(world, contact, _PASSES_THROUGH)
 
 
+def aim_contact(layout: Layout, name: str) -> None:
+    """Gives a contact with a body the best of many normals, for the kernel to start its search from."""
+    contact, normals = layout.record(name), np.random.default_rng(0).normal(size=(_TRIED_NORMALS, 3))
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+    a, b = layout["joints"][[contact["a"], contact["b"]]]
+    gaps = normals @ [b[axis] - a[axis] for axis in "xyz"]
+    for joint in (a, b):
+        if joint["is_centre"]:
+            body = layout["bodies"][joint["body"]]
+            gaps -= np.linalg.norm(normals @ body["turn"] @ body["half_axes"].T, axis=1)
+    contact["normal"] = normals[gaps.argmax()]
+
+
 class Contacts(Kind):
     section = "contacts"
     records = {"contacts": CONTACT}
@@ -85,9 +122,13 @@ class Contacts(Kind):
 
     def place(self, layout: Layout, name: str, contact: Contact) -> None:
         layout.write(name, **layout.ends(contact))
+        if layout.record(name)["on_body"]:
+            aim_contact(layout, name)
 
     def configure(self, layout: Layout, name: str, contact: Contact) -> None:
-        layout.write(name, stiffness=contact.stiffness, exponent=contact.exponent, damping_ratio=contact.damping_ratio)
+        layout.write(
+            name, **{key: getattr(contact, key) for key in ("stiffness", "exponent", "damping_ratio", "friction")}
+        )
 
     def static_terms(self, start: Start) -> list[Term]:
         return [links.Contacts(start)] if start.layout.rig.contacts else []
@@ -95,7 +136,8 @@ class Contacts(Kind):
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, contact in layout.records("contacts"):
             ends, stiffness, power = (contact["a"], contact["b"]), contact["stiffness"], contact["exponent"]
-            if power != 1 and (mobility := points.mobilities[list(ends)].sum()):
+            mobility = points.mobility(contact)
+            if power != 1 and mobility:
                 gap = points.distance(*ends) - layout["joints"]["radius"][list(ends)].sum()
                 driven = layout["actuators"]["max_speed"][np.isin(layout["actuators"]["tip"], ends)]
                 speed = max(
@@ -103,7 +145,7 @@ class Contacts(Kind):
                     _LEAST_IMPACT_SPEED,
                     *driven[np.isfinite(driven)],
                 )
-                load = points.loads[list(ends)].sum()
+                load = points.loads[points.movers[list(ends)]].sum()
                 energy = 0.5 * speed**2 / mobility + load * abs(gap)
                 depth = max(
                     ((power + 1) * energy / stiffness) ** (1 / (power + 1)),
@@ -111,14 +153,13 @@ class Contacts(Kind):
                     -gap,
                 )
                 stiffness *= power * depth ** (power - 1)
-            yield points.along(
-                name,
-                ends,
-                IMPACT * stiffness,
-                IMPACT * stiffness,
-                points.damping_for(contact["damping_ratio"], stiffness, *ends),
+            damping, paced = (
+                points.damping_for(contact["damping_ratio"], stiffness, mobility),
                 stiffness / IMPACT_PHASE**2,
             )
+            if contact["on_body"]:  # sub-steps alone see to it
+                stiffness = damping = 0.0
+            yield points.along(name, ends, IMPACT * stiffness, IMPACT * stiffness, damping, paced, mobility)
 
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return f"the contact '{name}' became too stiff for the step; {advice}"

@@ -21,6 +21,7 @@ from ..oil import LEAST_VOLUME, move_oil, move_spool, volumes
 from ..points import (
     damping_for,
     line,
+    link_mobility,
     one_way_force,
     parting_speed,
     pull_together,
@@ -30,10 +31,9 @@ from ..statics.potential import Start, Term
 from ..substeps import (
     IMPACT_PHASE,
     SMOOTH_PHASE,
-    approach_kink,
-    reach,
+    keep_stable,
+    pace_stop,
     relative_acceleration,
-    resolve_impact,
     resolve_mode,
 )
 
@@ -49,8 +49,8 @@ CYLINDER = record(
     "spool_omega spool_damping_ratio "
     "yy yv vy vv spool_h "  # one exact step of the spool's offset and speed, and the length of that step
     "coulomb static stribeck_speed viscous bristle_stiffness bristle_damping bristle bristle_speed "
-    "stop_stiffness stop_damping_ratio",
-    "a b axis has_lag stuck is_lugre is_sliding",
+    "stop_stiffness stop_damping_ratio mobility",
+    "a b on_body axis has_lag stuck is_lugre is_sliding",
 )
 
 
@@ -107,7 +107,7 @@ def add_cylinder_forces(cylinders: np.ndarray, axes: np.ndarray, joints: np.ndar
         cylinder = cylinders[index]
         a, b = joints[cylinder.a], joints[cylinder.b]
         length, direction = line(a, b)
-        travel, mobility = length - cylinder.length, a.inverse_mass + b.inverse_mass
+        travel, mobility = length - cylinder.length, link_mobility(cylinder, a, b)
         cylinder.length, cylinder.position = length, length - cylinder.retracted_length
         cylinder.speed = parting_speed(a, b, direction)
         if h > 0.0:
@@ -136,18 +136,17 @@ def pace_cylinders(cylinders: np.ndarray, joints: np.ndarray, world: Record) -> 
     for index in range(len(cylinders)):
         cylinder = cylinders[index]
         a, b = joints[cylinder.a], joints[cylinder.b]
-        mobility, acceleration = a.inverse_mass + b.inverse_mass, relative_acceleration(a, b)
+        mobility, acceleration = link_mobility(cylinder, a, b), relative_acceleration(a, b)
         volume_a, volume_b = volumes(cylinder, cylinder.position)
         oil = cylinder.bulk_modulus * (cylinder.area_a**2 / volume_a + cylinder.area_b**2 / volume_b)
         resolve_mode(world, oil * mobility, SMOOTH_PHASE)
         gap = min(cylinder.position, cylinder.stroke - cylinder.position)
-        if gap < reach(world, cylinder.speed, acceleration):
-            square = cylinder.stop_stiffness * mobility
-            decay = 2.0 * cylinder.stop_damping_ratio * math.sqrt(square)
-            opening = cylinder.speed if cylinder.position < 0.5 * cylinder.stroke else -cylinder.speed
-            approach_kink(world, gap, opening, acceleration, square, decay)
-            if gap < 0.0:
-                resolve_impact(world, square, decay)
+        opening = cylinder.speed if cylinder.position < 0.5 * cylinder.stroke else -cylinder.speed
+        pace_stop(world, gap, opening, acceleration, cylinder.stop_stiffness * mobility, cylinder.stop_damping_ratio)
+        if cylinder.on_body:
+            grip = cylinder.bristle_stiffness * mobility
+            seal = 2.0 * math.sqrt(grip) if cylinder.bristle_damping < 0.0 else cylinder.bristle_damping * mobility
+            keep_stable(world, grip, cylinder.viscous * mobility + seal)
 
 
 @inner
@@ -237,26 +236,21 @@ class Cylinders(Kind):
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, cylinder in layout.records("cylinders"):
-            ends, stop, bristle = (
-                (cylinder["a"], cylinder["b"]),
-                cylinder["stop_stiffness"],
-                cylinder["bristle_stiffness"],
-            )
+            ends, mobility = (cylinder["a"], cylinder["b"]), points.mobility(cylinder)
             now = _oil_stiffness(cylinder, points.distance(*ends) - cylinder["retracted_length"])
             oil = max(_oil_stiffness(cylinder, 0.0), _oil_stiffness(cylinder, cylinder["stroke"]))
-            seal = (
-                points.damping_for(1.0, bristle, *ends)
-                if cylinder["bristle_damping"] < 0
-                else cylinder["bristle_damping"]
+            stop, bristle, seal = (cylinder[key] for key in ("stop_stiffness", "bristle_stiffness", "bristle_damping"))
+            paced = max(stop / IMPACT_PHASE**2, oil / SMOOTH_PHASE**2)
+            most, damping = (
+                now + bristle,
+                cylinder["viscous"] + (points.damping_for(1.0, bristle, mobility) if seal < 0 else seal),
             )
-            yield points.along(
-                name,
-                ends,
-                now,
-                oil + stop + bristle,
-                cylinder["viscous"] + seal + points.damping_for(cylinder["stop_damping_ratio"], stop, *ends),
-                max(stop / IMPACT_PHASE**2, oil / SMOOTH_PHASE**2),
-            )
+            if not cylinder["on_body"]:  # there, sub-steps alone see to the ends of the stroke
+                most, damping = (
+                    oil + stop + bristle,
+                    damping + points.damping_for(cylinder["stop_damping_ratio"], stop, mobility),
+                )
+            yield points.along(name, ends, now, most, damping, paced, mobility)
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys[0] in ("pressure_a", "pressure_b") and value is not None:

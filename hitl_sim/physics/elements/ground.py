@@ -21,7 +21,13 @@ from ..points import (
 )
 from ..statics import friction
 from ..statics.potential import Start, Term
-from ..substeps import IMPACT_PHASE, approach_kink, reach, resolve_impact
+from ..substeps import IMPACT_PHASE, pace_stop
+
+
+@inner
+def _mobilities(joint: Record) -> tuple[float, float]:
+    """Returns how readily a joint gives way upwards, and sideways. They are zero for the centre of a body."""
+    return (joint.mobility, joint.sideways_mobility) if joint.owner else (joint.inverse_mass, joint.inverse_mass)
 
 
 @inner
@@ -35,15 +41,18 @@ def add_ground_forces(joints: np.ndarray, world: Record, h: float) -> None:
     for index in range(len(joints)):
         joint = joints[index]
         depth = world.ground_height + joint.radius - joint.z
-        if depth <= 0.0 or joint.kind == FIXED:
+        if depth <= 0.0 or joint.kind == FIXED or joint.is_centre:
             joint.contact_force = joint.grip_x = joint.grip_y = 0.0
             continue
-        damping = damping_for(world.ground_damping_ratio, stiffness, joint.inverse_mass)
+        upwards, sideways = _mobilities(joint)
+        damping = damping_for(world.ground_damping_ratio, stiffness, upwards)
         joint.contact_force = one_way_force(stiffness * depth, damping, depth, -joint.vz)
         limit = world.ground_friction * joint.contact_force
         joint.grip_x, joint.grip_y = _limited(
             joint.grip_x + stiffness * joint.ux * h, joint.grip_y + stiffness * joint.uy * h, limit
         )
+        if joint.owner:
+            damping = damping_for(world.ground_damping_ratio, stiffness, sideways)
         drag_x, drag_y = _limited(joint.grip_x + damping * joint.vx, joint.grip_y + damping * joint.vy, limit)
         joint.fx -= drag_x
         joint.fy -= drag_y
@@ -56,13 +65,11 @@ def pace_ground(joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for each joint that is on the ground, or about to be."""
     for index in range(len(joints)):
         joint = joints[index]
-        gap = joint.z - joint.radius - world.ground_height
-        if joint.inverse_mass > 0.0 and gap < reach(world, joint.vz, abs(joint.az)):
-            square = world.ground_stiffness * joint.inverse_mass
-            decay = 2.0 * world.ground_damping_ratio * math.sqrt(square)
-            approach_kink(world, gap, joint.vz, abs(joint.az), square, decay)
-            if gap < 0.0:
-                resolve_impact(world, square, decay)
+        upwards, sideways = _mobilities(joint)
+        mobility = max(upwards, sideways) if world.ground_friction > 0.0 else upwards
+        if mobility > 0.0:
+            gap, square = joint.z - joint.radius - world.ground_height, world.ground_stiffness * mobility
+            pace_stop(world, gap, joint.vz, abs(joint.az), square, world.ground_damping_ratio)
 
 
 @inner
@@ -78,7 +85,7 @@ class Ground(Kind):
     section = "ground"
     records = {}
 
-    def order(self, rig: Rig) -> list[str]:
+    def names(self, rig: Rig) -> list[str]:
         return []
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
@@ -97,15 +104,12 @@ class Ground(Kind):
         return [friction.Ground(start)] if start.layout.rig.ground and start.masses.any() else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
-        if ground := layout.rig.ground:
-            for joint in np.flatnonzero(points.masses).tolist():
-                damping = points.damping_for(ground.damping_ratio, ground.stiffness, joint)
-                yield StiffnessBound(
-                    "ground",
-                    (joint,),
-                    np.array([[0.0, 0.0, 1.0]]),
-                    IMPACT * ground.stiffness,
-                    ground.stiffness,
-                    damping,
-                    ground.stiffness / IMPACT_PHASE**2,
-                )
+        if not (ground := layout.rig.ground):
+            return
+        joints, up, paced = layout["joints"], np.array([[0.0, 0.0, 1.0]]), ground.stiffness / IMPACT_PHASE**2
+        for joint in np.flatnonzero(points.masses * (joints["owner"] == 0)).tolist():
+            damping = points.damping_for(ground.damping_ratio, ground.stiffness, points.mobilities[joint])
+            yield StiffnessBound("ground", (joint,), up, IMPACT * ground.stiffness, ground.stiffness, damping, paced)
+        mobilities = np.maximum(joints["mobility"], joints["sideways_mobility"] * (ground.friction > 0))
+        if mobilities.any():  # on a body, sub-steps alone see to it
+            yield StiffnessBound("ground", (int(mobilities.argmax()),), up, 0.0, 0.0, 0.0, paced, mobilities.max())

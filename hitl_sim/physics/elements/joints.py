@@ -14,20 +14,23 @@ import numpy as np
 
 from ...kernel.jit import inner
 from ...kernel.memory import Record, Shape, record
+from ...kernel.vectors import Vector
 from ...rig.elements.joints import Joint
 from ...rig.rig import Rig
 from ..bounds import PointMasses, StiffnessBound
+from ..feet import foot_count
 from ..kind import Kind
 from ..layout import Layout
 from ..points import (
     ADAMS_BASHFORTH,
+    CARRIED,
     DRIVEN,
     FIXED,
     FREE,
     MIDPOINT,
     SIMPLE,
     VERLET,
-    Vector,
+    drift_joint,
     is_symmetric,
     respond,
     total_force,
@@ -48,8 +51,11 @@ JOINT = record(
     "applied_x applied_y applied_z mass least_mass inverse_mass weighs damping momentum_damping "
     "carried "  # the ends of ropes with mass
     "radius contact_force grip_x grip_y "  # against the ground
-    "guide_x guide_y guide_z distance speed acceleration force",
-    "kind integrator guided fault",
+    "guide_x guide_y guide_z distance speed acceleration force "
+    "swing mobility sideways_mobility",  # on a body; the mobilities are those against the ground
+    "kind integrator guided fault is_centre "
+    "owner body",  # the body that it is on, and the body that it turns with: none, if it has a mass of its own
+    vectors="anchor arm",  # from the body's centre: as placed, and now
 )
 
 
@@ -103,20 +109,9 @@ def kick(joints: np.ndarray, world: Record) -> None:
 
 @inner
 def drift(joints: np.ndarray, h: float, share: float) -> None:
-    """Puts the joints `share` of the way through the step.
-
-    The velocity is predicted for the same instant, which keeps damping second order.
-    """
     for index in range(len(joints)):
-        joint = joints[index]
-        if joint.kind == FIXED:
-            continue
-        span = share * h
-        joint.x, joint.y, joint.z = joint.x0 + span * joint.ux, joint.y0 + span * joint.uy, joint.z0 + span * joint.uz
-        beyond = 2.0 * share - 1.0 if is_symmetric(joint) else 0.0
-        joint.vx = joint.ux + beyond * (joint.ux - joint.vx0)
-        joint.vy = joint.uy + beyond * (joint.uy - joint.vy0)
-        joint.vz = joint.uz + beyond * (joint.uz - joint.vz0)
+        if joints[index].kind == FREE or joints[index].kind == DRIVEN:
+            drift_joint(joints[index], h, share)
 
 
 @inner
@@ -196,15 +191,25 @@ class Joints(Kind):
     records = {"joints": JOINT}
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
-        return {"joints": len(rig.joints)}
+        """Those with no name follow the others: a fixed one for the ground, the bodies' centres, and their feet."""
+        unnamed = bool(rig.bodies) + sum(1 + foot_count(rig, body) for body in rig.bodies.values())
+        return {"joints": len(rig.joints) + unnamed}
 
     def place(self, layout: Layout, name: str, joint: Joint) -> None:
-        layout.write(name, **dict(zip(("x", "y", "z", "vx", "vy", "vz"), joint.pos + joint.vel, strict=True)))
+        velocity = joint.vel
+        if joint.body:
+            body, owner = layout.rig.bodies[joint.body], layout.index[joint.body]
+            anchor = np.subtract(joint.pos, body.pos)
+            velocity = tuple(body.vel + np.cross(body.spin, anchor))
+            layout.write(name, owner=owner)
+            if not layout.is_in("constraints", name):
+                layout.write(name, body=owner, anchor=anchor)
+        layout.write(name, **dict(zip(("x", "y", "z", "vx", "vy", "vz"), joint.pos + velocity, strict=True)))
 
     def configure(self, layout: Layout, name: str, joint: Joint) -> None:
         layout.write(
             name,
-            kind=DRIVEN if name in layout.driven_joints else FREE,
+            kind=CARRIED if layout.record(name)["body"] else DRIVEN if name in layout.driven_joints else FREE,
             integrator=INTEGRATORS[joint.integrator or layout.rig.simulation.integrator],
             weighs=joint.gravity,
             radius=joint.radius or 0.0,
@@ -235,6 +240,8 @@ class Joints(Kind):
             layout["ropes"]["is_stale"] = 1
 
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        if layout.is_in("constraints", name) and layout.record(name, "constraints")["fault"]:
+            return f"'{name}' could not be held on its body; {advice}"
         if fault == _TOO_LIGHT:
             mass = layout.record(name)["mass"]
             return f"the mass of '{name}' fell to {mass:g} kg, too low for the step that was chosen"

@@ -20,6 +20,7 @@ from ..kind import Kind
 from ..layout import Layout
 from ..points import (
     line,
+    link_mobility,
     one_way_force,
     parting_speed,
     pull_together,
@@ -27,19 +28,20 @@ from ..points import (
 )
 from ..statics.potential import Start, Term
 from ..statics.ropes import rope_terms
-from ..substeps import NONLINEAR_PHASE, pace_tension, relative_acceleration
+from ..substeps import NONLINEAR_PHASE, keep_stable, pace_tension, relative_acceleration
 
 ROPE = record(
     "length force force_a force_b broken energy breaking_force snap_phase_left "
     "unstretched_length stiffness damping "  # of the whole if it is massless, otherwise of one segment
     "sheave_loss "  # the logarithm of the largest ratio of tensions across a sheave
     "point_mass point_mobility",  # the second is the inverse of the first
-    "a b first_span span_count first_point segments cut is_stale",  # it has either spans or segments
+    "a b first_span span_count first_point segments cut is_stale on_body",  # it has either spans or segments
 )
 SPAN = record(
     "length dx dy dz growth share "  # `share` is its tension over the first span's
-    "grip",  # the tension that the sheave at its start adds
-    "a b",
+    "grip "  # the tension that the sheave at its start adds
+    "mobility",
+    "a b on_body",
 )
 
 
@@ -108,6 +110,15 @@ def _mobility_along(joint: Record, x: float, y: float, z: float) -> float:
     return ax * x + ay * y + az * z
 
 
+@inner
+def _mobility_on_bodies(rope: Record, spans: np.ndarray, joints: np.ndarray) -> float:
+    """Returns a bound from the spans' mobilities, which is exact if they all move one thing in one way."""
+    total = 0.0
+    for at in range(rope.first_span, rope.first_span + rope.span_count):
+        total += math.sqrt(link_mobility(spans[at], joints[spans[at].a], joints[spans[at].b]))
+    return total * total
+
+
 @inlined
 def pace_ropes(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for each massless rope while it is taut, and as it snaps taut or goes slack."""
@@ -123,6 +134,9 @@ def pace_ropes(ropes: np.ndarray, spans: np.ndarray, joints: np.ndarray, world: 
             mobility += _mobility_along(joints[span.a], span.dx - dx, span.dy - dy, span.dz - dz)
             dx, dy, dz = span.dx, span.dy, span.dz
         mobility += _mobility_along(joints[rope.b], dx, dy, dz)
+        if rope.on_body:
+            mobility = _mobility_on_bodies(rope, spans, joints)
+            keep_stable(world, 0.0, rope.damping * mobility)
         stretch = rope.length - rope.unstretched_length
         pace_tension(world, rope, stretch, growth, acceleration, rope.stiffness * mobility, rope.damping * mobility)
 
@@ -141,16 +155,19 @@ def point_addresses(layout: Layout, rope: str, point: int) -> list[int]:
     return [layout.memory.address("rope_points", row * count + at) for row in rows]
 
 
-def _starting_points(rig: Rig, rope: Rope) -> np.ndarray:
-    """Returns the place and the velocity of each point of a rope with mass, as it hangs between its ends."""
-    start, end = (rig.joints[joint] for joint in rope.between)
-    rest = (rope.unstretched_length or rig.placed_length(rope)) / rope.segments
+def hang_rope(layout: Layout, name: str) -> None:
+    """Gives each point of a rope with mass its place and velocity, as the rope hangs between where its ends are now."""
+    rig, rope = layout.rig, layout.rig.ropes[name]
+    rest = (rope.unstretched_length or layout.placed[name]) / rope.segments
     weight = rope.mass_per_length * rest * np.array(rig.simulation.gravity)
     ground = rig.ground.height if rig.ground else -math.inf
     chain = Chain(rope.segments, rest, rope.axial_stiffness / rest, weight, ground)
-    places = chain.starting_points(np.array(start.pos), np.array(end.pos))
-    velocities = np.linspace(np.array(start.vel) * (not start.fixed), np.array(end.vel) * (not end.fixed), len(places))
-    return np.hstack([places, velocities])
+    ends = np.array([layout.record(joint)[["x", "y", "z", "vx", "vy", "vz"]].tolist() for joint in rope.between])
+    ends[[rig.joints[joint].fixed for joint in rope.between], 3:] = 0
+    places = chain.starting_points(ends[0, :3], ends[1, :3])
+    state = np.hstack([places, np.linspace(ends[0, 3:], ends[1, 3:], len(places))])
+    first = layout.record(name)["first_point"]
+    layout["rope_points"][: chains.PULL, first : first + len(places)] = state.T
 
 
 class Ropes(Kind):
@@ -165,15 +182,19 @@ class Ropes(Kind):
     def place(self, layout: Layout, name: str, rope: Rope) -> None:
         layout.write(name, **layout.ends(rope), broken=rope.broken, cut=chains.WHOLE)
         if rope.mass_per_length:
-            first = layout.take("rope_points", rope.segments + 1)
-            layout.write(name, first_point=first, segments=rope.segments)
-            state = _starting_points(layout.rig, rope).T
-            layout["rope_points"][: chains.PULL, first : first + rope.segments + 1] = state
+            layout.write(name, first_point=layout.take("rope_points", rope.segments + 1), segments=rope.segments)
+            hang_rope(layout, name)
             return
         first = layout.take("spans", len(rope.path) - 1)
         layout.write(name, first_span=first, span_count=len(rope.path) - 1)
         for span, (a, b) in enumerate(itertools.pairwise(rope.path), first):
-            layout.memory.write("spans", span, a=layout.index[a], b=layout.index[b])
+            layout.memory.write(
+                "spans",
+                span,
+                a=layout.index[a],
+                b=layout.index[b],
+                on_body=any(layout.rig.joints[end].body for end in (a, b)),
+            )
 
     def configure(self, layout: Layout, name: str, rope: Rope) -> None:
         rest = (rope.unstretched_length or layout.placed[name]) / (rope.segments if rope.mass_per_length else 1)
@@ -205,9 +226,8 @@ class Ropes(Kind):
             # An end joint feels one segment, whose other end moves too; a sheave's grip is one more spring.
             extra = len(spans) if rope["sheave_loss"] else min(max(rope["segments"], 1), 2)
             paced = 0.0 if rope["segments"] else stiffness / NONLINEAR_PHASE**2
-            yield points.along(
-                name, path, stiffness / max(rope["segments"], 1), extra * stiffness, extra * rope["damping"], paced
-            )
+            whole, mobility = stiffness / max(rope["segments"], 1), np.sqrt(spans["mobility"]).sum() ** 2
+            yield points.along(name, path, whole, extra * stiffness, extra * rope["damping"], paced, mobility)
 
     def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
         """Yields the top mode of each rope, in which neighbouring points move in opposition."""

@@ -16,6 +16,7 @@ from ..kind import Kind
 from ..layout import Layout
 from ..points import (
     line,
+    link_mobility,
     one_way_force,
     parting_speed,
     pull_together,
@@ -26,6 +27,7 @@ from ..substeps import (
     NONLINEAR_PHASE,
     SMOOTH_PHASE,
     approach_kink,
+    keep_stable,
     pace_tension,
     reach,
     relative_acceleration,
@@ -34,9 +36,9 @@ from ..substeps import (
 from ..world import STIFFEST, stop_run, warn
 
 SPRING = record(
-    "length force fx fy fz energy unstretched_length stiffness damping rate snap_phase_left",
+    "length force fx fy fz energy unstretched_length stiffness damping rate snap_phase_left mobility",
     "first_point last_point at_point "  # they are equal for a linear spring
-    "a b tension_only fault warning warning_step",
+    "a b on_body tension_only fault warning warning_step",
 )
 _LEAST_BEND = 0.1  # of the slope
 CURVE_POINT = record("extension force energy slope")  # the slope is that towards the next point
@@ -70,7 +72,7 @@ def add_spring_forces(springs: np.ndarray, curves: np.ndarray, joints: np.ndarra
             spring.energy = 0.5 * elastic * acting
         else:
             elastic, slope, spring.energy = _follow_curve(spring, curves, acting)
-            if slope * (a.inverse_mass + b.inverse_mass) * world.h**2 > STIFFEST:
+            if slope * link_mobility(spring, a, b) * world.h**2 > STIFFEST:
                 stop_run(world, spring, 1)
         spring.rate = rate = parting_speed(a, b, direction)
         if spring.tension_only:
@@ -108,7 +110,9 @@ def pace_springs(springs: np.ndarray, curves: np.ndarray, joints: np.ndarray, wo
     for index in range(len(springs)):
         spring = springs[index]
         a, b = joints[spring.a], joints[spring.b]
-        mobility, stiffness = a.inverse_mass + b.inverse_mass, spring.stiffness
+        mobility, stiffness = link_mobility(spring, a, b), spring.stiffness
+        if spring.on_body:
+            keep_stable(world, 0.0, spring.damping * mobility)
         extension = spring.length - spring.unstretched_length
         if spring.first_point < spring.last_point:
             _pace_curve(spring, curves, world, relative_acceleration(a, b), mobility)
@@ -123,8 +127,8 @@ def pace_springs(springs: np.ndarray, curves: np.ndarray, joints: np.ndarray, wo
 def _slopes(layout: Layout, masses: PointMasses, spring: np.void, is_complete: bool) -> tuple[float, float]:
     """Returns a curved spring's stiffness now, and the most that it is likely to reach."""
     points = layout["curves"][spring["first_point"] : spring["last_point"] + 1]
-    ends = [spring["a"], spring["b"]]
-    extension = masses.distance(*ends) - spring["unstretched_length"]
+    ends = masses.movers[[spring["a"], spring["b"]]]
+    extension = masses.distance(spring["a"], spring["b"]) - spring["unstretched_length"]
     slopes = np.nan_to_num(np.abs(points["slope"][:-1]), posinf=0)
     now = int(np.clip(np.searchsorted(points["extension"], extension) - 1, 0, len(slopes) - 1))
     if is_complete:
@@ -181,7 +185,8 @@ class Springs(Kind):
                 stiffness, most = _slopes(
                     layout, points, spring, is_complete=layout.rig.springs[name].force_table is not None
                 )
-            yield points.along(name, (spring["a"], spring["b"]), stiffness, most, spring["damping"], most / phase**2)
+            ends = spring["a"], spring["b"]
+            yield points.along(name, ends, stiffness, most, spring["damping"], most / phase**2, spring["mobility"])
 
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         return f"the spring '{name}' became too stiff for the step; {advice}"

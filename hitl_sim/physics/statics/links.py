@@ -77,7 +77,7 @@ class RigidLinks(Links):
     def __init__(self, start: Start) -> None:
         self._layout = layout = start.layout
         self._names = [*layout.names["cylinders"], *layout.names["rods"]]
-        ends = [(layout.record(name)["a"], layout.record(name)["b"]) for name in self._names]
+        ends = [tuple(map(layout.point, layout.rig.element(name).between)) for name in self._names]
         lengths = np.array([layout.placed[name] for name in self._names])
         super().__init__(np.array(ends, [("a", int), ("b", int)]), lengths)
         springs = layout["springs"]

@@ -11,11 +11,11 @@ from pydantic import model_validator
 from ...values.errors import Problem, ProblemKind, refuse
 from ...values.fields import Distance, Number, Size
 from .axis import Limits, LinearAxis
-from .base import Quantities, Surroundings
+from .base import Quantities, Surroundings, can_be_moved, driven_joints
 
 
 class RigidActuator(LinearAxis):
-    """Moves its tip as commanded, whatever force that takes."""
+    """Moves its tip as commanded, whatever force that takes. With an end on a body, it swivels at both ends."""
 
     fixed_keys = {"control"}
 
@@ -65,15 +65,21 @@ class RigidActuator(LinearAxis):
     @classmethod
     def problems(cls, elements: Mapping[str, RigidActuator], rig: Surroundings) -> Iterator[Problem]:
         moved_by: dict[str, str] = {}
+        driven = driven_joints(rig)
         for name, actuator in elements.items():
             if not actuator.is_placed(rig):
                 continue
             base, tip = actuator.between
-            if not rig.joints[base].fixed:
+            if any(actuator.bodies(rig)):
+                if not any(can_be_moved(joint, rig, driven) for joint in actuator.between):
+                    yield Problem(
+                        (name, "between"), "one end must be free to move: not fixed, and with no motion given"
+                    )
+            elif not rig.joints[base].fixed:
                 yield Problem((name, "between"), f"the base '{base}' must be fixed; the order is [base, tip]")
             elif rig.joints[tip].fixed:
                 yield Problem((name, "between"), f"the tip '{tip}' must not be fixed")
-            if moved_by.setdefault(tip, name) != name:
+            elif moved_by.setdefault(tip, name) != name:
                 yield Problem((name, "between"), f"'{tip}' is already the tip of '{moved_by[tip]}'")
             length = rig.placed_length(actuator)
             # Placed by rounded coordinates, a length may be a hair outside.

@@ -25,6 +25,9 @@ class Surroundings(Protocol):
     def joints(self) -> Mapping[str, Any]: ...
 
     @property
+    def bodies(self) -> Mapping[str, Any]: ...
+
+    @property
     def sensors(self) -> Mapping[str, Any]: ...
 
     @property
@@ -94,17 +97,43 @@ class Link(Drawn, Element):
     def is_placed(self, rig: Surroundings) -> bool:
         return all(joint in rig.joints for joint in self.path)
 
+    def bodies(self, rig: Surroundings) -> list[str | None]:
+        """Returns for each of its joints the body that carries it, if one does."""
+        return [joint if joint in rig.bodies else getattr(rig.joints.get(joint), "body", None) for joint in self.path]
+
+    def end_problems(self, key: str, end: str, rig: Surroundings) -> Iterator[Problem]:
+        if end in rig.bodies:
+            yield Problem((key,), f"'{end}' is a body; add a joint with `body: {end}` where this is attached to it")
+        else:
+            yield from missing((key,), end, rig.joints, "joint")
+
     def path_problems(self, rig: Surroundings) -> Iterator[Problem]:
         for joint in self.path:
-            yield from missing(("between" if joint in self.between else "via",), joint, rig.joints, "joint")
+            yield from self.end_problems("between" if joint in self.between else "via", joint, rig)
         if any(a == b for a, b in itertools.pairwise(self.path)):
             yield Problem(("between",), "joins a joint to itself")
         elif self.is_rigid and self.is_placed(rig) and rig.placed_length(self) < NO_LENGTH:
             yield Problem(("between",), "both joints are at one point, so it has no direction")
+        elif self.is_rigid and (bodies := self.bodies(rig))[0] and bodies[0] == bodies[1]:
+            yield Problem(("between",), f"both joints are on '{bodies[0]}', so nothing can move between them")
 
 
 def driven_joints(rig: Surroundings) -> set[str]:
-    return {joint for _, _, link in rig.links() for joint in link.driven_joints}
+    """Returns the rigid actuators' tips, but for those of actuators on bodies, which swivel and set only a length."""
+    return {
+        joint
+        for _, _, link in rig.links()
+        if link.driven_joints and not any(link.bodies(rig))
+        for joint in link.driven_joints
+    }
+
+
+def can_be_moved(name: str, rig: Surroundings, driven: Collection[str]) -> bool:
+    """Returns whether a force moves this joint."""
+    joint = rig.joints[name]
+    if joint.body in rig.bodies:
+        return rig.bodies[joint.body].motion is None
+    return not (joint.fixed or name in driven)
 
 
 def missing(location: Location, name: str, known: Collection[str], kind: str) -> Iterator[Problem]:

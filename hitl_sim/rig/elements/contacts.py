@@ -1,4 +1,4 @@
-"""Contact between two joints."""
+"""Contact between two joints, or bodies with round shapes."""
 
 from __future__ import annotations
 
@@ -7,17 +7,28 @@ from typing import Annotated
 
 from ...values.errors import Problem
 from ...values.fields import Number, Ratio
-from .base import Link, Quantities, Surroundings, wrong_dimension
+from .base import Link, Quantities, Surroundings, missing, wrong_dimension
 
 
 class Contact(Link):
-    """Pushes two joints apart where their radii overlap: stiffness times depth to the exponent."""
+    """Pushes two spheres or ellipsoids apart where they overlap: stiffness times depth to the exponent."""
 
     is_drawn = False
 
     stiffness: Annotated[float, Number(None, positive=True)]
     exponent: Annotated[float, Number("", least=1, most=4)] = 1.0
     damping_ratio: Ratio = 0.0
+    friction: Ratio = 0.0
+
+    def end_problems(self, key: str, end: str, rig: Surroundings) -> Iterator[Problem]:
+        if end not in rig.bodies:
+            known = rig.joints if end in rig.joints else [*rig.joints, *rig.bodies]
+            yield from missing((key,), end, known, "joint or body" if rig.bodies else "joint")
+        elif (shape := rig.bodies[end].shape) is None:
+            yield Problem((key,), f"the body '{end}' needs a shape")
+        elif shape.solid not in ("sphere", "ellipsoid"):
+            cause = f"'{end}' is a {shape.solid}, which meets only the ground; a contact joins spheres and ellipsoids"
+            yield Problem((key,), cause)
 
     def quantities(self, rig: Surroundings) -> Quantities:
         return {"force": "N", "depth": "m"}
@@ -28,6 +39,11 @@ class Contact(Link):
             for joint in contact.between:
                 if joint in rig.joints and rig.joints[joint].radius is None:
                     yield Problem((name, "between"), f"the joint '{joint}' needs a radius")
+            first, second = contact.bodies(rig)
+            if first and first == second and contact.between[0] != contact.between[1]:
+                yield Problem((name, "between"), f"both are part of '{first}', so nothing can move between them")
+            if contact.friction and not (first or second):
+                yield Problem((name, "friction"), "needs a body on one side, as point masses cannot roll")
             if contact.exponent == 1:
                 yield from wrong_dimension((name, "stiffness"), contact.stiffness, "N/m")
             elif getattr(contact.stiffness, "unit", ""):

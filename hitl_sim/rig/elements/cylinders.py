@@ -63,13 +63,14 @@ class Friction(Spec):
 class Cylinder(LinearAxis):
     """A valve-controlled cylinder. Side a is the cap side, and a positive command extends it."""
 
-    fixed_keys = {"guided"}
+    fixed_keys = {"guided", "start_length"}
 
     guided: bool = False
     bore: Size
     rod: Distance
     stroke: Size
     retracted_length: Size
+    start_length: Size | None = None
     double_rod: bool = False
     dead_volume: Annotated[float, Number("m^3", least=0)] = 0.0
     bulk_modulus: _HighPressure = 1.4e9
@@ -96,6 +97,11 @@ class Cylinder(LinearAxis):
     def _is_possible(self) -> Cylinder:
         if self.rod >= self.bore:
             raise refuse("rod", f"must be thinner than the bore, {self.bore:g} m", ProblemKind.OUT_OF_RANGE)
+        low, high = self.retracted_length, self.retracted_length + self.stroke
+        if self.start_length is not None and not low - 1e-9 <= self.start_length <= high + 1e-9:
+            raise refuse(
+                "start_length", f"is outside its travel from {low:g} m to {high:g} m", ProblemKind.OUT_OF_RANGE
+            )
         for key in ("tank_pressure", "pressure_a", "pressure_b"):
             if (getattr(self, key) or 0.0) > (self.relief_pressure or math.inf):
                 raise refuse(key, "is above relief_pressure")
@@ -161,7 +167,9 @@ class Cylinder(LinearAxis):
             if not low - 1e-6 <= length <= high + 1e-6:
                 cause = f"as placed it is {length:g} m long, outside its travel from {low:g} m to {high:g} m"
                 yield Problem((name, "retracted_length"), cause)
-            if cylinder.guided:
+            if cylinder.guided and any(cylinder.bodies(rig)):
+                yield Problem((name, "guided"), "is for point masses; guide a body with a slide")
+            elif cylinder.guided:
                 base, tip = cylinder.between
                 direction = np.subtract(rig.joints[tip].pos, rig.joints[base].pos) / length
                 other, line = guides.setdefault(tip, (name, direction))

@@ -6,20 +6,26 @@ from collections.abc import Iterator, Mapping
 from typing import Annotated, Any, Literal
 
 from ...values.errors import Problem
-from ...values.fields import XYZ, Damping, Distance, Length, Number, OfTime
+from ...values.fields import XYZ, Damping, Distance, Length, Number, OfTime, Text
 from ...values.functions import Varying
 from ..display import Drawn
-from .base import Element, Quantities, Surroundings, driven_joints
+from .base import Element, Quantities, Surroundings, driven_joints, missing
 
 Integrator = Literal["simple", "verlet", "adams-bashforth", "predictor-corrector"]
 _Speed = Annotated[float, Number("m/s")]
 _Force = Annotated[Varying, OfTime("N")]
+POINT_QUANTITIES = {
+    "x y z distance": "m",
+    "vx vy vz speed": "m/s",
+    "ax ay az acceleration": "m/s^2",
+    "fx fy fz force": "N",
+}
 
 
 class Joint(Drawn, Element):
-    """A point mass, or a fixed point."""
+    """A point mass, a fixed point, or a point that a body carries."""
 
-    fixed_keys = {"integrator"}
+    fixed_keys = {"integrator", "body"}
 
     pos: Annotated[tuple[Length, Length, Length], XYZ]
     vel: Annotated[tuple[_Speed, _Speed, _Speed], XYZ] = (0.0, 0.0, 0.0)
@@ -31,20 +37,34 @@ class Joint(Drawn, Element):
     momentum_damping: Annotated[float, Number("1/s", least=0)] = 0.0
     integrator: Integrator | None = None
     radius: Distance | None = None
+    body: Text | None = None
 
     def quantities(self, rig: Surroundings) -> Quantities:
-        motion = {"x y z distance": "m", "vx vy vz speed": "m/s", "ax ay az acceleration": "m/s^2"}
-        return {**motion, "fx fy fz force": "N", **({"contact_force": "N"} if rig.ground else {})}
+        return {**POINT_QUANTITIES, **({"contact_force": "N"} if rig.ground else {})}
 
     @classmethod
     def problems(cls, elements: Mapping[str, Joint], rig: Surroundings) -> Iterator[Problem]:
         driven = driven_joints(rig)
         for name, joint in elements.items():
-            if joint.mass is None and not joint.fixed and name not in driven:
-                yield Problem((name, "mass"), "is required, unless the joint is fixed or is a rigid actuator's tip")
+            if joint.body is not None:
+                yield from missing((name, "body"), joint.body, rig.bodies, "body")
+                if joint.fixed:
+                    cause = f"cannot be, as '{joint.body}' carries it; a ball holds a point of a body to the ground"
+                    yield Problem((name, "fixed"), cause)
+                if any(joint.vel):
+                    yield Problem((name, "vel"), f"cannot be given, as '{joint.body}' carries it")
+            elif joint.mass is None and not joint.fixed and name not in driven:
+                cause = "is required, unless the joint is fixed, is on a body or is a rigid actuator's tip"
+                yield Problem((name, "mass"), cause)
 
     def why_fixed(self, name: str, keys: list[str], new: Any, rig: Surroundings) -> str | None:
+        if self.body and keys[0] == "mass" and (self.mass is None) != (new is None):
+            return (
+                f"cannot be added or taken away while the rig runs, as '{self.body}' carries it; start with a small one"
+            )
         if keys[0] in ("pos", "vel", "fixed"):
+            if self.body:
+                return f"cannot change while the rig runs, because '{self.body}' carries this joint"
             for _, holder, link in rig.links():
                 if link.is_rigid and name in link.between:
                     return f"cannot change while the rig runs, because '{holder}' is attached to this joint"

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from ...values import limits
 from ...values.errors import Problem
-from .base import Link, Quantities, Surroundings, driven_joints
+from .base import Link, Quantities, Surroundings, can_be_moved, driven_joints
 
 
 class Rod(Link):
@@ -23,6 +23,6 @@ class Rod(Link):
             yield Problem((), f"a rig may have at most {limits.RODS:,} rods")
         driven = driven_joints(rig)
         for name, rod in elements.items():
-            if rod.is_placed(rig) and all(rig.joints[joint].fixed or joint in driven for joint in rod.between):
-                cause = "one end must be free to move: not fixed, and not a rigid actuator's tip"
+            if rod.is_placed(rig) and not any(can_be_moved(joint, rig, driven) for joint in rod.between):
+                cause = "one end must be free to move: not fixed, a rigid actuator's tip, or on a body with a motion"
                 yield Problem((name, "between"), cause)

@@ -1,0 +1,67 @@
+"""The Cholesky factor of J M^-1 J^T, kept from each row's first entry to its diagonal, and solving with it.
+
+The diagonal is kept as its inverse. Indices are unsigned, which spares the hot loops the test for negative ones.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy import uint64
+
+from ...kernel.jit import inlined, inner
+from ...kernel.vectors import dot, get
+from .rows import aim_row, coupling, find_responses
+
+SOFTNESS = 1e-9  # makes redundant rows share their load
+
+
+@inlined
+def _product(left: np.ndarray, left_offset: int, right: np.ndarray, right_offset: int, first: int, end: int) -> float:
+    total = 0.0
+    for column in range(first, end):
+        total += left[uint64(left_offset + column)] * right[uint64(right_offset + column)]
+    return total
+
+
+@inner
+def factorise(
+    constraints: np.ndarray, rows: np.ndarray, factor: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None
+) -> None:
+    """Sets the rows for the pose that was last measured, and finds their factor."""
+    for index in range(len(constraints)):
+        constraint = constraints[index]
+        mobility = joints[constraint.a].inverse_mass + joints[constraint.b].inverse_mass
+        for at in range(constraint.first_row, constraint.first_row + constraint.row_count):
+            row = rows[uint64(at)]
+            aim_row(row, constraint, constraint.first_way + at - constraint.first_row, bodies)
+            find_responses(row, joints, bodies)
+            first, offset = row.first_column, row.offset
+            for column in range(first, at):
+                other = rows[uint64(column)]
+                entry = coupling(row, other, bodies)
+                entry -= _product(factor, offset, factor, other.offset, max(first, other.first_column), column)
+                factor[uint64(offset + column)] = entry * factor[uint64(other.offset + column)]
+            entry = coupling(row, row, bodies)
+            entry += SOFTNESS * max(entry, mobility * dot(get(row.along), get(row.along)))  # a guide may hide the mass
+            entry -= _product(factor, offset, factor, offset, first, at)
+            factor[uint64(offset + at)] = 1.0 / math.sqrt(entry) if entry > 0.0 else 0.0
+
+
+@inner
+def substitute_forwards(rows: np.ndarray, factor: np.ndarray, values: np.ndarray) -> None:
+    for at in range(len(values)):
+        first, offset = rows[at].first_column, rows[at].offset
+        values[at] = (values[at] - _product(factor, offset, values, 0, first, at)) * factor[uint64(offset + at)]
+
+
+@inner
+def solve(rows: np.ndarray, factor: np.ndarray, values: np.ndarray) -> None:
+    """Replaces a right-hand side with the solution."""
+    substitute_forwards(rows, factor, values)
+    for at in range(len(values) - 1, -1, -1):
+        first, offset = rows[uint64(at)].first_column, rows[uint64(at)].offset
+        values[uint64(at)] = value = values[uint64(at)] * factor[uint64(offset + at)]
+        for back in range(1, at - first + 1):  # the nearest first, as it is needed next
+            values[uint64(at - back)] -= value * factor[uint64(offset + at - back)]

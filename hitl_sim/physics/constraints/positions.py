@@ -1,0 +1,174 @@
+"""The first half of RATTLE: after the drift, impulses at the start of the step close every constraint."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...kernel.jit import inlined, inner
+from ...kernel.memory import Record
+from ...kernel.vectors import Vector, add_scaled, dot, get, minus, put
+from ..points import DRIVEN, FREE, drift_joint
+from ..rotation import drift_turning
+from ..world import stop_run, warn
+from .cholesky import factorise, solve
+from .records import DISTANCE
+from .rows import measure_constraint
+
+ROUGH = 0.01  # the share of a linkage's speed by which keeping its lengths may change it in a step, without a warning
+_LEAST_TURNING = 0.01  # rad/s
+_MOST_ITERATIONS = 40
+_BROKEN = 1e6  # tolerances
+
+
+@inner
+def measure_constraints(
+    constraints: np.ndarray, errors: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None
+) -> tuple[float, int]:
+    """Measures every constraint at the present pose. Returns the worst error, in tolerances, and whose it is."""
+    worst, whose = 0.0, 0
+    for index in range(len(constraints)):
+        error = measure_constraint(constraints[index], errors, joints, bodies)
+        if not error <= worst:
+            worst, whose = error if error == error else math.inf, index
+    return worst, whose
+
+
+@inlined
+def _drift_velocity(joint: Record) -> Vector:
+    return joint.ux, joint.uy, joint.uz
+
+
+@inlined
+def _speed_up(joint: Record, change: Vector, factor: float) -> None:
+    joint.ux, joint.uy, joint.uz = (
+        joint.ux + factor * change[0],
+        joint.uy + factor * change[1],
+        joint.uz + factor * change[2],
+    )
+
+
+@inner
+def _drift_again(constraints: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None, h: float) -> None:
+    for index in range(len(constraints)):
+        for end in (constraints[index].a, constraints[index].b):
+            if joints[end].kind == FREE:
+                drift_joint(joints[end], h, 1.0)
+    if bodies is not None:
+        for index in range(len(bodies)):
+            if bodies[index].is_free:
+                drift_turning(bodies[index], h)
+
+
+@inner
+def _pull(rows: np.ndarray, pulls: np.ndarray, factor: float, joints: np.ndarray, bodies: np.ndarray | None) -> None:
+    """Adds `factor` times these impulses to the velocities of the drift."""
+    for at in range(len(pulls)):
+        row, impulse = rows[at], factor * pulls[at]
+        _speed_up(joints[row.a], get(row.move_a), impulse)
+        _speed_up(joints[row.b], get(row.move_b), -impulse)
+        if bodies is not None:
+            add_scaled(bodies[row.body_a].half_momentum, get(row.lever_a), impulse)
+            add_scaled(bodies[row.body_b].half_momentum, get(row.lever_b), -impulse)
+
+
+@inner
+def _close(
+    constraints: np.ndarray,
+    rows: np.ndarray,
+    factor: np.ndarray,
+    unknowns: np.ndarray,
+    joints: np.ndarray,
+    bodies: np.ndarray | None,
+    h: float,
+) -> tuple[bool, float, int]:
+    """Pulls along the rows that were last factorised. Returns whether it had to take new ones, and the worst error.
+
+    It takes them in every pass after one that has not halved the error.
+    """
+    pulls, errors, takes_new_rows = unknowns[0], unknowns[1], False
+    error, whose = measure_constraints(constraints, errors, joints, bodies)
+    for _ in range(_MOST_ITERATIONS):
+        if takes_new_rows:
+            factorise(constraints, rows, factor, joints, bodies)
+        for at in range(len(pulls)):
+            pulls[at] = errors[at]
+        solve(rows, factor, pulls)
+        before, has_helped = error, False
+        for sign in (1.0, -1.0):  # a pass that does harm is undone
+            _pull(rows, pulls, sign / h, joints, bodies)
+            _drift_again(constraints, joints, bodies, h)
+            error, whose = measure_constraints(constraints, errors, joints, bodies)
+            if sign > 0.0 and (error < before or error <= 1.0):
+                has_helped = True
+                break
+        if (has_helped and error <= 1.0) or (takes_new_rows and not has_helped):
+            break
+        takes_new_rows |= not error < 0.5 * before
+    return takes_new_rows, error, whose
+
+
+@inner
+def _note_roughness(constraints: np.ndarray, joints: np.ndarray, world: Record, is_near_flat: bool) -> None:
+    """Compares what keeping the rods between point masses did to the velocities with the velocities.
+
+    It goes as the step squared. A body's sub-step follows the forces on it instead.
+    """
+    largest = fastest = imposed = 0.0
+    roughest = -1
+    for index in range(len(constraints)):
+        rod, a, b = constraints[index], joints[constraints[index].a], joints[constraints[index].b]
+        if rod.first_way != DISTANCE or a.is_centre or b.is_centre:
+            continue
+        parting = minus(_drift_velocity(b), _drift_velocity(a))
+        change = minus(parting, minus(get(rod.drift_b), get(rod.drift_a)))
+        if roughest < 0 or dot(change, change) > largest:
+            largest, roughest = dot(change, change), index
+        fastest = max(fastest, dot(parting, parting), (_LEAST_TURNING * rod.rest) ** 2)
+        for end in (a, b):
+            if end.kind == DRIVEN:  # a jump in an actuator's speed does the same, in its own step and the next
+                jump = abs(end.ux - end.vx0) + abs(end.uy - end.vy0) + abs(end.uz - end.vz0)
+                imposed, rod.last_jump = max(imposed, jump, rod.last_jump), jump
+    if roughest < 0 or imposed > 0.1 * math.sqrt(largest):
+        return
+    # Near a flat pose the change is across the motion, and only its square remains as an error.
+    rod, square = constraints[roughest], largest / fastest
+    rod.roughness = max(rod.roughness, square if is_near_flat else math.sqrt(square))
+    if rod.roughness > ROUGH:
+        warn(world, rod, 1)
+
+
+@inner
+def keep_constraints(
+    constraints: np.ndarray,
+    rows: np.ndarray,
+    factor: np.ndarray,
+    unknowns: np.ndarray,
+    joints: np.ndarray,
+    bodies: np.ndarray | None,
+    world: Record,
+) -> None:
+    """Pulls the joints and bodies back after the drift, along the rows of the start of the step.
+
+    Those lead the wrong way once a linkage has passed through a flat pose. The pose at the end of the step is then
+    found first, and the pull is made again along its rows, so that it does no work.
+    """
+    for index in range(len(constraints)):
+        constraint = constraints[index]
+        put(constraint.drift_a, _drift_velocity(joints[constraint.a]))
+        put(constraint.drift_b, _drift_velocity(joints[constraint.b]))
+    is_near_flat, error, whose = _close(constraints, rows, factor, unknowns, joints, bodies, world.h)
+    if is_near_flat:
+        factorise(constraints, rows, factor, joints, bodies)
+        for index in range(len(constraints)):
+            constraint, a, b = constraints[index], joints[constraints[index].a], joints[constraints[index].b]
+            (a.ux, a.uy, a.uz), (b.ux, b.uy, b.uz) = get(constraint.drift_a), get(constraint.drift_b)
+        if bodies is not None:
+            for index in range(len(bodies)):
+                put(bodies[index].half_momentum, get(bodies[index].drift_momentum))
+        _drift_again(constraints, joints, bodies, world.h)
+        _, error, whose = _close(constraints, rows, factor, unknowns, joints, bodies, world.h)
+    _note_roughness(constraints, joints, world, is_near_flat)
+    if not error < _BROKEN:
+        stop_run(world, constraints[whose], 1)

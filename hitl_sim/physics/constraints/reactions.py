@@ -1,0 +1,113 @@
+"""The second half of RATTLE: removes the velocities that would open a constraint, and finds the forces that hold it."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...kernel.jit import inlined, inner
+from ...kernel.memory import Record
+from ...kernel.vectors import ZERO, Vector, add_scaled, get, norm, plus_scaled, put, scaled
+from ..points import add_force, respond
+from ..rotation import accelerate_turning, angular_response
+from .cholesky import factorise, solve
+from .records import DISTANCE, FIRST_TURN
+from .rows import find_opening_accelerations, opening_speed
+
+
+@inlined
+def _change_velocity(joint: Record, change: Vector, factor: float) -> None:
+    joint.vx, joint.vy, joint.vz = (
+        joint.vx + factor * change[0],
+        joint.vy + factor * change[1],
+        joint.vz + factor * change[2],
+    )
+
+
+@inlined
+def _add_acceleration(joint: Record, force: Vector) -> None:
+    x, y, z = respond(joint, force[0], force[1], force[2])
+    joint.ax, joint.ay, joint.az = joint.ax + x, joint.ay + y, joint.az + z
+
+
+@inlined
+def _stop_opening(
+    constraints: np.ndarray,
+    rows: np.ndarray,
+    factor: np.ndarray,
+    impulses: np.ndarray,
+    joints: np.ndarray,
+    bodies: np.ndarray | None,
+) -> None:
+    for at in range(len(impulses)):
+        impulses[at] = opening_speed(rows[at], joints, bodies)
+    if bodies is not None:
+        for index in range(len(constraints)):
+            impulses[constraints[index].first_row] -= constraints[index].rest_speed
+    solve(rows, factor, impulses)
+    for at in range(len(impulses)):
+        row = rows[at]
+        _change_velocity(joints[row.a], get(row.move_a), impulses[at])
+        _change_velocity(joints[row.b], get(row.move_b), -impulses[at])
+        if bodies is not None:
+            add_scaled(bodies[row.body_a].momentum, get(row.lever_a), impulses[at])
+            add_scaled(bodies[row.body_b].momentum, get(row.lever_b), -impulses[at])
+    if bodies is not None:
+        for index in range(len(bodies)):
+            body = bodies[index]
+            if body.is_free:
+                put(body.angular_velocity, angular_response(body, get(body.momentum)))
+                accelerate_turning(body)
+            else:
+                put(body.momentum, ZERO)
+
+
+@inlined
+def _hold(
+    constraint: Record, rows: np.ndarray, tensions: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None
+) -> None:
+    """Adds the forces of one constraint's rows."""
+    pull, bending = ZERO, 0.0
+    for at in range(constraint.first_row, constraint.first_row + constraint.row_count):
+        row = rows[at]
+        pull = plus_scaled(pull, get(row.along), tensions[at])
+        if bodies is not None:
+            add_scaled(bodies[row.body_a].torque, get(row.lever_a), tensions[at])
+            add_scaled(bodies[row.body_b].torque, get(row.lever_b), -tensions[at])
+            if FIRST_TURN <= constraint.first_way + at - constraint.first_row < DISTANCE:
+                bending += tensions[at] ** 2
+    push = scaled(pull, -1.0)
+    _add_acceleration(joints[constraint.a], pull)
+    _add_acceleration(joints[constraint.b], push)
+    add_force(joints[constraint.end_a], pull)
+    if constraint.end_b >= 0:
+        add_force(joints[constraint.end_b], push)
+    constraint.force = tensions[constraint.first_row]
+    if bodies is not None:
+        (constraint.fx, constraint.fy, constraint.fz), constraint.moment, size = push, bending**0.5, norm(pull)
+        bodies[constraint.body_a].swing_square += size * constraint.swing_a
+        bodies[constraint.body_b].swing_square += size * constraint.swing_b
+        if constraint.first_way != DISTANCE:
+            constraint.force = size
+            return
+        for end, centre, force in ((constraint.end_a, constraint.a, pull), (constraint.end_b, constraint.b, push)):
+            if end != centre:
+                add_force(joints[centre], force)
+
+
+@inner
+def add_reactions(
+    constraints: np.ndarray,
+    rows: np.ndarray,
+    factor: np.ndarray,
+    unknowns: np.ndarray,
+    joints: np.ndarray,
+    bodies: np.ndarray | None,
+) -> None:
+    """Works at the pose that was last measured."""
+    values = unknowns[0]
+    factorise(constraints, rows, factor, joints, bodies)
+    _stop_opening(constraints, rows, factor, values, joints, bodies)
+    find_opening_accelerations(constraints, rows, values, joints, bodies)
+    solve(rows, factor, values)
+    for index in range(len(constraints)):
+        _hold(constraints[index], rows, values, joints, bodies)

@@ -1,0 +1,180 @@
+"""The geometry of the constraints: how far each is from closed, and its rows of the Jacobian.
+
+`bodies` is None in a rig that has none, and then nothing that turns is compiled.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from ...kernel.jit import inlined, inner
+from ...kernel.memory import Record
+from ...kernel.vectors import (
+    ZERO,
+    Vector,
+    add_scaled,
+    cross,
+    dot,
+    get,
+    minus,
+    norm,
+    plus,
+    put,
+    put_row,
+    row_of,
+    scaled,
+    times,
+)
+from ..points import TINY_LENGTH, acceleration_of, add_force, place_of, respond, velocity_of
+from ..rotation import angular_response
+from .records import ABOUT_AXIS, DISTANCE, FIRST_TURN
+
+_TURN_TOLERANCE = 1e-10  # rad
+
+
+@inlined
+def angle_about_axis(constraint: Record, bodies: np.ndarray) -> float:
+    """Returns how far the second side has turned against the first, from -pi to pi."""
+    across = times(bodies[constraint.body_b].turn, row_of(constraint.placed_frame, 1))
+    return math.atan2(dot(row_of(constraint.frame, 2), across), dot(row_of(constraint.frame, 1), across))
+
+
+@inlined
+def _measure_connection(constraint: Record, errors: np.ndarray, bodies: np.ndarray, tolerance: float) -> float:
+    first, second = bodies[constraint.body_a].turn, bodies[constraint.body_b].turn
+    for way in range(3):
+        put_row(constraint.frame, way, times(first, row_of(constraint.placed_frame, way)))
+    at, end = constraint.first_row - constraint.first_way, constraint.first_way + constraint.row_count
+    gap = tilt = 0.0
+    for way in range(constraint.first_way, FIRST_TURN):
+        errors[at + way] = dot(row_of(constraint.frame, way), get(constraint.span))
+        gap += abs(errors[at + way])
+    if end > FIRST_TURN:
+        axis = times(second, row_of(constraint.placed_frame, 0))
+        errors[at + FIRST_TURN] = -dot(row_of(constraint.frame, 2), axis)
+        errors[at + FIRST_TURN + 1] = dot(row_of(constraint.frame, 1), axis)
+        tilt = abs(errors[at + FIRST_TURN]) + abs(errors[at + FIRST_TURN + 1])
+    if end > ABOUT_AXIS:
+        errors[at + ABOUT_AXIS] = dot(row_of(constraint.frame, 2), times(second, row_of(constraint.placed_frame, 1)))
+        tilt += abs(errors[at + ABOUT_AXIS])
+    return gap / tolerance + tilt * (1.0 / _TURN_TOLERANCE)
+
+
+@inlined
+def measure_constraint(constraint: Record, errors: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None) -> float:
+    """Sets its vectors for the present pose, and its rows' errors. Returns its error as a multiple of its tolerance."""
+    a = joints[constraint.a]
+    span = minus(place_of(joints[constraint.b]), place_of(a))
+    tolerance = constraint.tolerance + 1e-14 * (abs(a.x) + abs(a.y) + abs(a.z))
+    if bodies is not None:
+        put(constraint.arm_a, times(bodies[constraint.body_a].turn, get(constraint.anchor_a)))
+        put(constraint.arm_b, times(bodies[constraint.body_b].turn, get(constraint.anchor_b)))
+        span = plus(span, minus(get(constraint.arm_b), get(constraint.arm_a)))
+        tolerance += 1e-14 * (abs(constraint.arm_a[0]) + abs(constraint.arm_a[1]) + abs(constraint.arm_a[2]))
+        if constraint.first_way != DISTANCE:
+            put(constraint.span, span)
+            return _measure_connection(constraint, errors, bodies, tolerance)
+    put(constraint.span, span)
+    constraint.length = norm(span)
+    errors[constraint.first_row] = constraint.length - constraint.rest
+    return float(abs(errors[constraint.first_row]) / tolerance)
+
+
+@inlined
+def aim_row(row: Record, constraint: Record, way: int, bodies: np.ndarray | None) -> None:
+    """Sets a row's directions for one way in which a constraint could open, at the pose that was last measured."""
+    span = get(constraint.span)
+    if way == DISTANCE:
+        put(row.along, scaled(span, 1.0 / constraint.length if constraint.length > TINY_LENGTH else 0.0))
+    if bodies is not None:
+        if FIRST_TURN <= way <= ABOUT_AXIS:
+            axis = row_of(constraint.frame, (way + 1) % 3)
+            put(row.along, ZERO)
+            put(row.lever_a, axis)
+            put(row.lever_b, axis)
+            return
+        if way != DISTANCE:
+            put(row.along, row_of(constraint.frame, way))
+        put(row.lever_a, cross(plus(get(constraint.arm_a), span), get(row.along)))
+        put(row.lever_b, cross(get(constraint.arm_b), get(row.along)))
+
+
+@inlined
+def find_responses(row: Record, joints: np.ndarray, bodies: np.ndarray | None) -> None:
+    x, y, z = get(row.along)
+    put(row.move_a, respond(joints[row.a], x, y, z))
+    put(row.move_b, respond(joints[row.b], x, y, z))
+    if bodies is not None:
+        put(row.turn_a, angular_response(bodies[row.body_a], get(row.lever_a)))
+        put(row.turn_b, angular_response(bodies[row.body_b], get(row.lever_b)))
+
+
+@inlined
+def _felt(row: Record, joint: int, move: Vector, turn: Vector, bodies: np.ndarray | None) -> float:
+    """Returns how fast a row closes as this joint, and its body, move so."""
+    if joint == row.a:
+        return dot(get(row.along), move) + (0.0 if bodies is None else dot(get(row.lever_a), turn))
+    if joint == row.b:
+        return -dot(get(row.along), move) - (0.0 if bodies is None else dot(get(row.lever_b), turn))
+    return 0.0
+
+
+@inlined
+def coupling(row: Record, other: Record, bodies: np.ndarray | None) -> float:
+    """Returns how fast a unit tension in `other` closes `row`: an entry of J M^-1 J^T."""
+    by_first = _felt(row, other.a, get(other.move_a), get(other.turn_a), bodies)
+    return by_first - _felt(row, other.b, get(other.move_b), get(other.turn_b), bodies)
+
+
+@inlined
+def opening_speed(row: Record, joints: np.ndarray, bodies: np.ndarray | None) -> float:
+    speed = dot(get(row.along), minus(velocity_of(joints[row.b]), velocity_of(joints[row.a])))
+    if bodies is not None:
+        speed += dot(get(row.lever_b), get(bodies[row.body_b].angular_velocity))
+        speed -= dot(get(row.lever_a), get(bodies[row.body_a].angular_velocity))
+    return speed
+
+
+@inlined
+def add_row_force(row: Record, tension: float, joints: np.ndarray, bodies: np.ndarray) -> None:
+    add_force(joints[row.a], scaled(get(row.along), tension))
+    add_force(joints[row.b], scaled(get(row.along), -tension))
+    add_scaled(bodies[row.body_a].torque, get(row.lever_a), tension)
+    add_scaled(bodies[row.body_b].torque, get(row.lever_b), -tension)
+
+
+@inner
+def find_opening_accelerations(
+    constraints: np.ndarray, rows: np.ndarray, result: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None
+) -> None:
+    """Finds how each row would accelerate with the forces so far, including what comes of its turning."""
+    for index in range(len(constraints)):
+        constraint = constraints[index]
+        a, b = joints[constraint.a], joints[constraint.b]
+        parting, gaining = minus(velocity_of(b), velocity_of(a)), minus(acceleration_of(b), acceleration_of(a))
+        if bodies is not None:
+            body_a, body_b = bodies[constraint.body_a], bodies[constraint.body_b]
+            spin_a, spin_b = get(body_a.angular_velocity), get(body_b.angular_velocity)
+            # A connection's directions turn with its first side, so it is seen from the point of that side under it.
+            is_rod = constraint.first_way == DISTANCE
+            arm_a = get(constraint.arm_a) if is_rod else plus(get(constraint.arm_a), get(constraint.span))
+            sweep_a, sweep_b = cross(spin_a, arm_a), cross(spin_b, get(constraint.arm_b))
+            parting = plus(parting, minus(sweep_b, sweep_a))
+            gaining = plus(gaining, minus(cross(spin_b, sweep_b), cross(spin_a, sweep_a)))
+            gyroscopic = cross(spin_b, spin_a)
+            if not is_rod:
+                gaining = minus(gaining, scaled(cross(spin_a, parting), 2.0))
+        for at in range(constraint.first_row, constraint.first_row + constraint.row_count):
+            row = rows[at]
+            total = dot(get(row.along), gaining)
+            if constraint.first_way == DISTANCE:
+                across = dot(parting, parting) - dot(get(row.along), parting) ** 2
+                total += across / constraint.length - constraint.rest_acceleration
+            if bodies is not None:
+                total += dot(get(row.lever_b), get(body_b.angular_acceleration))
+                total -= dot(get(row.lever_a), get(body_a.angular_acceleration))
+                if FIRST_TURN <= constraint.first_way + at - constraint.first_row <= ABOUT_AXIS:
+                    total += dot(get(row.lever_a), gyroscopic)
+            result[at] = total
