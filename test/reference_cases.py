@@ -1,13 +1,10 @@
-"""Published results and closed forms, each with what hitl_sim gives.
-
-Run this file to print docs/validation.md's table.
-"""
+"""Published results and closed forms for point masses and hydraulics, each with what hitl_sim gives."""
 
 import math
-from typing import NamedTuple
 
 import numba
 import numpy as np
+from figures import BAR, Figure, case
 from support import G, at, frequency
 
 from hitl_sim import Rig, simulate
@@ -15,26 +12,6 @@ from hitl_sim.machine.machine import Machine
 from hitl_sim.physics.drives import DIRECT
 from hitl_sim.physics.step import step
 from hitl_sim.studies.offline import Result, sample_rows
-
-BAR = 1e5
-CASES = []
-
-
-class Figure(NamedTuple):
-    name: str
-    expected: float
-    ours: float
-    tolerance: float = 0.005
-    scale: float = 0.0  # what the error is a share of, where the expected value will not do
-
-    @property
-    def error(self):
-        return abs(self.ours - self.expected) / (self.scale or abs(self.expected))
-
-
-def case(function):
-    CASES.append(function)
-    return function
 
 
 def axis(position=0.25, joint=None, simulation=None, valve=None, **cylinder):
@@ -200,7 +177,7 @@ def elastic_catenary():
 def iftomm_pendulum():
     joints = {"pin": {"pos": [0, 0, 0], "fixed": True}, "bob": {"pos": [-1, 0, 0], "mass": 1}}
     run = simulate(Rig(joints=joints, rods={"bar": {"between": ["pin", "bob"]}}), duration=10, sample_rate=1000)
-    yield Figure("largest energy drift, J", 0, np.abs(run["rig.energy"]).max(), 5e-5, 1)
+    yield Figure("largest energy drift, J", 0, np.abs(run["rig.energy"]).max(), 5e-5, "J")
     yield Figure("period", 2.3678419, 1 / frequency(run["time"], run["bob.x"]))
     yield Figure("peak tension", 29.43, run["bar.force"].max())
     for time, place in {1: (0.9862918, -0.1650109), 5: (-0.9423054, -0.3347543), 10: (-0.2750875, -0.9614192)}.items():
@@ -343,15 +320,3 @@ def hertz_impact():
     yield Figure("peak force", 4551.4, run["touch.force"].max())
     yield Figure("time in contact, ms", 0.80835, 1e-3 * (run["ball.x"] < 0.2).sum())
     yield Figure("restitution", 1, run["ball.vx"][-1])
-
-
-if __name__ == "__main__":
-    print("| Case | Figure | Expected | hitl_sim | Error | Allowed |\n|---|---|---|---|---|---|")
-    for function in CASES:
-        for index, figure in enumerate(function()):
-            error, allowed = (
-                f"{value:.1e} J" if figure.scale else f"{100 * value:.3g} %"
-                for value in (round(figure.error, 6), figure.tolerance)
-            )
-            title = "" if index else f"`{function.__name__}`"
-            print(f"| {title} | {figure.name} | {figure.expected:.8g} | {figure.ours:.7g} | {error} | {allowed} |")

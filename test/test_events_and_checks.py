@@ -4,7 +4,8 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from reference_cases import BAR, axis
+from figures import BAR
+from reference_cases import axis
 from support import G, at, ram_rig, rig_of
 
 from hitl_sim import InputError, Rig, RigError, Simulation, judge, load_rig, simulate

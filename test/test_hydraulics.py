@@ -2,7 +2,8 @@ import math
 
 import numpy as np
 import pytest
-from reference_cases import BAR, axis
+from figures import BAR
+from reference_cases import axis
 from scipy.integrate import solve_ivp
 from support import G, at, frequency
 
