@@ -8,7 +8,20 @@ from pathlib import Path
 
 from hitl_sim.launcher.graph import ros_environment
 
-GROUPS = ["ropes", "arm", "offline", "integrators", "scaling", "start", "settle", "tune", "loop", "live", "requests"]
+GROUPS = [
+    "ropes",
+    "arm",
+    "machines",
+    "offline",
+    "integrators",
+    "scaling",
+    "start",
+    "settle",
+    "tune",
+    "loop",
+    "live",
+    "requests",
+]
 
 parser = argparse.ArgumentParser(prog="scripts/benchmark", description=__doc__)
 parser.add_argument(
@@ -18,6 +31,7 @@ groups = parser.parse_args().groups or GROUPS
 if unknown := set(groups) - {*GROUPS, "soak"}:
     parser.error(f"unknown group: {', '.join(unknown)}")
 os.environ.update(ros_environment(), ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST")
+os.environ["EXUDYN_MODULE"] = "fast"  # its build with no range checks
 
 sys.path.append(str(Path(__file__).parents[1] / "test"))  # the reference cases and the stand-in
 print("| Case | Result | Detail |\n|---|---|---|")

@@ -248,7 +248,7 @@ def test_a_body_takes_the_whole_mass_of_a_rope():
 
 def test_a_rigid_actuator_on_a_body_swivels_and_takes_the_load():
     joints = {"foot": {"pos": [0, 0, -1], "fixed": True}, "eye": {"pos": [1, 0, 0], "body": "bar"}}
-    ram = {"between": ["foot", "eye"], "control": "velocity", "command": "0.1*sin(t)**2*(t<pi)"}
+    ram = {"between": ["foot", "eye"], "control": "velocity", "command": "0.1*sin(min(t, pi))**2"}
     run = simulate(hinged_bar(joints=joints, actuators={"ram": ram}), duration=4)
     length = math.sqrt(2) + 0.05 * math.pi
     assert np.linalg.norm(vectors(run, "eye") - [0, 0, -1], axis=1) == pytest.approx(run["ram.length"], abs=1e-9)
