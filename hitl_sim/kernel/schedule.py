@@ -136,10 +136,13 @@ class Schedule:
         values, middles = self._values(rows, needed), self._values(rows[:-1] + 0.5, needed)
         cuts, jumps = self._cuts(rows, values, middles)
         if len(cuts):
-            places = np.union1d(places, cuts)
-            samples = np.searchsorted(places, rows * GRID)
-            values = self._values(places / GRID, needed)
-            middles = self._values((places[:-1] + places[1:]) / (2 * GRID), needed)
+            cuts = np.unique(cuts[cuts % GRID > 0])
+            places = np.sort(np.concatenate([places, cuts]), kind="stable")
+            samples, steps = np.flatnonzero(places % GRID == 0), places // GRID - first
+            values, middles = values.take(steps, axis=0), middles.take(steps[:-1], axis=0)
+            values[np.searchsorted(places, cuts)] = self._values(cuts / GRID, needed)
+            parts = np.flatnonzero(np.diff(places) < GRID)
+            middles[parts] = self._values((places[parts] + places[parts + 1]) / (2 * GRID), needed)
             at = np.searchsorted(places, jumps)
             middles[at] = 0.5 * (values[at] + values[at + 1])  # a parabola would overshoot
         return Block(np.array(addresses, np.int64), values, first, samples, places, middles)
@@ -163,7 +166,7 @@ class Schedule:
         for path, function, width, times_of, _ in self._functions.values():
             times = times_of(rows).ravel()
             samples = function(times)
-            values[:, column : column + width] = samples.reshape(-1, width)
+            values[:, column : column + width] = samples.reshape(len(rows), width)
             column += width
             if not (finite := np.isfinite(samples)).all():
                 bad = int(finite.argmin())

@@ -70,8 +70,22 @@ def doubtful_steps(
         return np.asarray(steps[np.abs(error) > _NEARLY_PARABOLIC * (np.abs(rise) + np.abs(bulge))])
 
 
+def _cuts_at_jumps(table: Table, steps: np.ndarray, rate: float, refinement: int) -> Cuts:
+    """Returns the shortest interval round each large jump of a held table. Halving would take far longer to find it."""
+    first, end = np.searchsorted(table.step_times, [steps[0] / rate, (steps[-1] + 1) / rate], "right")
+    knots = np.arange(max(first, 1), end)
+    jumps, size = np.abs(table.values[knots] - table.values[knots - 1]), _SHORTEST_AT_KNOT
+    times = table.step_times[knots[jumps > _TABLE_ERROR / refinement**2 * table.spread]]
+    starts = np.floor(times * rate * (GRID // size)).astype(np.int64) * size
+    starts -= size * (starts / GRID / rate >= times)  # as the table itself will round
+    starts += size * ((starts + size) / GRID / rate < times)
+    return Cuts(np.concatenate([starts, starts + size]), starts, None)
+
+
 def cuts_for(function: Function, steps: np.ndarray, rate: float, refinement: int) -> Cuts:
     """Returns where these steps must be cut, for the function to be followed."""
+    if len(steps) and isinstance(function, Table) and function.interpolation == "hold" and function.spacing * rate > 1:
+        return _cuts_at_jumps(function, steps, rate, refinement)
     starts, size, places, unresolved = steps * GRID, GRID, [np.empty(0, np.int64)], None
     while len(starts):
         times = starts / GRID / rate, (starts + size) / GRID / rate

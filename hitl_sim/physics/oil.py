@@ -74,11 +74,13 @@ def _fill(
     `shortfall` is the volume that oil must fill. The edges act as conductances at the mean pressure `guess`. The rule
     is trapezoidal, and leans implicit as far as it must so that a tiny chamber never overshoots.
     """
-    inlet /= math.sqrt(max(abs(cylinder.supply_pressure - guess), _LAMINAR_BELOW))
-    outlet /= math.sqrt(max(abs(cylinder.tank_pressure - guess), _LAMINAR_BELOW))
+    if inlet:  # mostly one of the two is shut
+        inlet /= math.sqrt(max(abs(cylinder.supply_pressure - guess), _LAMINAR_BELOW))
+    if outlet:
+        outlet /= math.sqrt(max(abs(cylinder.tank_pressure - guess), _LAMINAR_BELOW))
     source = inlet * cylinder.supply_pressure + outlet * cylinder.tank_pressure
     conductance = h * (inlet + outlet + cylinder.leakage)
-    lean = max(0.5, 1.0 - capacity / conductance) if conductance > 0.0 else 0.5
+    lean = 1.0 - capacity / conductance if conductance > 2.0 * capacity else 0.5
     yielding = capacity + lean * conductance
     free = pressure + (h * (source + cylinder.leakage * other) - conductance * pressure - shortfall) / yielding
     new = within(free, VACUUM, cylinder.relief_pressure)

@@ -95,6 +95,11 @@ class Table(Function):
         return float(np.ptp(self.values))
 
     @functools.cached_property
+    def spacing(self) -> float:
+        """The least time between two of its points."""
+        return float(np.diff(self.times).min(initial=np.inf))
+
+    @functools.cached_property
     def shape(self) -> TableShape:
         end_speed = None if self._spline is None else float(self._spline(self.times[-1], 1))
         return shape_of(self.times, self.values, self.interpolation, end_speed)

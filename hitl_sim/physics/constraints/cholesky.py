@@ -33,20 +33,25 @@ def factorise(
     for index in range(len(constraints)):
         constraint = constraints[index]
         mobility = joints[constraint.a].inverse_mass + joints[constraint.b].inverse_mass
-        for at in range(constraint.first_row, constraint.first_row + constraint.row_count):
-            row = rows[uint64(at)]
-            aim_row(row, constraint, constraint.first_way + at - constraint.first_row, bodies)
-            find_responses(row, joints, bodies)
-            first, offset = row.first_column, row.offset
-            for column in range(first, at):
-                other = rows[uint64(column)]
-                entry = coupling(row, other, bodies)
-                entry -= _product(factor, offset, factor, other.offset, max(first, other.first_column), column)
-                factor[uint64(offset + column)] = entry * factor[uint64(other.offset + column)]
-            entry = coupling(row, row, bodies)
-            entry += SOFTNESS * max(entry, mobility * dot(get(row.along), get(row.along)))  # a guide may hide the mass
-            entry -= _product(factor, offset, factor, offset, first, at)
-            factor[uint64(offset + at)] = 1.0 / math.sqrt(entry) if entry > 0.0 else 0.0
+        own, end = constraint.first_row, constraint.first_row + constraint.row_count
+        for at in range(own, end):
+            aim_row(rows[uint64(at)], constraint, constraint.first_way + at - own, bodies)
+            find_responses(rows[uint64(at)], joints, bodies)
+        # Column by column, as a constraint's entries in one column need not wait for each other.
+        first = rows[uint64(own)].first_column
+        for column in range(first, end):
+            other = rows[uint64(column)]
+            offset, shared = other.offset, max(first, other.first_column)
+            if column >= own:
+                entry = coupling(other, other, bodies)
+                unguided = mobility * dot(get(other.along), get(other.along))
+                entry += SOFTNESS * max(entry, unguided) - _product(factor, offset, factor, offset, first, column)
+                factor[uint64(offset + column)] = 1.0 / math.sqrt(entry) if entry > 0.0 else 0.0
+            pivot = factor[uint64(offset + column)]
+            for at in range(max(own, column + 1), end):
+                row = rows[uint64(at)]
+                entry = coupling(row, other, bodies) - _product(factor, row.offset, factor, offset, shared, column)
+                factor[uint64(row.offset + column)] = entry * pivot
 
 
 @inner
