@@ -9,6 +9,7 @@ import numpy as np
 from ..physics.plant import Plant
 from ..rig.elements.actuators import RigidActuator
 from ..rig.elements.axis import Axis
+from ..rig.elements.bodies import Body
 from ..rig.paths import COMPONENTS
 from ..values.fields import Spec
 from ..values.functions import Table
@@ -41,15 +42,17 @@ def note_table_warnings(plant: Plant, names: Iterable[str], *, has_controllers: 
             if is_command and (element.drive or not element.enabled):  # the table does not move it
                 continue
             is_position = is_command and isinstance(element, RigidActuator) and element.control == "position"
-            if is_position and _is_too_coarse(plant, element, table):
+            is_motion = isinstance(element, Body) and path.startswith(f"{name}.motion.")
+            if (is_motion or (is_position and _moves_mass(plant, element))) and _has_corner_ahead(plant, table):
+                mover = "a body's motion" if is_motion else "a position actuator"
                 text = (
-                    f"the table of {path} is too coarse for a position actuator: the speed jumps at its points, so "
+                    f"the table of {path} is too coarse for {mover}: the speed jumps at its points, so "
                     "the acceleration and the force there depend on the step. Give it 'interpolation: smooth', "
                     "or use moves"
                 )
                 warnings.add(now, name, _COARSE, text)
             # A few points that end in a ramp are the usual way to bring a load or a target to a level.
-            if (is_position or table.shape.is_sampled) and _runs_out(plant, table):
+            if (is_position or is_motion or table.shape.is_sampled) and _runs_out(plant, table):
                 text = f"the table of {path} ends in motion, before the run does, and stops dead at its last value"
                 warnings.add(float(table.times[-1]) + _JUST_AFTER, name, _ENDS, text)
 
@@ -60,12 +63,14 @@ def _runs_out(plant: Plant, table: Table) -> bool:
     return bool(end > plant.time and not ends_with_the_run and table.shape.ends_in_motion)
 
 
-def _is_too_coarse(plant: Plant, actuator: RigidActuator, table: Table) -> bool:
-    """Returns whether the run meets a corner of the table that jolts a mass."""
+def _moves_mass(plant: Plant, actuator: RigidActuator) -> bool:
     rig, tip = plant.rig, actuator.between[1]
-    moves_mass = rig.joints[tip].mass or plant.read(tip, "carried") or any(tip in rod.path for rod in rig.rods.values())
-    if not moves_mass:
-        return False
+    is_on_a_rod = any(tip in rod.path for rod in rig.rods.values())
+    return bool(any(actuator.bodies(rig)) or rig.joints[tip].mass or plant.read(tip, "carried") or is_on_a_rod)
+
+
+def _has_corner_ahead(plant: Plant, table: Table) -> bool:
+    """Returns whether the run meets a corner of the table that the step does not smooth over."""
     times, spacings = table.shape.corners, table.shape.spacings
-    end = rig.simulation.duration or np.inf
+    end = plant.rig.simulation.duration or np.inf
     return bool(((times > plant.time) & (times < end) & (spacings > 1.001 * plant.plan.step)).any())

@@ -1,4 +1,4 @@
-"""One typed topic for each sensor and joint. Who listens is looked up a few times a second, not at each tick."""
+"""One typed topic for each sensor, joint, body and connection. Who listens is looked up a few times a second."""
 
 from __future__ import annotations
 
@@ -7,13 +7,15 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import Vector3Stamped, WrenchStamped
+from geometry_msgs.msg import PoseStamped, Vector3Stamped, WrenchStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import FluidPressure
 
 from ..rig.names import topic_name
 from ..rig.rig import Rig
+from ..rig.sections import CONNECTION_SECTIONS
+from ..view.frames import after, placed_orientation
 from .messages import STREAM, set_stamp
 
 _MOST_TOPICS = 200  # of one kind; thousands would swamp discovery
@@ -22,9 +24,9 @@ _LOOK_INTERVAL = 0.1
 
 class ElementTopics:
     def __init__(
-        self, node: Node, group: str, messages: Iterable[tuple[str, Any]], fill: Callable[[Any, np.void], None]
+        self, node: Node, group: str, messages: Iterable[tuple[str, Any]], fill: Callable[[Any, np.ndarray, int], None]
     ) -> None:
-        """`messages` has one message for each element, in the order of the records that `publish` is given."""
+        """`messages` has one message for each element. `fill` takes one, what `publish` is given, and its index."""
         self._topics = [
             (index, node.create_publisher(type(message), f"{group}/{topic_name(name)}", STREAM), message)
             for index, (name, message) in zip(range(_MOST_TOPICS), messages, strict=False)
@@ -36,7 +38,7 @@ class ElementTopics:
             self._heard, self._looked_at = [topic for topic in self._topics if topic[1].get_subscription_count()], now
         for index, publisher, message in self._heard:
             set_stamp(message, stamp_ns)
-            self._fill(message, records[index])
+            self._fill(message, records, index)
             publisher.publish(message)
 
 
@@ -46,7 +48,8 @@ def sensor_topics(node: Node, rig: Rig) -> ElementTopics:
         message.header.frame_id = name
         return message
 
-    def fill(message: Any, sensor: np.void) -> None:
+    def fill(message: Any, sensors: np.ndarray, index: int) -> None:
+        sensor = sensors[index]
         if isinstance(message, FluidPressure):
             message.fluid_pressure = float(sensor["reading"])
         else:
@@ -63,9 +66,48 @@ def joint_topics(node: Node, rig: Rig) -> ElementTopics:
         message.header.frame_id = "world"
         return message
 
-    def fill(message: Odometry, joint: np.void) -> None:
+    def fill(message: Odometry, joints: np.ndarray, index: int) -> None:
+        joint = joints[index]
         for axis in "xyz":
             setattr(message.pose.pose.position, axis, float(joint[axis]))
             setattr(message.twist.twist.linear, axis, float(joint[f"v{axis}"]))
 
     return ElementTopics(node, "joints", ((name, blank(name)) for name in sorted(rig.joints)), fill)
+
+
+def body_topics(node: Node, rig: Rig, address: Callable[[str, str], int]) -> list[ElementTopics]:
+    """Returns the topics of the bodies and their connections, which are filled from the whole buffer of the physics."""
+    if not rig.bodies:
+        return []
+    reactions = [_reaction_topics(node, section, rig, address) for section in CONNECTION_SECTIONS]
+    return [_pose_topics(node, rig, address), *reactions]
+
+
+def _in_world(kind: type) -> Any:
+    message = kind()
+    message.header.frame_id = "world"
+    return message
+
+
+def _pose_topics(node: Node, rig: Rig, address: Callable[[str, str], int]) -> ElementTopics:
+    names = sorted(rig.bodies)
+    centres = [[address(name, axis) for axis in "xyz"] for name in names]
+    attitudes = [address(name, "attitude") + np.array([1, 2, 3, 0]) for name in names]  # ROS has w last
+    placed = [placed_orientation(rig.bodies[name]) for name in names]
+
+    def fill(message: PoseStamped, words: np.ndarray, index: int) -> None:
+        place, turn = message.pose.position, message.pose.orientation
+        place.x, place.y, place.z = words[centres[index]].tolist()
+        turn.x, turn.y, turn.z, turn.w = after(words[attitudes[index]].tolist(), placed[index])
+
+    return ElementTopics(node, "bodies", ((name, _in_world(PoseStamped)) for name in names), fill)
+
+
+def _reaction_topics(node: Node, section: str, rig: Rig, address: Callable[[str, str], int]) -> ElementTopics:
+    names = [name for name, _ in rig.named(section)]
+    forces = [[address(name, f"f{axis}") for axis in "xyz"] for name in names]
+
+    def fill(message: Vector3Stamped, words: np.ndarray, index: int) -> None:
+        message.vector.x, message.vector.y, message.vector.z = words[forces[index]].tolist()
+
+    return ElementTopics(node, section, ((name, _in_world(Vector3Stamped)) for name in names), fill)

@@ -15,7 +15,8 @@ from ..live.run import LiveRun
 from ..live.wire import Packet, pack_positions
 from ..record.tick_info import TickInfo
 from ..view.pose import pose_addresses
-from .elements import joint_topics
+from .elements import body_topics, joint_topics
+from .joint_states import joint_motions
 from .messages import NEWEST_RELIABLE, STREAM, Trace, doubles, set_stamp
 
 _POSE_INTERVAL = 1 / 30
@@ -30,12 +31,12 @@ class PhysicsTopics:
         applied = [f"{name}.{part}" for part in ("source", "command") for name in axes]
         self._measurands = node.create_publisher(JointState, "measurands", STREAM)
         self._poses = node.create_publisher(JointState, "poses", STREAM)
-        self._joint_states = node.create_publisher(JointState, "joint_states", STREAM), JointState(name=axes)
+        motions = joint_motions(plant.rig)
+        self._joint_states = node.create_publisher(JointState, "joint_states", STREAM), JointState(name=list(motions))
         self._applied = node.create_publisher(JointState, "applied", STREAM), JointState(name=inputs + applied)
         self._changes = node.create_publisher(String, "changes", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if live_run.options.use_sim_time else None
-        motions = {name: axis.motion for name, axis in plant.rig.axes.items()}
-        self._axis_addresses = np.array(
+        self._state_addresses = np.array(
             [[plant.address(name, motion.signals[part]) for name, motion in motions.items()] for part in range(3)],
             np.int64,
         )
@@ -44,6 +45,7 @@ class PhysicsTopics:
         self._posed_at = self._clocked_at = 0.0
         self._trace = Trace(node, plant.rig, "physics", plant.address)
         self._joints = joint_topics(node, plant.rig)
+        self._bodies = body_topics(node, plant.rig, plant.address)
 
     @property
     def is_recorded(self) -> bool:
@@ -79,7 +81,7 @@ class PhysicsTopics:
             clock.clock.sec, clock.clock.nanosec = divmod(stamp_ns, 10**9)
             self._clock.publish(clock)
         if self._joint_states[0].get_subscription_count():
-            positions, speeds, efforts = words[self._axis_addresses]
+            positions, speeds, efforts = words[self._state_addresses]
             self._joint_states[1].velocity, self._joint_states[1].effort = (
                 doubles(speeds),
                 doubles(self._effort_signs * efforts),
@@ -89,4 +91,6 @@ class PhysicsTopics:
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
             self._send_with_info(self._poses, run.tick_info(), words[self._pose_addresses])
         self._joints.publish(plant.layout["joints"], stamp_ns, now)
+        for topics in self._bodies:
+            topics.publish(words, stamp_ns, now)
         self._trace.publish(words, run.tick, stamp_ns)

@@ -22,6 +22,7 @@ from .offline import machine_for, sample_rows
 REFINEMENT = 4
 THRESHOLD = 0.02
 _NEGLIGIBLE = {"m/s": 1e-5, "m/s^2": 1e-3, "N": 0.01, "J": 1e-3, "Pa": 100.0, "V": 1e-3, "%": 0.005}
+_NEGLIGIBLE |= {"rad/s": 1e-5, "N*m": 0.01}
 _NEGLIGIBLE_OTHERWISE = 1e-6
 _PLACES = ("m", "rad")  # their zero is arbitrary, so their size is their range
 _AT_FINER = "at a quarter of the step"
@@ -138,10 +139,16 @@ def _extremes(machine: Machine, names: Sequence[str]) -> dict[str, np.ndarray]:
 def _tolerances(machine: Machine, extremes: dict[str, np.ndarray]) -> dict[str, float]:
     peaks = {name: float(np.abs(ends).max()) for name, ends in extremes.items()}
     # The total energy may be near zero throughout, while much of it changes form.
+    rig = machine.rig
     kinetic = sum(
-        0.5 * machine.plant.read(joint, "mass") * peaks.get(f"{joint}.v{axis}", 0.0) ** 2
-        for joint in machine.rig.joints
+        0.5 * machine.plant.read(name, "mass") * peaks.get(f"{name}.v{axis}", 0.0) ** 2
+        for name in (*rig.joints, *rig.bodies)
         for axis in "xyz"
+    )
+    kinetic += sum(
+        0.5 * np.linalg.eigvalsh(body.own_inertia)[0] * peaks[f"{name}.spin"] ** 2
+        for name, body in rig.bodies.items()
+        if not body.motion
     )
     peaks[ENERGY] = max(peaks[ENERGY], kinetic)
     tolerances = {}

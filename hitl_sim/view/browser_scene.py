@@ -11,12 +11,24 @@ import trimesh.creation
 import viser
 
 from .proportions import FIELD_OF_VIEW, Proportions
-from .shapes import ARROW, CUBE, CYLINDER, LINE_STRIP, SPHERE, TEXT, Shape, direction_of, tube, turning_z_to
+from .shapes import (
+    ARROW,
+    CUBE,
+    CYLINDER,
+    LINE_STRIP,
+    SPHERE,
+    TEXT,
+    TRIANGLE_LIST,
+    Shape,
+    direction_of,
+    tube,
+    turning_z_to,
+)
 
 _CONE = -1
 _MESHES = {
-    SPHERE: trimesh.creation.icosphere(2, 0.5),
-    CYLINDER: trimesh.creation.cylinder(0.5, 1, 20),
+    SPHERE: trimesh.creation.icosphere(3, 0.5),
+    CYLINDER: trimesh.creation.cylinder(0.5, 1, 32),
     CUBE: trimesh.creation.box(),
     _CONE: trimesh.creation.cone(0.5, 1, 16),
 }
@@ -43,6 +55,9 @@ class BrowserScene:
     def __init__(self, server: viser.ViserServer, sizes: Proportions) -> None:
         self._scene = server.scene
         self._batches: dict[str, Any] = {}
+        self._meshes: dict[int | bytes, tuple[str, trimesh.Trimesh]] = {
+            kind: (f"/solids_{kind}", mesh) for kind, mesh in _MESHES.items()
+        }
         self._labels: dict[str, Any] = {}
         camera = server.initial_camera
         camera.position, camera.look_at, camera.fov = tuple(sizes.camera), tuple(sizes.centre), FIELD_OF_VIEW
@@ -60,11 +75,13 @@ class BrowserScene:
         )
 
     def draw(self, shapes: Iterable[Shape]) -> None:
-        solids: dict[int, list[Shape]] = defaultdict(list)
+        solids: dict[int | bytes, list[Shape]] = defaultdict(list)
         lines: dict[float, list[Shape]] = defaultdict(list)
         for shape in shapes:
             if shape.kind == TEXT:
                 self._draw_label(shape)
+            elif shape.kind == TRIANGLE_LIST:
+                solids[self._mesh_of(shape)].append(shape)
             elif shape.kind in _MESHES or shape.kind == ARROW:
                 for solid in _solids(shape):
                     solids[solid.kind].append(solid)
@@ -76,6 +93,14 @@ class BrowserScene:
         for name, handle in self._batches.items():
             handle.visible = name in drawn
 
+    def _mesh_of(self, shape: Shape) -> bytes:
+        """Returns the key of a list of triangles. They are in their body's frame, so each list is sent only once."""
+        key = shape.points.tobytes()
+        if key not in self._meshes:
+            mesh = trimesh.Trimesh(shape.points, np.arange(len(shape.points)).reshape(-1, 3), process=False)
+            self._meshes[key] = f"/mesh_{len(self._meshes)}", mesh
+        return key
+
     def _draw_label(self, shape: Shape) -> None:
         if shape.text not in self._labels:
             self._labels[shape.text] = self._scene.add_label(
@@ -83,8 +108,8 @@ class BrowserScene:
             )
         self._labels[shape.text].position = shape.position
 
-    def _draw_solids(self, kind: int, shapes: list[Shape]) -> str:
-        name, mesh = f"/solids_{kind}", _MESHES[kind]
+    def _draw_solids(self, kind: int | bytes, shapes: list[Shape]) -> str:
+        name, mesh = self._meshes[kind]
         values: dict[str, Any] = {
             "batched_wxyzs": np.roll([shape.orientation for shape in shapes], 1, axis=1).astype(np.float32),
             "batched_positions": np.array([shape.position for shape in shapes], np.float32),

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
 from ..rig.display import Drawn
 from ..rig.elements.axis import LinearAxis
+from ..rig.elements.connections import GROUND, Connection
 from ..rig.rig import Rig
 from .pose import Pose
 from .proportions import Proportions
@@ -15,7 +17,7 @@ from .shapes import Color, Shape, direction_of, rgb, tube
 
 Drawing = Iterator[tuple[str, Shape | None]]  # a marker namespace, and None for a shape that is not there just now
 
-STEEL, _BARREL = rgb("#d5d9de"), rgb("#f0a030")
+STEEL, ANCHOR, _BARREL = rgb("#d5d9de"), rgb("#9aa0a6"), rgb("#f0a030")
 
 
 class Canvas:
@@ -24,10 +26,21 @@ class Canvas:
     def __init__(self, rig: Rig) -> None:
         self.rig, self.sizes = rig, Proportions(rig)
         self.greatest_tension = 0.0  # of any rope so far
+        self.as_placed: dict[str, list[Shape]] = {}  # the shapes of each body, which only move
+
+    def shown(self, section: str) -> list[tuple[str, Any]]:
+        """Returns the elements of a section that are drawn."""
+        ground = [("ground", self.rig.ground)] if self.rig.ground else []
+        elements = ground if section == "ground" else self.rig.named(section)
+        return [(name, part) for name, part in elements if getattr(part, "is_drawn", True) and part.view.visible]
 
 
 def color_of(element: Drawn, default: Color) -> Color:
     return rgb(element.view.color) if element.view.color else default
+
+
+def connection_color(connection: Connection) -> Color:
+    return ANCHOR if GROUND in connection.between else STEEL
 
 
 def ends_of(between: tuple[str, str], pose: Pose) -> tuple[np.ndarray, np.ndarray]:

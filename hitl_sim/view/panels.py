@@ -14,7 +14,10 @@ _TITLES = {
     "m": "Length",
     "m/s": "Speed",
     "m/s^2": "Acceleration",
+    "rad": "Angle",
+    "rad/s": "Angular speed",
     "N": "Force",
+    "N*m": "Torque",
     "V": "Voltage",
     "J": "Energy",
     "Pa": "Pressure",
@@ -96,12 +99,18 @@ def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
         names = (f"{element}.{quantity}" for element in sorted(elements) for quantity in quantities)
         return [signals[name] for name in names if name in signals]
 
-    bodies = [name for name, joint in rig.joints.items() if not joint.fixed and joint.mass is not None]
+    masses = [name for name, joint in rig.joints.items() if not (joint.fixed or joint.body or joint.mass is None)]
     tips = {link.between[1] for _, name, link in rig.links() if name in rig.axes}
-    bodies = [name for name in bodies if name not in tips] or bodies
+    # A hinge's angle or a slide's travel says where its body is.
+    guided = {side for connection in (*rig.hinges.values(), *rig.slides.values()) for side in connection.between}
+    bodies = [name for name, body in rig.bodies.items() if body.motion or name not in guided]
+    masses = [name for name in masses if name not in tips] or masses
     links = [name for _, name, _ in rig.links() if name not in rig.axes]
     return [
-        *_by_unit("Position", "Physics", having(bodies, "x", "y", "z")),
+        *_by_unit("Position", "Physics", having([*masses, *bodies], "x", "y", "z")),
+        *_by_unit("Attitude", "Physics", having(bodies, "roll", "pitch", "yaw")),
+        *_by_unit("Hinge angle", "Physics", having(rig.hinges, "angle")),
+        *_by_unit("Slide travel", "Physics", having(rig.slides, "travel")),
         *_by_unit("Axis length", "Physics", having(rig.axes, "length")),
         *_by_unit("Tension", "Physics", having(links or rig.axes, "force")),
         *_by_unit("Chamber pressure", "Physics", having(rig.axes, "pressure_a", "pressure_b")),

@@ -6,14 +6,18 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..rig.elements.connections import GROUND, Slide
 from ..rig.elements.ropes import Rope
 from ..rig.rig import Rig
+from .frames import AT_REST, Frame
+from .outlines import placed_point, rail_and_carriage
 
 if TYPE_CHECKING:
     from ..physics.layout import Layout
 
 _MOST_SEGMENTS = 100  # drawn of one rope
 _JOINT_FIELDS = ("x", "y", "z", "applied_x", "applied_y", "applied_z")
+_BODY_FIELDS = {**dict.fromkeys(_JOINT_FIELDS, 1), "applied_torque": 3, "attitude": 4}  # and their lengths
 _ROPE_FIELDS = ("force", "force_a", "force_b", "broken")
 
 
@@ -32,6 +36,11 @@ def pose_addresses(layout: Layout) -> np.ndarray:
     for name, rope in rig.named("ropes"):
         addresses += [layout.address(name, field) for field in _ROPE_FIELDS]
         addresses += [address for point in drawn_points(rope) for address in point_addresses(layout, name, point)]
+    for name in sorted(rig.bodies):
+        addresses += [
+            layout.address(name, field) + part for field, size in _BODY_FIELDS.items() for part in range(size)
+        ]
+    addresses += [layout.address(name, "drive") for name in (*sorted(rig.hinges), *sorted(rig.slides))]
     return np.array(addresses, np.int64)
 
 
@@ -45,6 +54,8 @@ class RopePose(NamedTuple):
 
 
 class Pose:
+    """`places` has the joints, the bodies' centres and the connections. Forces and torques are in the world's frame."""
+
     def __init__(self, rig: Rig, values: np.ndarray) -> None:
         at = len(_JOINT_FIELDS) * len(rig.joints)
         joints = values[:at].reshape(-1, len(_JOINT_FIELDS))
@@ -60,3 +71,22 @@ class Pose:
             points = rows[:, :3] if len(rows) else np.array([self.places[joint] for joint in rope.path])
             tensions = rows[:-1, 3] if len(rows) else np.linspace(force_a, force_b, len(points) - 1)
             self.ropes[name] = RopePose(force, force_a, force_b, bool(broken), points, tensions)
+        self.frames = {GROUND: AT_REST}
+        self.torques: dict[str, np.ndarray] = {}
+        end = at + sum(_BODY_FIELDS.values()) * len(rig.bodies)
+        self._take_bodies(rig, values[at:end].reshape(-1, sum(_BODY_FIELDS.values())))
+        self._take_connections(rig, values[end:])
+
+    def _take_bodies(self, rig: Rig, rows: np.ndarray) -> None:
+        for (name, body), row in zip(rig.named("bodies"), rows, strict=True):
+            self.places[name], self.applied[name], self.torques[name] = row[:9].reshape(3, 3)
+            w, x, y, z = row[9:].tolist()
+            self.frames[name] = Frame(np.array(body.pos), self.places[name], (x, y, z, w))
+
+    def _take_connections(self, rig: Rig, drives: np.ndarray) -> None:
+        for _, name, connection in rig.connections():
+            side = rail_and_carriage(connection)[1] if isinstance(connection, Slide) else connection.between[0]
+            self.places[name] = self.frames[side].point(placed_point(rig, connection))
+        for (name, connection), drive in zip([*rig.named("hinges"), *rig.named("slides")], drives, strict=True):
+            axis = self.frames[connection.between[0]].direction(np.array(connection.axis))
+            (self.applied if name in rig.slides else self.torques)[name] = drive * axis / np.linalg.norm(axis)

@@ -6,9 +6,11 @@ import math
 
 import numpy as np
 
-from ..rig.elements.axis import LinearAxis
+from ..rig.elements.connections import SingleFreedom
 from ..rig.rig import Rig
 from ..values.functions import value_at
+from .outlines import attachments, box_of, length_of, placed_point, skeleton
+from .reaches import body_reaches, link_reaches
 
 YAW, PITCH = -1.15, 0.3  # of the camera: mostly from -y, and a little from above
 RIGHT = np.array([-math.sin(YAW), math.cos(YAW), 0.0])
@@ -17,8 +19,15 @@ FIELD_OF_VIEW = math.radians(45)  # RViz's, top to bottom
 
 class Proportions:
     def __init__(self, rig: Rig) -> None:
-        places = {name: np.array(joint.pos) for name, joint in rig.joints.items()}
-        corners = np.array([*places.values(), *self._reaches(rig, places)])
+        self.places = {name: np.array(part.pos) for name, part in (*rig.joints.items(), *rig.bodies.items())}
+        self.places |= {name: placed_point(rig, connection) for _, name, connection in rig.connections()}
+        self.attachments = attachments(rig)
+        self.boxes = {name: box_of(body, self.attachments[name].points) for name, body in rig.bodies.items()}
+        of_bodies = {
+            name: self.places[name] + np.vstack([skeleton(self.attachments[name])[0], *([box.corners] if box else [])])
+            for name, box in self.boxes.items()
+        }
+        corners = np.array([*self.places.values(), *link_reaches(rig), *body_reaches(rig, of_bodies)])
         self.low, self.high = corners.min(axis=0), corners.max(axis=0)
         self.centre = (self.low + self.high) / 2
         self.size = float(np.linalg.norm(self.high - self.low)) or 1.0
@@ -28,29 +37,36 @@ class Proportions:
             rig.ground.height if rig.ground else 0.0 if 0 <= self.low[2] < self.size else self.low[2] - 0.1 * self.size
         )
         self.cell = 10.0 ** math.floor(math.log10(self.size / 4))
-        self.radii = self._joint_radii(rig, places)
+        self.thicknesses = {name: body.view.thickness or self._thickness(name) for name, body in rig.bodies.items()}
+        self.radii = self._joint_radii(rig, self.places)
+        for section, name, connection in rig.connections():
+            thinnest = min(self.thicknesses.get(side, math.inf) for side in connection.between)
+            self.radii[name] = connection.view.radius or (0.9 if section == "balls" else 0.45) * thinnest
 
-    @staticmethod
-    def _reaches(rig: Rig, places: dict[str, np.ndarray]) -> list[np.ndarray]:
-        """Returns where the rig will go: the ends of its strokes, and the far side of its swings and sags."""
-        reaches = []
-        for _, name, link in rig.links():
-            a, b = (places[joint] for joint in link.between)
-            length = rig.placed_length(link)
-            rest = getattr(link, "unstretched_length", None) or length
-            longest = link.limits().upper if isinstance(link, LinearAxis) else math.inf
-            if math.isfinite(longest) and length:
-                reaches.append(a + (b - a) * longest / length)
-            for end, other, joint in ((a, b, link.between[0]), (b, a, link.between[1])):
-                if name in rig.springs and length and rig.joints[joint].mass and not rig.joints[joint].fixed:
-                    reaches.append(end + (end - other) * 2 * (rest / length - 1))
-            if name in rig.ropes and rest > length:
-                reaches.append((a + b) / 2 - [0, 0, 0.5 * math.sqrt(rest**2 - length**2)])
-        return reaches
+    def _thickness(self, body: str) -> float:
+        """Returns that of the plate that stands for a body. It also sizes the struts and pins of one with a shape."""
+        box, length = self.boxes[body], length_of(skeleton(self.attachments[body])[1])
+        if box:
+            return min(0.025 * self.size, 0.3 * float(np.median(box.half_sizes)))
+        return min(0.05 * length + 0.004 * self.size, 0.5 * length) or 0.05 * self.size
+
+    def depth_of(self, body: str, direction: np.ndarray) -> float:
+        """Returns how far it is from a body's centre to its outside, roughly, in a direction as placed."""
+        box = self.boxes[body]
+        return float(1 / (np.abs(direction @ box.axes) / box.half_sizes).max()) if box else self.thicknesses[body]
+
+    def pin_length(self, connection: SingleFreedom) -> float:
+        """Returns the length of a hinge's pin or of a slide's sleeve, so that it shows on both sides of its bodies."""
+        axis, lengths = np.array(connection.axis) / math.hypot(*connection.axis), []
+        for side in set(connection.between) & set(self.boxes):
+            thickness = self.thicknesses[side]
+            lengths.append(2 * self.depth_of(side, axis) + thickness if self.boxes[side] else 1.4 * thickness)
+        return min(lengths) if all(self.boxes.get(side, True) for side in connection.between) else max(lengths)
 
     def _joint_radii(self, rig: Rig, places: dict[str, np.ndarray]) -> dict[str, float]:
         masses = {name: 0.0 if joint.fixed else value_at(joint.mass or 0.0) for name, joint in rig.joints.items()}
-        heaviest, room = max(masses.values()) or 1.0, dict.fromkeys(places, math.inf)
+        heaviest = max([*masses.values(), *(body.mass or 0.0 for body in rig.bodies.values())]) or 1.0
+        room = dict.fromkeys(places, math.inf)
         for _, _, link in rig.links():
             for a, b in zip(link.path, link.path[1:], strict=False):
                 if distance := math.dist(places[a], places[b]):

@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-ARROW, CUBE, SPHERE, CYLINDER, LINE_STRIP, LINE_LIST, TEXT = 0, 1, 2, 3, 4, 5, 9
+ARROW, CUBE, SPHERE, CYLINDER, LINE_STRIP, LINE_LIST, TEXT, TRIANGLE_LIST = 0, 1, 2, 3, 4, 5, 9, 11
 Color = tuple[float, float, float]
+Orientation = tuple[float, float, float, float]  # x, y, z, w
+UNTURNED: Orientation = (0.0, 0.0, 0.0, 1.0)
 
 
 @dataclass
@@ -17,7 +19,7 @@ class Shape:
     scale: tuple[float, float, float]
     color: Color
     position: np.ndarray = field(default_factory=lambda: np.zeros(3))
-    orientation: tuple[float, float, float, float] = (0.0, 0.0, 0.0, 1.0)  # x, y, z, w
+    orientation: Orientation = UNTURNED
     points: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     colors: np.ndarray = field(default_factory=lambda: np.empty((0, 3)))
     text: str = ""
@@ -40,7 +42,7 @@ def direction_of(a: np.ndarray, b: np.ndarray) -> tuple[float, np.ndarray]:
     return length, (b - a) / length if length > 1e-12 else np.array([0.0, 0.0, 1.0])
 
 
-def turning_z_to(direction: np.ndarray) -> tuple[float, float, float, float]:
+def turning_z_to(direction: np.ndarray) -> Orientation:
     x, y, z = direction.tolist()
     size = math.sqrt(x * x + y * y + (1 + z) ** 2)
     return (-y / size, x / size, 0.0, (1 + z) / size) if size > 1e-9 else (1.0, 0.0, 0.0, 0.0)

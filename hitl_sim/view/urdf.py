@@ -1,15 +1,18 @@
-"""A rig's axes as a URDF, with the ros2_control block that talks to our topics."""
+"""A rig's axes, hinges and slides as a URDF, with the ros2_control block that talks to our topics."""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 import numpy as np
 
-from ..rig.elements.axis import Axis, LinearAxis
+from ..rig.elements.axis import Limits, LinearAxis
+from ..rig.elements.connections import GROUND, Hinge, Slide
 from ..rig.rig import Rig
 from ..values.errors import InputError
+from .outlines import placed_point
 
 _UNLIMITED = 1e9  # URDF insists on a number
 
@@ -18,27 +21,79 @@ def _words(values: np.ndarray) -> str:
     return " ".join(f"{value:.9g}" for value in values)
 
 
-def _limits(axis: Axis) -> dict[str, str]:
-    values = [_UNLIMITED if math.isinf(limit) else limit for limit in axis.limits()]
+def _limits(limits: Limits) -> dict[str, str]:
+    values = [math.copysign(_UNLIMITED, limit) if math.isinf(limit) else limit for limit in limits]
     return {key: f"{value:.9g}" for key, value in zip(("lower", "upper", "effort", "velocity"), values, strict=True)}
 
 
+class _Link(NamedTuple):
+    """A link's axes are the world's, as placed. Its name is an element's with a suffix, so no two are the same."""
+
+    name: str
+    origin: np.ndarray
+
+
+def _add_joint(robot: Element, name: str, kind: str, parent: _Link, child: _Link) -> Element:
+    SubElement(robot, "link", name=child.name)
+    joint = SubElement(robot, "joint", name=name, type=kind)
+    SubElement(joint, "parent", link=parent.name)
+    SubElement(joint, "child", link=child.name)
+    SubElement(joint, "origin", xyz=_words(child.origin - parent.origin))
+    return joint
+
+
+def _add_connection(robot: Element, rig: Rig, name: str, links: dict[str, _Link]) -> None:
+    """Adds a hinge or a slide that has a side in `links`. One that closes a loop ends in a link of its own."""
+    connection: Hinge | Slide = rig.element(name)
+    first, second = connection.between
+    parent, body, sign = (first, second, 1) if first in links else (second, first, -1)
+    child = _Link(f"{name}_end" if body in links else f"{body}_link", placed_point(rig, connection))
+    links.setdefault(body, child)
+    least, most, _ = connection.range
+    is_endless = math.isinf(least) and math.isinf(most)
+    kind = "prismatic" if isinstance(connection, Slide) else "continuous" if is_endless else "revolute"
+    joint = _add_joint(robot, name, kind, links[parent], child)
+    SubElement(joint, "axis", xyz=_words(sign * np.array(connection.axis) / math.hypot(*connection.axis) + 0.0))
+    if kind != "continuous":
+        SubElement(joint, "limit", _limits(Limits(least, most, math.inf, math.inf)))
+
+
+def _add_bodies(robot: Element, rig: Rig) -> dict[str, _Link]:
+    """Adds the bodies as a tree from the ground. One that no hinge or slide leads to floats. Returns their links."""
+    links = {GROUND: _Link("world", np.zeros(3))}
+    waiting = dict([*rig.named("hinges"), *rig.named("slides")])
+    while waiting or len(links) <= len(rig.bodies):
+        if name := next((name for name, part in waiting.items() if not links.keys().isdisjoint(part.between)), None):
+            _add_connection(robot, rig, name, links)
+            del waiting[name]
+        else:
+            body = min(rig.bodies.keys() - links.keys(), key=lambda name: (not rig.bodies[name].motion, name))
+            links[body] = _Link(f"{body}_link", np.array(rig.bodies[body].pos))
+            _add_joint(robot, body, "floating", links[GROUND], links[body])
+    return links
+
+
 def urdf(rig: Rig, namespace: str) -> str:
-    if not rig.axes:
-        raise InputError("this rig has no actuator or cylinder to put in a URDF")
+    if not (rig.axes or rig.hinges or rig.slides):
+        raise InputError("this rig has no actuator or cylinder to put in a URDF, and no hinge or slide")
     robot = Element("robot", name="hitl_rig")
     SubElement(robot, "link", name="world")
+    links = _add_bodies(robot, rig)
     for name, axis in rig.axes.items():
         if not isinstance(axis, LinearAxis):
             raise InputError(f"'{name}' is no linear axis, and a URDF of it cannot be written")
         base, tip = (np.array(rig.joints[joint].pos) for joint in axis.between)
-        SubElement(robot, "link", name=f"{name}_tip")
-        joint = SubElement(robot, "joint", name=name, type="prismatic")
-        SubElement(joint, "parent", link="world")
-        SubElement(joint, "child", link=f"{name}_tip")
-        SubElement(joint, "origin", xyz=_words(base))  # so that the joint's position is the axis's length
+        # Its origin is the base, so that the joint's position is the axis's length.
+        joint = _add_joint(robot, name, "prismatic", links[axis.bodies(rig)[0] or GROUND], _Link(f"{name}_tip", base))
         SubElement(joint, "axis", xyz=_words((tip - base) / math.dist(base, tip)))
-        SubElement(joint, "limit", _limits(axis))
+        SubElement(joint, "limit", _limits(axis.limits()))
+    if rig.axes:
+        _add_control(robot, rig, namespace)
+    indent(robot)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(robot, encoding="unicode")}\n'
+
+
+def _add_control(robot: Element, rig: Rig, namespace: str) -> None:
     control = SubElement(robot, "ros2_control", name="hitl_rig", type="system")
     hardware = SubElement(control, "hardware")
     SubElement(hardware, "plugin").text = "joint_state_topic_hardware_interface/JointStateTopicSystem"
@@ -54,5 +109,3 @@ def urdf(rig: Rig, namespace: str) -> str:
             SubElement(joint, "command_interface", name=kind)
         for kind in ("position", "velocity", "effort"):
             SubElement(joint, "state_interface", name=kind)
-    indent(robot)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(robot, encoding="unicode")}\n'

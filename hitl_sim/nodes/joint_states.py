@@ -1,0 +1,15 @@
+"""What ROS calls a rig's joints: its axes, and then its hinges and slides."""
+
+from __future__ import annotations
+
+from ..rig.elements.axis import Motion
+from ..rig.rig import Rig
+
+_HINGE = Motion(("angle", "speed", "torque"), ("rad", "rad/s", "N*m"), 1.0)
+_SLIDE = Motion(("travel", "speed", "force"), ("m", "m/s", "N"), 1.0)
+
+
+def joint_motions(rig: Rig) -> dict[str, Motion]:
+    """Returns the signals of each entry of `joint_states`, in its order."""
+    motions = {name: axis.motion for name, axis in rig.axes.items()}
+    return motions | dict.fromkeys(sorted(rig.hinges), _HINGE) | dict.fromkeys(sorted(rig.slides), _SLIDE)

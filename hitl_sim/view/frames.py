@@ -1,0 +1,58 @@
+"""Where a body is at one instant, and so where everything that was placed on it is."""
+
+from __future__ import annotations
+
+import dataclasses
+import math
+
+import numpy as np
+
+from ..rig.elements.bodies import Body
+from .shapes import UNTURNED, Orientation, Shape
+
+
+def after(second: Orientation, first: Orientation) -> Orientation:
+    """Returns the orientation that two turns about the world's axes give."""
+    (a, b, c, d), (x, y, z, w) = second, first
+    return (
+        d * x + a * w + b * z - c * y,
+        d * y + b * w + c * x - a * z,
+        d * z + c * w + a * y - b * x,
+        d * w - a * x - b * y - c * z,
+    )
+
+
+def placed_orientation(body: Body) -> Orientation:
+    """Returns the orientation of a body's own axes, as placed."""
+    if body.rotation is None:
+        return UNTURNED
+    half = body.rotation.angle / 2
+    x, y, z = (math.sin(half) * part / math.hypot(*body.rotation.axis) for part in body.rotation.axis)
+    return x, y, z, math.cos(half)
+
+
+class Frame:
+    """The move of a body since it was placed."""
+
+    def __init__(self, placed_centre: np.ndarray, centre: np.ndarray, turn: Orientation) -> None:
+        x, y, z, w = self._turn = turn
+        cross = np.array([[0.0, -z, y], [z, 0.0, -x], [-y, x, 0.0]])
+        self._matrix = np.eye(3) + 2 * (w * cross + cross @ cross)
+        self._shift = centre - self._matrix @ placed_centre
+
+    def direction(self, placed: np.ndarray) -> np.ndarray:
+        return np.asarray(self._matrix @ placed)
+
+    def as_placed(self, direction: np.ndarray) -> np.ndarray:
+        return np.asarray(direction @ self._matrix)
+
+    def point(self, placed: np.ndarray) -> np.ndarray:
+        return np.asarray(self._matrix @ placed + self._shift)
+
+    def carry(self, placed: Shape) -> Shape:
+        return dataclasses.replace(
+            placed, position=self.point(placed.position), orientation=after(self._turn, placed.orientation)
+        )
+
+
+AT_REST = Frame(np.zeros(3), np.zeros(3), UNTURNED)
