@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from body_rigs import case_rig
 from ruamel.yaml import YAML
 from support import ROOT, rig_of
 
@@ -67,10 +68,10 @@ def xyz(point):
     return [point.x, point.y, point.z]
 
 
-@pytest.mark.parametrize("name", [*shipped_rigs(), "awkward"])
+@pytest.mark.parametrize("name", [*shipped_rigs(), "awkward", "every_connection"])
 def test_markers_obey_every_rule_of_rviz(name):
-    identities = []
-    for _, markers in pictures(rig_of(AWKWARD) if name == "awkward" else load_rig(name)):
+    identities, others = [], {"awkward": rig_of(AWKWARD), "every_connection": case_rig("every_connection")}
+    for _, markers in pictures(others.get(name) or load_rig(name)):
         identities.append([(marker.ns, marker.id) for marker in markers])
         assert len(set(identities[-1])) == len(markers)
         assert identities[-1] == identities[0]  # so none is left behind on the screen
@@ -92,6 +93,7 @@ def test_markers_obey_every_rule_of_rviz(name):
                 Marker.SPHERE: min(scale) > 0,
                 Marker.CUBE: min(scale) > 0,
                 Marker.CYLINDER: min(scale) > 0,
+                Marker.TRIANGLE_LIST: scale == [1, 1, 1] and marker.points and len(marker.points) % 3 == 0,
                 Marker.LINE_STRIP: scale[0] > 0 and len(marker.points) > 1,
                 Marker.LINE_LIST: scale[0] > 0 and len(marker.points) > 1 and len(marker.points) % 2 == 0,
                 Marker.ARROW: min(scale) > 0 and len(marker.points) == 2,

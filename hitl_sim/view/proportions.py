@@ -19,7 +19,7 @@ FIELD_OF_VIEW = math.radians(45)  # RViz's, top to bottom
 
 class Proportions:
     def __init__(self, rig: Rig) -> None:
-        self.places = {name: np.array(part.pos) for name, part in (*rig.joints.items(), *rig.bodies.items())}
+        self.places = {name: np.array(rig.element(name).pos) for name in (*rig.joints, *rig.bodies)}
         self.places |= {name: placed_point(rig, connection) for _, name, connection in rig.connections()}
         self.attachments = attachments(rig)
         self.boxes = {name: box_of(body, self.attachments[name].points) for name, body in rig.bodies.items()}

@@ -76,8 +76,8 @@ def _swept(connection: Connection, points: np.ndarray, *, is_loose: bool) -> Ite
         if is_loose or math.isfinite(most - least):
             axis = np.array(connection.axis) / math.hypot(*connection.axis)
             sign = -1 if connection.between[1] == GROUND else 1
-            angles = np.linspace(*((least, most) if most - least < math.tau else (0, math.tau)), _ANGLES)
-            for angle in angles:
+            first, last = (least, most) if most - least < math.tau else (0.0, math.tau)
+            for angle in np.linspace(first, last, _ANGLES):
                 yield from pivot + (points - pivot) @ rotation_matrix(sign * angle * axis).T
     elif is_loose:
         yield from pivot + np.linalg.norm(points - pivot, axis=1).max() * np.vstack([np.eye(3), -np.eye(3)])
