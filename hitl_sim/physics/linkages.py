@@ -9,6 +9,7 @@ from .assembly import Assembly
 from .bounds import PointMasses, StiffnessBound
 from .layout import Layout
 from .statics.freedoms import Freedoms
+from .statics.pose import Kinematics
 from .statics.potential import Start
 
 _MOST_RODS = 300  # the search for a lock takes a time that grows as the cube of their number
@@ -42,7 +43,7 @@ class _Linkage:
     """The small motions that the rods and guides allow, at the start."""
 
     def __init__(self, layout: Layout, points: PointMasses, rods: list[StiffnessBound]) -> None:
-        self._freedoms, self._points = Freedoms(layout), points
+        self._freedoms, self._points = Freedoms(Kinematics(layout)), points
         growths = np.array([self._freedoms.gather(self.forces_of(rod)) for rod in rods])
         self._moving = np.flatnonzero(np.isin(self._freedoms.joints, [rod.joints for rod in rods]))
         tensions, sizes, motions = np.linalg.svd(growths[:, self._moving])

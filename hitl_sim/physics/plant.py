@@ -12,7 +12,6 @@ from ..rig.changes import element_of
 from ..rig.paths import value_of
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
-from .assembly import Assembly
 from .drives import Commands
 from .kind import Kind
 from .linkages import warn_of_linkages
@@ -20,6 +19,7 @@ from .model import KINDS
 from .points import FREE
 from .rehearsal import division_for_rods
 from .settle import settle
+from .start_pose import posed_assembly
 from .stepsize import Envelope, plan_step
 from .variants import Variants
 from .warnings import RunWarning
@@ -30,7 +30,7 @@ _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the
 class Plant:
     def __init__(self, rig: Rig, refinement: int = 1) -> None:
         """`refinement` divides the step that would be chosen, and all its parts."""
-        self.assembly = assembly = Assembly(rig)
+        self.assembly = assembly = posed_assembly(rig)
         warn_of_linkages(assembly)
         if rig.simulation.start == "settled":
             settle(assembly.layout)
@@ -73,7 +73,7 @@ class Plant:
         """
         now = self.time
         variants = ((variant, max(start, now)) for variant, start in Variants(rig))
-        envelope = Envelope(itertools.chain([(Assembly(rig), now)], variants))
+        envelope = Envelope(itertools.chain([(posed_assembly(rig), now)], variants))
         stable, culprit = envelope.stable_step()
         if stable < self.plan.step * (1 - 1e-9):
             at_worst = ", with the sliders and events at their worst" if rig.sliders or rig.events else ""

@@ -22,10 +22,10 @@ def settle(layout: Layout) -> None:
     with np.errstate(all="ignore"):  # a trial pose may overflow, and is then rejected
         search, terms = _search(start)
         unstable_motion = search.unstable_motion()
-    _write_rest(layout, search.potential, terms)
+    _write_rest(start, search.potential, terms)
     _warn_if_far(start, search.potential.positions)
     if unstable_motion is not None:
-        _warn_of_instability(layout, unstable_motion)
+        _warn_of_instability(start, unstable_motion)
 
 
 def _terms(start: Start) -> list[Term]:
@@ -34,11 +34,11 @@ def _terms(start: Start) -> list[Term]:
 
 def _search(start: Start) -> tuple[Search, list[Term]]:
     terms = _terms(start)
-    search = Search(start, terms, start.positions)
+    search = Search(start, terms, start.pose)
     try:
         search.find_rest(_RUNAWAY * (1 + start.size))
     except NoRestError as failure:
-        name = start.layout.names["joints"][failure.joint]
+        name = start.layout.joint_names[failure.joint]
         if failure.is_running_away:
             raise InputError(f"start: settled failed: nothing holds '{name}' against the forces on it") from None
         raise InputError(
@@ -59,7 +59,7 @@ def _without_sheave_friction(start: Start, rest: Potential) -> tuple[Search, lis
         if isinstance(term, ReevedRope):
             term.release()
             reach += term.stretch(rest)
-    search = Search(start, terms, rest.positions)
+    search = Search(start, terms, rest.pose)
     try:
         search.find_rest(reach)
     except NoRestError:
@@ -67,22 +67,23 @@ def _without_sheave_friction(start: Start, rest: Potential) -> tuple[Search, lis
     return search, terms
 
 
-def _write_rest(layout: Layout, potential: Potential, terms: list[Term]) -> None:
-    joints = layout["joints"]
-    joints["x"], joints["y"], joints["z"] = potential.positions.T
-    joints[["vx", "vy", "vz"]] = 0
+def _write_rest(start: Start, potential: Potential, terms: list[Term]) -> None:
+    layout = start.layout
+    start.kinematics.write(potential.pose)
+    layout["joints"][["vx", "vy", "vz"]] = 0
+    layout["bodies"]["momentum"] = layout["bodies"]["angular_velocity"] = 0
     layout["actuators"]["speed"] = 0
     layout["rope_points"][chains.VELOCITY : chains.PULL] = 0
-    layout["ropes"]["is_stale"] = 1
     for term in terms:
         term.write_rest(potential)
 
 
 def _warn_if_far(start: Start, positions: np.ndarray) -> None:
-    distances = np.linalg.norm(positions - start.positions, axis=1)
+    count = len(start.layout.rig.joints) + len(start.layout["bodies"])  # the feet come after these
+    distances = np.linalg.norm(positions[:count] - start.positions[:count], axis=1)
     joint = int(distances.argmax())
     if distances[joint] > _FAR * start.size:
-        name, place = start.layout.names["joints"][joint], ", ".join(f"{x + 0:g}" for x in positions[joint].round(3))
+        name, place = start.layout.joint_names[joint], ", ".join(f"{x + 0:g}" for x in positions[joint].round(3))
         text = (
             f"settling moved '{name}' by {distances[joint]:.3g} m, to [{place}]; "
             "if that is not the pose that you meant, support it there"
@@ -90,8 +91,11 @@ def _warn_if_far(start: Start, positions: np.ndarray) -> None:
         start.layout.warnings.add(0.0, name, "moved", text)
 
 
-def _warn_of_instability(layout: Layout, motion: np.ndarray) -> None:
-    joint = int(np.linalg.norm(motion, axis=1).argmax())
-    name, axis = layout.names["joints"][joint], "xyz"[np.abs(motion[joint]).argmax()]
-    text = f"the settled pose is unstable: the least push along {axis} topples '{name}'; brace it that way"
+def _warn_of_instability(start: Start, motion: np.ndarray) -> None:
+    layout, joint_count = start.layout, len(start.positions)
+    lengths = np.concatenate([np.ones(joint_count), 0.5 * start.kinematics.radii])
+    node = int((lengths * np.linalg.norm(motion, axis=1)).argmax())
+    name, axis = [*layout.joint_names, "ground", *layout.names["bodies"]][node], "xyz"[np.abs(motion[node]).argmax()]
+    upset = f"push along {axis}" if node < joint_count else f"turn about {axis}"
+    text = f"the settled pose is unstable: the least {upset} topples '{name}'; brace it that way"
     layout.warnings.add(0.0, name, "unstable", text)

@@ -14,6 +14,7 @@ from ..rig.paths import apply_changes
 from ..rig.rig import Rig
 from ..values.errors import InputError
 from .assembly import Assembly
+from .start_pose import posed_assembly
 from .stepsize import Envelope
 
 Changes = dict[str, Any]
@@ -40,7 +41,7 @@ class Variants:
         return apply_changes(self._rig, changes, Path(), cross_check=False)
 
     def _configured(self, changes: Changes) -> Assembly:
-        self._trial = self._trial or Assembly(self._rig)
+        self._trial = self._trial or posed_assembly(self._rig)
         self._trial.configure(self._changed(changes))
         return self._trial
 

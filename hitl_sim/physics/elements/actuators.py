@@ -219,7 +219,7 @@ class Actuators(Kind):
         layout.follow(name, "scripted_acceleration", "command", derivative_of(script, 2) or 0.0, cuts_steps=False)
 
     def static_terms(self, start: Start) -> list[Term]:
-        return []  # its tip is held where it is
+        return []  # its tip is held where it is; on a body, it is one term with the rods
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # it prescribes its tip's motion, so it has no mode

@@ -42,6 +42,7 @@ from ..rotation import (
     follow_turns,
     take_attitude,
 )
+from ..statics.connections import Closures
 from ..statics.potential import Start, Term
 from ..substeps import SPIN_PHASE, keep_stable, resolve_mode
 
@@ -258,7 +259,7 @@ class Bodies(Kind):
                 constraints[f"swing_{end}"] = _swings(bodies[constraints[f"body_{end}"]], constraints[f"anchor_{end}"])
 
     def static_terms(self, start: Start) -> list[Term]:
-        return []
+        return [Closures(start)] if start.layout.rig.bodies else []  # the search counts their loads itself
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         """Yields the drag on each body's centre and on the joints that it carries."""

@@ -19,6 +19,7 @@ from ..constraints.rows import add_row_force, aim_row, angle_about_axis, opening
 from ..kind import ConstraintKind
 from ..layout import Home, Layout
 from ..points import damping_for, one_way_force, within
+from ..statics.connections import FreedomEfforts
 from ..statics.potential import Start, Term
 from ..substeps import IMPACT_PHASE, SMOOTH_PHASE, keep_stable, pace_stop, resolve_mode
 from ..world import warn
@@ -142,7 +143,7 @@ class Balls(ConstraintKind):
     section, noun = "balls", "ball"
 
     def static_terms(self, start: Start) -> list[Term]:
-        return []
+        return []  # the bodies' term keeps every connection closed
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         yield from ()  # nothing acts in the turns that it leaves
@@ -186,7 +187,8 @@ class SingleFreedoms(ConstraintKind):
         layout.follow(name, "drive", connection.effort, drive)
 
     def static_terms(self, start: Start) -> list[Term]:
-        return []
+        acts = any(not freedom["is_idle"] for _, freedom in start.layout.records(self.section))
+        return [FreedomEfforts(start, self.way, self.presliding)] if acts else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, freedom in layout.records(self.section):

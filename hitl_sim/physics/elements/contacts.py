@@ -26,6 +26,7 @@ from ..points import (
 from ..shape_contact import find_touch, press_and_rub
 from ..statics import links
 from ..statics.potential import Start, Term
+from ..statics.shapes import ShapeContact
 from ..substeps import IMPACT_PHASE, approach_kink, reach, relative_acceleration, resolve_impact, resolve_mode
 from ..world import STIFFEST, stop_run, warn
 
@@ -131,7 +132,9 @@ class Contacts(Kind):
         )
 
     def static_terms(self, start: Start) -> list[Term]:
-        return [links.Contacts(start)] if start.layout.rig.contacts else []
+        contacts = start.layout["contacts"]
+        terms: list[Term] = [ShapeContact(start, contact) for contact in contacts if contact["on_body"]]
+        return terms if contacts["on_body"].all() else [links.Contacts(start), *terms]
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, contact in layout.records("contacts"):

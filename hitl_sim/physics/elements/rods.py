@@ -17,7 +17,8 @@ class Rods(ConstraintKind):
     section, noun = "rods", "rod"
 
     def static_terms(self, start: Start) -> list[Term]:
-        return [links.RigidLinks(start)] if start.layout.rig.rods or start.layout.rig.cylinders else []
+        rig, has_swivelling = start.layout.rig, start.layout["actuators"]["on_body"].any()
+        return [links.RigidLinks(start)] if rig.rods or rig.cylinders or has_swivelling else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         """Yields the spring that its tension makes across each rod. Along itself it has no mode."""

@@ -1,4 +1,4 @@
-"""The directions in which a rig's joints can move, and the linear algebra on them."""
+"""The directions in which a rig's joints and bodies can move, and the linear algebra on them."""
 
 from __future__ import annotations
 
@@ -7,40 +7,52 @@ from typing import Any
 
 import numpy as np
 
-from ..layout import Layout
 from ..points import FREE
+from .pose import Kinematics
 from .potential import Potential
 
 _LARGEST_DENSE = 200  # importing scipy's sparse matrices takes longer than solving a smaller rig
 
 
 class Freedoms:
-    """Three for each free joint, or one if it is guided."""
+    """Three for each free joint, or one if it is guided, and three for each free body's turn times its radius."""
 
-    def __init__(self, layout: Layout) -> None:
-        joints = layout["joints"]
-        is_free, is_guided = joints["kind"] == FREE, joints["guided"] != 0
+    def __init__(self, kinematics: Kinematics, *, radius: float | None = None, with_tips: bool = False) -> None:
+        """`radius` replaces every body's own. `with_tips` lets the tip of each rigid actuator move along its line."""
+        joints, bodies, actuators = (kinematics.layout[block] for block in ("joints", "bodies", "actuators"))
+        is_free = np.concatenate([joints["kind"] == FREE, bodies["is_free"] != 0])
+        is_guided = np.concatenate([joints["guided"] != 0, np.zeros(len(bodies), bool)])
+        # Each coordinate of a node is one freedom times a factor, which is zero if it cannot move.
+        guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])
+        turning = np.ones((len(bodies), 3)) / (radius or kinematics.radii[:, None])
+        factors = np.vstack([np.where(is_guided[: len(joints), None], guides, 1.0), turning])
+        for actuator in actuators[actuators["on_body"] == 0] if with_tips else ():
+            is_free[actuator["tip"]] = is_guided[actuator["tip"]] = True
+            factors[actuator["tip"]] = actuator["dx"], actuator["dy"], actuator["dz"]
         counts = is_free * np.where(is_guided, 1, 3)
         self.count = int(counts.sum())
-        self.joints = np.repeat(np.arange(len(joints)), counts)
-        # Each coordinate of a joint is one freedom times a factor, which is zero if it cannot move.
-        guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])
-        self._factors = np.where(is_guided[:, None], guides, 1.0) * is_free[:, None]
+        self.joints = np.repeat(np.concatenate([np.arange(len(joints)), bodies["centre"]]), counts)
+        self._factors = factors * is_free[:, None]
         self._indices = ((np.cumsum(counts) - counts)[:, None] + np.outer(~is_guided, range(3))) * is_free[:, None]
 
+    def of(self, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Returns the freedom and the factor of each coordinate of each element's nodes."""
+        shape = len(nodes), 3 * nodes.shape[1]
+        return self._indices[nodes].reshape(shape), self._factors[nodes].reshape(shape)
+
     def gather(self, forces: np.ndarray) -> np.ndarray:
-        """Returns the parts of the joints' forces along the freedoms."""
+        """Returns the parts of the nodes' forces along the freedoms."""
         return np.bincount(self._indices.ravel(), (self._factors * forces).ravel(), self.count)[: self.count]
 
     def spread(self, motion: np.ndarray) -> np.ndarray:
-        """Returns the joints' moves for a motion of the freedoms."""
+        """Returns the nodes' moves for a motion of the freedoms, without those of carried joints."""
         return np.asarray(self._factors * motion[self._indices])
 
     def stiffness(self, potential: Potential, is_positive: bool = False) -> Stiffness:
         """Returns the stiffness matrix; if `is_positive`, with the sign of each element's negative part reversed."""
         rows, columns, values = [np.zeros(0, int)], [np.zeros(0, int)], [np.zeros(0)]
-        for joints, true, positive in potential.blocks:
-            indices, factors = (array[joints].reshape(len(joints), -1) for array in (self._indices, self._factors))
+        for nodes, true, positive in potential.blocks:
+            indices, factors = self.of(nodes)
             rows.append(indices.repeat(indices.shape[1], axis=1).ravel())
             columns.append(indices.repeat(indices.shape[1], axis=0).ravel())
             values.append(((positive if is_positive else true) * factors[:, :, None] * factors[:, None, :]).ravel())

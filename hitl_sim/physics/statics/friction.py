@@ -4,6 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
+from ...values.rotations import cross_matrices
+from ..feet import ROUND
+from .pose import RIM_ANGLES
 from .potential import Potential, Start, Term
 
 
@@ -20,14 +23,18 @@ class Grips:
 
     def law(self, places: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
         """Returns the energy, and each grip's force and stiffness matrix."""
+        energies, forces, slopes = self.each_law(places)
+        return energies.sum(), forces, slopes
+
+    def each_law(self, places: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         offsets = places - self.anchors
         distances = np.maximum(np.linalg.norm(offsets, axis=1), 1e-100)
         forces = np.minimum(self.stiffness * distances, self.limits)
         directions = offsets / distances[:, None]
         slips = self.stiffness * distances > self.limits * (1 + 1e-9)
         slopes = np.eye(places.shape[1]) - slips[:, None, None] * directions[:, :, None] * directions[:, None, :]
-        energy = (forces * (distances - 0.5 * forces / self.stiffness)).sum()
-        return energy, forces[:, None] * directions, (forces / distances)[:, None, None] * slopes
+        energies = forces * (distances - 0.5 * forces / self.stiffness)
+        return energies, forces[:, None] * directions, (forces / distances)[:, None, None] * slopes
 
     def safe_share(self, places: np.ndarray, moves: np.ndarray) -> float:
         """Returns the share of a move that takes no slipping grip back past its anchor, where it may stick."""
@@ -61,20 +68,32 @@ class Grips:
         self._is_revised = True
 
 
+def curvature_of(shape: np.ndarray, normal: np.ndarray) -> np.ndarray:
+    """Returns how the point of an ellipsoid that is farthest along `normal` moves as that turns.
+
+    `shape` is the sum of its half axes' outer products.
+    """
+    stretched = shape @ normal
+    square = max(stretched @ normal, 1e-200)
+    return np.asarray((shape - np.outer(stretched, stretched) / square) / np.sqrt(square))
+
+
 class Ground(Term):
     def __init__(self, start: Start) -> None:
         self._layout, world = start.layout, start.layout["world"][0]
         self._stiffness, self._friction = world["ground_stiffness"], world["ground_friction"]
-        self._joints = np.flatnonzero(start.masses)
+        self._kinematics = start.kinematics
+        self._joints = np.flatnonzero(start.can_move & (start.layout["joints"]["is_centre"] == 0))
         self._heights = world["ground_height"] + start.layout["joints"]["radius"][self._joints]
         places = start.positions[self._joints]
         touches = places[:, 2] < self._heights + 1e-3 * start.size
         self._grips = Grips(self._stiffness, places[:, :2], self._friction * start.force * touches)
 
     def _state(self, potential: Potential) -> tuple[np.ndarray, np.ndarray]:
-        """Returns where each joint is over the ground, and the force that presses it."""
+        """Returns where each joint has slid to, and the force that presses it."""
         places = potential.positions[self._joints]
-        return places[:, :2], self._stiffness * np.maximum(self._heights - places[:, 2], 0)
+        slid = places[:, :2] - potential.pose.rolled[self._joints, :2]
+        return slid, self._stiffness * np.maximum(self._heights - places[:, 2], 0)
 
     def add_to(self, potential: Potential) -> None:
         places, pressing = self._state(potential)
@@ -83,6 +102,19 @@ class Ground(Term):
         stiffness[:, 2, 2] = self._stiffness * (potential.positions[self._joints, 2] <= self._heights)
         potential.energy += energy + 0.5 * (pressing @ pressing) / self._stiffness
         potential.add(self._joints[:, None], np.column_stack([drags, -pressing]), stiffness)
+        for body in self._kinematics.rolling:
+            if self._layout["bodies"]["is_free"][body]:
+                self._add_rolling(potential, body, pressing[np.searchsorted(self._joints, self._kinematics.feet(body))])
+
+    def _add_rolling(self, potential: Potential, body: int, pressing: np.ndarray) -> None:
+        """Adds the stiffness that comes of the travel of a body's feet over its surface."""
+        axes, up = self._kinematics.half_axes(potential.pose, body), np.array([0.0, 0.0, 1.0])
+        if self._layout["bodies"]["solid"][body] != ROUND:
+            axes, pressing = axes[:2], pressing * np.cos(RIM_ANGLES)
+            if not self._kinematics.is_on_edge(potential.pose, body):
+                return
+        across = cross_matrices(up)
+        potential.turning[body] += pressing.sum() * across.T @ curvature_of(axes.T @ axes, up) @ across
 
     def safe_share(self, potential: Potential, move: np.ndarray) -> float:
         return self._grips.safe_share(self._state(potential)[0], move[self._joints, :2])

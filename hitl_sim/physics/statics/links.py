@@ -60,6 +60,7 @@ class Springs(Links):
 class Contacts(Links):
     def __init__(self, start: Start) -> None:
         contacts, radii = start.layout["contacts"], start.layout["joints"]["radius"]
+        contacts = contacts[contacts["on_body"] == 0]
         super().__init__(contacts, radii[contacts["a"]] + radii[contacts["b"]])
 
     def law(self, extensions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -68,39 +69,54 @@ class Contacts(Links):
         return secants * depths**2 / (power + 1), -secants * depths, power * secants
 
 
+class Rigidity:
+    """The stiffness of the springs that stand in for what is rigid. It rises while their errors are slow to fall."""
+
+    def __init__(self, start: Start) -> None:
+        springs = start.layout["springs"]
+        lengths = np.linalg.norm(start.positions[springs["b"]] - start.positions[springs["a"]], axis=1)
+        self._force = (
+            start.force + np.abs(springs["stiffness"] * (lengths - springs["unstretched_length"])).sum() or 1.0
+        )
+        self._strain, self._last_error = _RIGID_STRAIN, np.inf
+
+    def stiffness(self, lengths: np.ndarray | float) -> np.ndarray:
+        return np.asarray(self._force / (self._strain * lengths))
+
+    def is_met(self, error: float) -> bool:
+        """Takes note of the worst error after a search, in tolerances."""
+        if error > max(0.1 * self._last_error, 100):
+            self._strain = max(0.1 * self._strain, _LEAST_RIGID_STRAIN)
+        self._last_error = error
+        return bool(error <= 1)
+
+
 class RigidLinks(Links):
-    """Rods, and cylinders at their given lengths: stiff springs, preloaded until they have no extension.
+    """Rods, cylinders and swivelling actuators at their lengths: stiff springs, preloaded until they have no extension.
 
     This is the method of the augmented Lagrangian. Redundant links need no special case in it.
     """
 
     def __init__(self, start: Start) -> None:
         self._layout = layout = start.layout
-        self._names = [*layout.names["cylinders"], *layout.names["rods"]]
-        ends = [tuple(map(layout.point, layout.rig.element(name).between)) for name in self._names]
-        lengths = np.array([layout.placed[name] for name in self._names])
+        swivelling = [name for name, actuator in layout.records("actuators") if actuator["on_body"]]
+        axes, rods = [*layout.names["cylinders"], *swivelling], layout.names["rods"]
+        ends = [tuple(map(layout.point, layout.rig.element(name).between)) for name in (*axes, *rods)]
+        lengths = np.array([layout.record(name)["length"] for name in axes] + [layout.placed[name] for name in rods])
         super().__init__(np.array(ends, [("a", int), ("b", int)]), lengths)
-        springs = layout["springs"]
-        stretches = [layout.placed[name] for name in layout.names["springs"]] - springs["unstretched_length"]
-        self._force = start.force + np.abs(springs["stiffness"] * stretches).sum() or 1.0
-        self._strain, self._last_error = _RIGID_STRAIN, np.inf
-        self._preloads = np.zeros(len(lengths))
-        self._can_move = start.masses[self.ends].any(axis=1)
+        self._rigidity, self._preloads = Rigidity(start), np.zeros(len(lengths))
+        self._can_move = start.can_move[self.ends].any(axis=1)
         self._tolerances = 1e-12 * lengths + 1e-14 * np.abs(start.positions).max()
 
     def law(self, extensions: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        slopes = self._can_move * self._force / (self._strain * self.rest_lengths)
+        slopes = self._can_move * self._rigidity.stiffness(self.rest_lengths)
         tensions = self._preloads + slopes * extensions
         return 0.5 * (self._preloads + tensions) * extensions, tensions, slopes
 
     def revise(self, potential: Potential) -> bool:
         extensions = self._can_move * (potential.measure(self.ends)[0] - self.rest_lengths)
         self._preloads = self.law(extensions)[1]
-        error = np.abs(extensions / self._tolerances).max()
-        if error > max(0.1 * self._last_error, 100):
-            self._strain = max(0.1 * self._strain, _LEAST_RIGID_STRAIN)
-        self._last_error = error
-        return bool(error <= 1)
+        return self._rigidity.is_met(np.abs(extensions / self._tolerances).max())
 
     def write_rest(self, potential: Potential) -> None:
         for name, tension in zip(self._layout.names["cylinders"], self._preloads, strict=False):

@@ -7,50 +7,114 @@ import math
 
 import numpy as np
 
-from ..bounds import PointMasses
+from ..constraints.records import ABOUT_AXIS
 from ..layout import Layout
-from ..points import TINY_LENGTH
+from ..points import FREE, TINY_LENGTH
+from .measures import Measure
+from .pose import Kinematics, Pose, Vectors, rotated
 
 _OPPOSITE_ENDS = np.array([[1.0, -1.0], [-1.0, 1.0]])[:, None, :, None]
 
 
 class Start:
-    """The rig as it is placed, and the sizes of its forces and lengths."""
+    """The rig as it is before the search, and the sizes of its forces and lengths."""
 
     def __init__(self, layout: Layout) -> None:
         self.layout, joints, ropes = layout, layout["joints"], layout["ropes"]
-        points = PointMasses(layout)
-        self.positions, self.masses = points.positions, points.masses
-        for actuator in layout["actuators"]:
-            direction = np.array([actuator["dx"], actuator["dy"], actuator["dz"]])
-            self.positions[actuator["tip"]] = self.positions[actuator["base"]] + actuator["length"] * direction
+        self.kinematics = kinematics = Kinematics(layout)
+        self.pose = kinematics.read()
+        self.positions = self.pose.positions[: len(joints)]
+        self.masses = np.where(joints["kind"] == FREE, joints["mass"] + joints["carried"], 0.0)
+        self.can_move = self.masses[kinematics.movers] > 0
         self.gravity = np.array(layout.rig.simulation.gravity, float)
-        self.loads = np.column_stack([joints[f"applied_{axis}"] for axis in "xyz"])
-        self.loads += np.outer(joints["mass"] * joints["weighs"], self.gravity)
-        self.loads[self.masses == 0] = 0
-        rope_weight = (ropes["point_mass"] * ropes["segments"]).sum() * np.linalg.norm(self.gravity)
-        self.force = float(np.linalg.norm(self.loads, axis=1).sum() + rope_weight)
+        forces = np.column_stack([joints[f"applied_{axis}"] for axis in "xyz"])
+        forces += np.outer(joints["mass"] * joints["weighs"], self.gravity)
+        forces[~self.can_move] = 0
+        self.loads = np.vstack([forces, layout["bodies"]["applied_torque"]])  # on each node
         longest_rope = (ropes["unstretched_length"] * np.maximum(ropes["segments"], 1)).max(initial=0)
-        self.size = float(max(np.linalg.norm(np.ptp(self.positions, axis=0)), longest_rope)) or 1.0
+        self.size = float(max(np.linalg.norm(np.ptp(self._places(), axis=0)), longest_rope)) or 1.0
+        rope_weight = (ropes["point_mass"] * ropes["segments"]).sum() * np.linalg.norm(self.gravity)
+        self.force = float(np.linalg.norm(forces, axis=1).sum() + rope_weight + self._other_efforts())
+
+    def _places(self) -> np.ndarray:
+        """Returns points that span the rig."""
+        if not self.kinematics.has_bodies:
+            return self.positions
+        bodies, constraints = self.layout["bodies"], self.layout["constraints"]
+        pins = self.positions[constraints["b"]] + rotated(
+            self.pose.turns[constraints["body_b"]], constraints["anchor_b"]
+        )
+        centres, radii = (part[bodies["is_free"] != 0] for part in (bodies["centre"], self.kinematics.radii[:, None]))
+        joints = np.delete(self.positions, self.layout.point("ground"), axis=0)
+        return np.vstack([joints, pins, self.positions[centres] - radii, self.positions[centres] + radii])
+
+    def _other_efforts(self) -> float:
+        """Returns the torques on bodies, and the efforts of hinges and slides, as one force."""
+        freedoms = self.layout["freedoms"]
+        efforts = np.abs(freedoms["drive"]) + np.abs(freedoms["stiffness"] * freedoms["position"])
+        torques = np.linalg.norm(self.layout["bodies"]["applied_torque"], axis=1).sum()
+        return float(torques / self.size + (efforts / np.where(freedoms["way"] == ABOUT_AXIS, self.size, 1)).sum())
 
 
 class Potential:
-    """A sum to which each term adds its part."""
+    """A sum to which each term adds its part. The forces on carried joints go to their bodies."""
 
-    def __init__(self, positions: np.ndarray) -> None:
-        self.positions = positions
+    def __init__(self, kinematics: Kinematics, pose: Pose) -> None:
+        self._kinematics, self.pose, self.positions = kinematics, pose, pose.positions
         self.energy = 0.0
-        self.gradient = np.zeros_like(positions)
-        # Each is (joints [element, n], stiffness [element, 3 n, 3 n], the same with no negative part).
-        self.blocks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self.gradient = np.zeros_like(pose.positions)
+        self._blocks: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        self.turning = np.zeros_like(pose.turns)  # the stiffness of each body that comes of the turning of forces' arms
         self.largest_force = 0.0
+
+    @property
+    def blocks(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        """Each is (nodes [element, n], stiffness [element, 3 n, 3 n], the same with no negative part)."""
+        if not self._kinematics.has_bodies:
+            return self._blocks
+        sizes, axes = np.linalg.eigh(np.nan_to_num(self.turning))
+        positive = (axes * np.abs(sizes)[:, None]) @ axes.transpose(0, 2, 1)
+        return [*self._blocks, (self._kinematics.joint_count + np.arange(len(axes))[:, None], self.turning, positive)]
+
+    def add_on_nodes(
+        self, nodes: np.ndarray, gradient: np.ndarray, stiffness: np.ndarray, positive: np.ndarray | None = None
+    ) -> None:
+        np.add.at(self.gradient, nodes, gradient.reshape(*nodes.shape, 3))
+        self._blocks.append((nodes, stiffness, stiffness if positive is None else positive))
+        self.largest_force = max(self.largest_force, np.abs(gradient).max(initial=0))
 
     def add(
         self, joints: np.ndarray, gradient: np.ndarray, stiffness: np.ndarray, positive: np.ndarray | None = None
     ) -> None:
-        np.add.at(self.gradient, joints, gradient.reshape(*joints.shape, 3))
-        self.blocks.append((joints, stiffness, stiffness if positive is None else positive))
-        self.largest_force = max(self.largest_force, np.abs(gradient).max(initial=0))
+        if self._kinematics.has_bodies and self._kinematics.is_carried[joints].any():
+            self.add_on_vectors(self._kinematics.vectors(self.pose, joints), gradient, stiffness, positive)
+        else:
+            self.add_on_nodes(joints, gradient, stiffness, positive)
+
+    def add_on_vectors(
+        self, vectors: Vectors, gradient: np.ndarray, stiffness: np.ndarray, positive: np.ndarray | None = None
+    ) -> None:
+        nodes, rates = self._kinematics.on_nodes(vectors)
+        back, pulls = rates.transpose(0, 2, 1), gradient.reshape(vectors.arms.shape)
+        self.add_on_nodes(
+            nodes,
+            rotated(back, gradient.reshape(rates.shape[:2])),
+            back @ stiffness @ rates,
+            None if positive is None else back @ positive @ rates,
+        )
+        outer = pulls[..., :, None] * vectors.arms[..., None, :]
+        along = (pulls * vectors.arms).sum(axis=-1)[..., None, None] * np.eye(3)
+        np.add.at(self.turning, vectors.bodies, 0.5 * (outer + outer.swapaxes(-1, -2)) - along)
+
+    def add_efforts(self, measure: Measure, efforts: np.ndarray, stiffness: np.ndarray) -> None:
+        """Adds an energy with these first and second derivatives by the values of a measure."""
+        back = measure.slopes.transpose(0, 2, 1)
+        direct = (back * stiffness[:, None, :]) @ measure.slopes
+        if measure.curvatures is None:
+            self.add_on_vectors(measure.vectors, rotated(back, efforts), direct)
+        else:
+            curved = direct + efforts[:, :, None] * measure.curvatures
+            self.add_on_vectors(measure.vectors, rotated(back, efforts), curved, direct)
 
     def measure(self, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Returns the length and the direction of each pair of joints."""

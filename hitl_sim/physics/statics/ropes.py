@@ -48,7 +48,7 @@ class ReevedRope(Term):
         self._spans = spans = start.layout["spans"][rope["first_span"] : rope["first_span"] + rope["span_count"]]
         self._ends = np.column_stack([spans["a"], spans["b"]])
         self._loss = math.tanh(0.5 * rope["sheave_loss"])  # the most that two tensions differ by, over their sum
-        lengths = Potential(start.positions).measure(self._ends)[0]
+        lengths = Potential(start.kinematics, start.pose).measure(self._ends)[0]
         self._passing = _passing(lengths)
         is_taut = lengths.sum() > 0.999 * rope["unstretched_length"]
         limits = np.full(len(spans) - 1, 2 * self._loss * start.force * is_taut)

@@ -10,6 +10,7 @@ import math
 import numpy as np
 
 from .freedoms import Freedoms, Stiffness
+from .pose import Pose
 from .potential import Potential, Start, Term
 
 _MOST_STEPS = 600
@@ -19,6 +20,8 @@ _MOST_CORRECTIONS = 5
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 30.0, 1e-9, 1e12
 _TOLERANCE = 1e-9  # of the forces in the rig
 _NEUTRAL = 1e-5  # a negative stiffness that is smaller than this damping does not count as unstable
+_MOST_TURN = 0.5  # rad in one move
+_ENDLESS_TURN = 8 * math.pi  # a body that finds no rest, and has turned so far, is running away
 
 
 class NoRestError(Exception):
@@ -27,9 +30,11 @@ class NoRestError(Exception):
 
 
 class Search:
-    def __init__(self, start: Start, terms: list[Term], positions: np.ndarray) -> None:
-        self._start, self._terms, self._freedoms = start, terms, Freedoms(start.layout)
-        self.potential = self._evaluate(positions)
+    def __init__(self, start: Start, terms: list[Term], pose: Pose) -> None:
+        self._start, self._terms, self._freedoms = start, terms, Freedoms(start.kinematics)
+        self._kinematics, self._joint_count = start.kinematics, len(start.positions)
+        self._carried_loads = np.flatnonzero(start.kinematics.is_carried & start.loads[: self._joint_count].any(axis=1))
+        self.potential = self._evaluate(pose)
         self._force = start.force or self.potential.largest_force or 1.0
         masses = start.masses[self._freedoms.joints]
         self._drags = masses / (start.masses.sum() or 1.0) * self._force / start.size
@@ -43,13 +48,13 @@ class Search:
         for _ in range(_MOST_REVISIONS):
             self._descend(origin, reach)
             are_content = [term.revise(self.potential) for term in self._terms]
-            self.potential = self._evaluate(self.potential.positions)
+            self.potential = self._evaluate(self.potential.pose)
             if all(are_content) and self._is_balanced(self._freedoms.stiffness(self.potential)):
                 return
         raise self._unbalanced()
 
     def unstable_motion(self) -> np.ndarray | None:
-        """Returns the joints' moves in the motion that grows fastest from this pose, if any does."""
+        """Returns the nodes' moves in the motion that grows fastest from this pose, if any does."""
         if not self._freedoms.count:
             return None
         stiffness = self._freedoms.stiffness(self.potential)
@@ -62,18 +67,23 @@ class Search:
         motion = np.random.default_rng(0).random(self._freedoms.count)
         for _ in range(20):  # inverse iteration
             motion = solve(self._drags * motion / np.abs(motion).max())
-        return self._freedoms.spread(motion)
+        return self._move(self.potential, motion)
 
-    def _evaluate(self, positions: np.ndarray) -> Potential:
-        potential = Potential(positions)
-        potential.energy -= (self._start.loads * (positions - self._start.positions)).sum()
-        potential.gradient -= self._start.loads
+    def _move(self, potential: Potential, motion: np.ndarray) -> np.ndarray:
+        return self._kinematics.with_carried(potential.pose, self._freedoms.spread(motion))
+
+    def _evaluate(self, pose: Pose) -> Potential:
+        potential, loads = Potential(self._kinematics, pose), self._start.loads
+        potential.energy -= (loads * (pose.positions - self._start.pose.positions)).sum()
+        potential.gradient -= loads
+        if len(carried := self._carried_loads):
+            potential.add(carried[:, None], -loads[carried], np.zeros((len(carried), 3, 3)))
         for term in self._terms:
             term.add_to(potential)
         return potential
 
     def _extent(self) -> float:
-        return float(np.abs(self.potential.positions).max() + self._start.size)
+        return float(np.abs(self.potential.positions[: self._joint_count]).max() + self._start.size)
 
     def _is_balanced(self, stiffness: Stiffness) -> bool:
         by_joint = np.bincount(self._freedoms.joints, stiffness.diagonal)[self._freedoms.joints]
@@ -82,6 +92,9 @@ class Search:
         return bool((np.abs(self._freedoms.gather(self.potential.gradient)) <= tolerance).all())
 
     def _unbalanced(self) -> NoRestError:
+        turns = np.linalg.norm(self.potential.positions[self._joint_count :], axis=1)
+        if turns.max(initial=0) > _ENDLESS_TURN:
+            return NoRestError(int(self._start.layout["bodies"]["centre"][turns.argmax()]), is_running_away=True)
         forces = np.abs(self._freedoms.gather(self.potential.gradient))
         return NoRestError(int(self._freedoms.joints[(forces / self._drags).argmax()]), is_running_away=False)
 
@@ -96,8 +109,8 @@ class Search:
             else:
                 self._damping = max(self._damping / 4, _LEAST_DAMPING)
                 have_changed = [term.follow(reached) for term in self._terms]
-                self.potential = self._evaluate(reached.positions) if any(have_changed) else reached
-            distances = np.linalg.norm(self.potential.positions - origin, axis=1)
+                self.potential = self._evaluate(reached.pose) if any(have_changed) else reached
+            distances = np.linalg.norm(self.potential.positions - origin, axis=1)[: self._joint_count]
             if distances.max() > reach:
                 raise NoRestError(int(distances.argmax()), is_running_away=True)
             if was_balanced:
@@ -114,15 +127,16 @@ class Search:
         solve, is_definite = stiffness.solver(self._damping * self._drags)
         if not is_definite and np.abs(forces).max() < 1e-5 * self._force:
             # A rig that is placed in balance stays there, even if that is a saddle of the energy.
-            move = self._freedoms.spread(stiffness.solver(_LEAST_DAMPING * self._drags)[0](forces))
-            if np.abs(move).max() < 1e-5 * self._start.size:
-                return self._evaluate(here.positions + move)
+            motion = stiffness.solver(_LEAST_DAMPING * self._drags)[0](forces)
+            if np.abs(motion).max() < 1e-5 * self._start.size:
+                return self._evaluate(self._kinematics.moved(here.pose, self._move(here, motion)))
         rounding = 1e-14 * (abs(here.energy) + (self._force + here.largest_force) * self._extent())
         trial, motion = here, solve(forces) if is_definite else self._cautious_motion(here, self._damping)
         for correction in range(1, _MOST_CORRECTIONS + 1):
-            move = self._freedoms.spread(motion)
-            share = min([1.0, *(term.safe_share(trial, move) for term in self._terms)])
-            trial = self._evaluate(trial.positions + share * move)
+            move = self._move(trial, motion)
+            turn = np.abs(move[self._joint_count :]).max(initial=_MOST_TURN)
+            share = min([_MOST_TURN / turn, *(term.safe_share(trial, move) for term in self._terms)])
+            trial = self._evaluate(self._kinematics.moved(trial.pose, share * move))
             if not math.isfinite(trial.energy):
                 break
             if trial.energy <= here.energy + rounding:

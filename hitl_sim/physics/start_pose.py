@@ -1,0 +1,94 @@
+"""Moves a rig from where it is placed to the pose that it is to start in."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..rig.rig import Rig
+from ..values.errors import InputError
+from ..values.functions import value_at
+from .assembly import Assembly
+from .elements.contacts import aim_contact
+from .elements.ropes import hang_rope
+from .layout import Layout
+from .statics.continuation import Continuation, Coordinates, UnreachedError
+from .statics.pose import Pose
+from .statics.potential import Start
+
+_KEYS = {"cylinders": "start_length", "hinges": "start_angle", "slides": "start_travel"}
+_HAIR = 1e-6  # m or rad by which a length or an angle may be beyond its limit
+
+
+def posed_assembly(rig: Rig) -> Assembly:
+    """Returns a rig in its start pose, with its velocities as given."""
+    assembly = Assembly(rig)
+    given = {name: getattr(part, key) for section, key in _KEYS.items() for name, part in rig.named(section)}
+    goals = {name: goal for name, goal in given.items() if goal is not None}
+    scripts = {name: body.motion for name, body in rig.named("bodies") if body.motion}
+    offsets = {name: np.array([value_at(script) for _, script in motion]) for name, motion in scripts.items()}
+    motions = {name: motion for name, motion in offsets.items() if motion.any()}
+    if goals or motions:
+        start = Start(assembly.layout)
+        try:
+            pose = Continuation(start, goals, motions).reach()
+        except UnreachedError as failure:
+            raise InputError(_why_unreached(rig, failure, list(motions))) from None
+        _write(start, pose, _keys(rig, [*goals, *motions]))
+        assembly.configure(rig)  # a turned body has another momentum at the same spin
+    return assembly
+
+
+def _keys(rig: Rig, names: list[str]) -> str:
+    keys = [f"{name}.{_KEYS.get(str(rig.section_of(name)), 'motion')}" for name in names]
+    return " and ".join(filter(None, [", ".join(keys[:-1]), keys[-1]]))
+
+
+def _why_unreached(rig: Rig, failure: UnreachedError, prescribed: list[str]) -> str:
+    keys = _keys(rig, [*failure.names, *prescribed])
+    if failure.share == 1:
+        cause = f"{keys} contradict each other, or the mechanism; leave one out"
+    elif failure.share < 0.005:
+        cause = f"as it is placed, the mechanism is locked or at a dead centre for {keys}"
+    else:
+        share = min(round(100 * failure.share), 99)
+        cause = f"the mechanism comes to the end of its reach {share} % of the way from where it is placed to {keys}"
+    return f"the start pose cannot be reached: {cause}"
+
+
+def _write(start: Start, pose: Pose, keys: str) -> None:
+    layout, rig = start.layout, start.layout.rig
+    start.kinematics.write(pose)
+    names = [name for section in (*_KEYS, "actuators") for name in layout.names[section]]
+    for name, value in Coordinates(start, names, 1.0).at(pose).items():
+        element, is_axis = rig.element(name), name in rig.axes
+        least, most, *_ = element.limits() if is_axis else element.range
+        if not least - _HAIR <= value <= most + _HAIR:
+            unit = "rad" if name in rig.hinges else "m"
+            raise InputError(
+                f"the start pose of {keys} takes '{name}' to {value:.6g} {unit}, "
+                f"outside its {'travel' if is_axis else 'limits'} from {least:g} {unit} to {most:g} {unit}"
+            )
+        layout.write(name, **{"length" if is_axis else "position": value})
+    _carry_velocities(layout, pose)
+    for name, rope in rig.named("ropes"):
+        if rope.mass_per_length:
+            hang_rope(layout, name)
+    for name, contact in layout.records("contacts"):
+        if contact["on_body"]:
+            aim_contact(layout, name)
+
+
+def _carry_velocities(layout: Layout, pose: Pose) -> None:
+    """Gives the joints on bodies, and the actuators between those, the speeds that they have in this pose."""
+    joints, bodies = layout["joints"], layout["bodies"]
+    on_bodies = np.flatnonzero(joints["owner"])
+    owners = bodies[joints["owner"][on_bodies]]
+    velocities = np.column_stack([joints[f"v{axis}"] for axis in "xyz"])
+    arms = pose.positions[on_bodies] - pose.positions[owners["centre"]]
+    velocities[on_bodies] = velocities[owners["centre"]] + np.cross(owners["angular_velocity"], arms)
+    joints["vx"], joints["vy"], joints["vz"] = velocities.T
+    for actuator in layout["actuators"]:
+        if actuator["on_body"]:
+            base, tip = actuator["base"], actuator["tip"]
+            span = pose.positions[tip] - pose.positions[base]
+            actuator["speed"] = span @ (velocities[tip] - velocities[base]) / actuator["length"]

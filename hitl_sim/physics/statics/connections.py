@@ -1,0 +1,74 @@
+"""The terms of hinges, slides and balls: what keeps them closed, and what acts in the freedom that they leave."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ..constraints.records import ABOUT_AXIS
+from . import measures
+from .friction import Grips
+from .links import Rigidity
+from .pose import Pose
+from .potential import Potential, Start, Term
+
+
+class Closures(Term):
+    """Hinges, slides, balls and pinned joints: stiff springs, preloaded until they have no gap, as `RigidLinks` are."""
+
+    def __init__(self, start: Start) -> None:
+        self._start, self._rigidity = start, Rigidity(start)
+        self._preloads = [np.zeros_like(gap.values) for gap in self._gaps(start.pose)]
+        self._tolerance = 1e-12 * start.size + 1e-14 * np.abs(start.positions).max()
+
+    def _gaps(self, pose: Pose) -> list[measures.Measure]:
+        return measures.gaps(self._start.kinematics, pose, self._start.size)
+
+    def add_to(self, potential: Potential) -> None:
+        stiffness = self._rigidity.stiffness(self._start.size)
+        for gap, preloads in zip(self._gaps(potential.pose), self._preloads, strict=True):
+            forces = preloads + stiffness * gap.values
+            potential.energy += 0.5 * ((preloads + forces) * gap.values).sum()
+            potential.add_efforts(gap, forces, np.full_like(forces, stiffness))
+
+    def revise(self, potential: Potential) -> bool:
+        gaps = self._gaps(potential.pose)
+        stiffness = self._rigidity.stiffness(self._start.size)
+        self._preloads = [old + stiffness * gap.values for gap, old in zip(gaps, self._preloads, strict=True)]
+        return self._rigidity.is_met(max((np.abs(gap.values).max() for gap in gaps), default=0) / self._tolerance)
+
+
+class FreedomEfforts(Term):
+    """The drives, springs, stops and dry friction of all hinges, or of all slides."""
+
+    def __init__(self, start: Start, way: int, presliding: float) -> None:
+        self._kinematics, self._all, self._way = start.kinematics, start.layout["freedoms"], way
+        self._which = np.flatnonzero((self._all["way"] == way) & (self._all["is_idle"] == 0))
+        self._records = self._all[self._which]
+        self._constraints = start.layout["constraints"][self._records["constraint"]]
+        # The grips' forces are shares of each one's friction.
+        self._grips = Grips(1 / presliding, self._measure(start.pose).values, 1.0 * (self._records["friction"] > 0))
+
+    def _measure(self, pose: Pose) -> measures.Measure:
+        if self._way == ABOUT_AXIS:
+            return measures.angles(self._kinematics, pose, self._which)
+        return measures.offsets(self._kinematics, pose, self._constraints)
+
+    def add_to(self, potential: Potential) -> None:
+        measure, records = self._measure(potential.pose), self._records
+        places, spring, stop = measure.values[:, 0], records["stiffness"], records["stop_stiffness"]
+        beyond = places - np.clip(places, records["least"], records["most"])
+        energies, shares, slopes = self._grips.each_law(measure.values)
+        potential.energy += (0.5 * (spring * places**2 + stop * beyond**2) - records["drive"] * places).sum()
+        potential.energy += records["friction"] @ energies
+        efforts = spring * places + stop * beyond - records["drive"] + records["friction"] * shares[:, 0]
+        is_stopped = (places <= records["least"]) | (places >= records["most"])
+        stiffness = spring + stop * is_stopped + records["friction"] * slopes[:, 0, 0]
+        potential.add_efforts(measure, efforts[:, None], stiffness[:, None])
+
+    def safe_share(self, potential: Potential, move: np.ndarray) -> float:
+        measure = self._measure(potential.pose)
+        return self._grips.safe_share(measure.values, measure.changes(self._kinematics, move))
+
+    def write_rest(self, potential: Potential) -> None:
+        places = self._measure(potential.pose).values
+        self._all["grip"][self._which] = self._records["friction"] * self._grips.law(places)[1][:, 0]

@@ -1,0 +1,119 @@
+"""Lengths, gaps and angles as functions of a pose, with their derivatives."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..constraints.records import ALONG_AXIS, DISTANCE, FIRST_TURN
+from ..points import TINY_LENGTH
+from .pose import Kinematics, Pose, Vectors, rotated
+
+
+class Measure(NamedTuple):
+    """Some values of each of several elements, which depend on n vectors of that element."""
+
+    values: np.ndarray  # [element, value]
+    vectors: Vectors  # [element, n]
+    slopes: np.ndarray  # [element, value, 3 n]
+    curvatures: np.ndarray | None = None  # [element, 3 n, 3 n], if there is one value
+
+    def changes(self, kinematics: Kinematics, move: np.ndarray) -> np.ndarray:
+        """Returns how much a move of the nodes changes the values, to first order."""
+        nodes, rates = kinematics.on_nodes(self.vectors)
+        return rotated(self.slopes @ rates, move[nodes].reshape(len(nodes), rates.shape[2]))
+
+
+def _together(*vectors: Vectors) -> Vectors:
+    return Vectors(*(np.stack(parts, axis=1) for parts in zip(*vectors, strict=True)))
+
+
+def _point(pose: Pose, constraints: np.ndarray, end: str) -> Vectors:
+    bodies = constraints[f"body_{end}"]
+    return Vectors(constraints[end], bodies, rotated(pose.turns[bodies], constraints[f"anchor_{end}"]))
+
+
+def _direction(kinematics: Kinematics, pose: Pose, constraints: np.ndarray, end: str, way: int) -> Vectors:
+    bodies, origins = constraints[f"body_{end}"], np.full(len(constraints), kinematics.layout.point("ground"))
+    return Vectors(origins, bodies, rotated(pose.turns[bodies], constraints["placed_frame"][:, way]))
+
+
+def _difference(pose: Pose, pair: Vectors, scale: float = 1.0) -> Measure:
+    places = pair.places(pose)
+    slopes = np.broadcast_to(scale * np.hstack([-np.eye(3), np.eye(3)]), (len(places), 3, 6))
+    return Measure(scale * (places[:, 1] - places[:, 0]), pair, slopes)
+
+
+def _products(*pairs: tuple[int, int, float]) -> np.ndarray:
+    """Returns the second derivative of a sum of scalar products among three vectors, each with a factor."""
+    factors = np.zeros((3, 3))
+    for first, second, factor in pairs:
+        factors[first, second] = factors[second, first] = factor
+    return np.kron(factors, np.eye(3))
+
+
+_OFFSET, _COSINE, _SINE = _products((0, 2, -1), (1, 2, 1)), _products((0, 2, 1)), _products((1, 2, 1))
+
+
+def spans(kinematics: Kinematics, pose: Pose, ends: np.ndarray) -> Measure:
+    """Returns the vector between each pair of joints."""
+    return _difference(pose, kinematics.vectors(pose, ends))
+
+
+def lengths(kinematics: Kinematics, pose: Pose, paths: np.ndarray) -> Measure:
+    """Returns the length of each path through n joints, without its curvature."""
+    pieces = np.diff(pose.positions[paths], axis=1)
+    sizes = np.maximum(np.linalg.norm(pieces, axis=2), TINY_LENGTH)
+    slopes = -np.diff(pieces / sizes[..., None], axis=1, prepend=0, append=0)
+    slopes = slopes.reshape(len(paths), 1, 3 * paths.shape[1])
+    return Measure(sizes.sum(axis=1, keepdims=True), kinematics.vectors(pose, paths), slopes)
+
+
+def offsets(kinematics: Kinematics, pose: Pose, slides: np.ndarray, way: int = ALONG_AXIS) -> Measure:
+    """Returns each slide's travel, or its gap in one direction across its axis."""
+    direction = _direction(kinematics, pose, slides, "a", way)
+    vectors = _together(_point(pose, slides, "a"), _point(pose, slides, "b"), direction)
+    places = vectors.places(pose)
+    values = ((places[:, 1] - places[:, 0]) * direction.arms).sum(axis=1, keepdims=True)
+    return Measure(values, vectors, places.reshape(-1, 1, 9) @ _OFFSET, _OFFSET[None])
+
+
+def angles(kinematics: Kinematics, pose: Pose, which: np.ndarray) -> Measure:
+    """Returns the angles of the hinges with these indices."""
+    hinges = kinematics.hinges[which]
+    vectors = _together(
+        *(_direction(kinematics, pose, hinges, end, way) for end, way in (("a", 1), ("a", 2), ("b", 1)))
+    )
+    arms = vectors.arms.reshape(-1, 1, 9)
+    by_cosine, by_sine = arms @ _COSINE, arms @ _SINE
+    cosines, sines = (0.5 * (slopes * arms).sum(axis=2, keepdims=True) for slopes in (by_cosine, by_sine))
+    squares = cosines**2 + sines**2
+    around, outwards = (
+        (cosines * by_sine - sines * by_cosine) / squares,
+        (cosines * by_cosine + sines * by_sine) / squares,
+    )
+    mixed = around.transpose(0, 2, 1) * outwards
+    curvatures = (cosines * _SINE - sines * _COSINE) / squares - mixed - mixed.transpose(0, 2, 1)
+    return Measure(pose.angles[which, None], vectors, around, curvatures)
+
+
+def gaps(kinematics: Kinematics, pose: Pose, size: float) -> list[Measure]:
+    """Returns what is zero while the hinges, slides, balls and pinned joints are closed.
+
+    A tilt counts as the gap that it makes at the distance `size`.
+    """
+    if not kinematics.has_bodies:
+        return []
+    constraints, found = kinematics.layout["constraints"], []
+    first, end = constraints["first_way"], constraints["first_way"] + constraints["row_count"]
+    slides = np.flatnonzero((first > ALONG_AXIS) & (first != DISTANCE))
+    if len(which := np.flatnonzero(first == ALONG_AXIS)):
+        found.append(_difference(pose, _together(*(_point(pose, constraints[which], side) for side in "ab"))))
+    for way, which in enumerate([np.flatnonzero((end > FIRST_TURN) & (first != DISTANCE)), slides]):
+        if len(which):
+            pair = _together(*(_direction(kinematics, pose, constraints[which], side, way) for side in "ab"))
+            found.append(_difference(pose, pair, size))
+    if len(slides):
+        found += [offsets(kinematics, pose, constraints[slides], way) for way in (1, 2)]
+    return found
