@@ -8,7 +8,7 @@ from body_rigs import case_rig
 from scipy.spatial.transform import Rotation
 from support import ROOT, read_csv, rig_of
 
-from hitl_sim import optimize, simulate, sweep
+from hitl_sim import judge, load_rig, optimize, simulate, sweep
 from hitl_sim.machine.machine import Machine
 from hitl_sim.studies.verifying import verify
 
@@ -75,6 +75,27 @@ def test_a_sweep_and_an_optimisation_take_the_keys_and_signals_of_bodies():
     assert [row["max(axle.angle)"] for row in rows] == pytest.approx([8, 3])
     best = optimize(rig, {"axle.torque": (1, 10)}, maximize="final(wheel.wz)")
     assert (best.changes["axle.torque"], best.passed) == (pytest.approx(6.01, rel=0.01), True)  # the check binds
+
+
+@pytest.mark.parametrize(
+    ("name", "fault", "failures"),
+    [
+        ("motion_platform", {"stroke3.fault": "frozen"}, {"It rolls as asked", "No leg halts"}),
+        ("motion_platform", {f"loop{leg}.kp": "3 %/mm" for leg in range(1, 7)}, {"The ride is smooth"}),
+        ("stage_lift", {"scenery.mass": "5 t"}, {"It stops at the stage"}),
+        (
+            "stalled_lift",
+            {f"{end}_{side}_loop.following_error": None for end in ("front", "back") for side in ("left", "right")},
+            {"The deck stays level", "The deck is not racked"},
+        ),
+    ],
+)
+def test_the_shipped_machines_pass_and_fail_with_a_fault(name, fault, failures):
+    outcome = judge(load_rig(name))
+    assert (outcome.passed, list(outcome.warnings)) == (True, [])
+    assert failures <= {
+        verdict.check for verdict in judge(load_rig(name).with_changes(fault)).verdicts if not verdict.passed
+    }
 
 
 def test_verify_weighs_the_energy_against_what_a_body_has():
