@@ -12,6 +12,7 @@ from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
 from ...kernel.vectors import dot, get, row_of
 from ...rig.rig import Rig
+from ...values import limits
 from ..bounds import PointMasses, StiffnessBound
 from ..constraints.mobility import mobility_of_last_row
 from ..constraints.records import ABOUT_AXIS, ALONG_AXIS
@@ -206,6 +207,10 @@ class SingleFreedoms(ConstraintKind):
                 gradients = np.array([-axis, axis])
                 couples = np.cross(arms, gradients)
             yield StiffnessBound(name, ends, gradients, stiffness, stiffness + grip, damping, paced, mobility, couples)
+
+    def stick_if_slow(self, layout: Layout, name: str, speed: float) -> None:
+        if layout.record(name)["friction"] and abs(layout.record(name)["rate"]) < speed:
+            layout.write(name, friction=limits.MAGNITUDE)
 
     def describe_warning(self, layout: Layout, name: str, warning: int) -> str:
         return (

@@ -12,6 +12,7 @@ from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
 from ...rig.elements.cylinders import VACUUM, Cylinder, Friction
 from ...rig.rig import Rig
+from ...values import limits
 from ..bounds import PointMasses, StiffnessBound
 from ..drives import select_command
 from ..holding import holding_pressures
@@ -251,6 +252,11 @@ class Cylinders(Kind):
                     damping + points.damping_for(cylinder["stop_damping_ratio"], stop, mobility),
                 )
             yield points.along(name, ends, now, most, damping, paced, mobility)
+
+    def stick_if_slow(self, layout: Layout, name: str, speed: float) -> None:
+        cylinder = layout.record(name)
+        if cylinder["static"] and not cylinder["is_lugre"] and abs(cylinder["speed"]) < speed:
+            layout.write(name, static=limits.MAGNITUDE, coulomb=limits.MAGNITUDE)
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys[0] in ("pressure_a", "pressure_b") and value is not None:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import functools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +15,7 @@ from ...machine.machine import Machine
 from ...physics.drives import DIRECT
 from ...physics.probes import MEASURANDS_PER_SENSOR
 from ...rig.rig import Rig
-from ...values.errors import InputError
+from ...values.errors import InputError, RunError
 from ...values.units import with_unit
 from .jacobian import Jacobian
 from .loops import Loop, alone, as_machine, frozen_machine, with_whole_loops, without_sensor_errors
@@ -22,6 +23,7 @@ from .margins import OpenLoop
 from .modal import ModalPlant
 from .operating_points import SPEED_SHARES, STROKE_SHARES, AxisDriver, OperatingPoint, restore
 from .systems import System
+from .workspace import MOST_OTHER_AXES, Pose, changes_for, corners, other_axes, pose_text
 
 _NUDGE = 1e-3  # volts
 _PROBE_TIME = 0.1  # seconds that a pulse is followed, to find the states
@@ -30,6 +32,7 @@ _LOAD_SHARES = (0.5, 1.0)  # of the way to the farthest target
 # That band is reported apart, and the usual speeds lie above it.
 _FULLY_SLIDING = 2.5  # Stribeck speeds
 _MOST_CREEP = 0.15  # of the full speed
+_STILL_SHARE, _STILL_SPEED = 0.02, 1e-4  # of the axis's speed, and in m/s or rad/s
 _MOST_LAGS = 300  # periods of delay
 
 
@@ -50,6 +53,7 @@ class LoopModel:
     def __init__(self, rig: Rig, loop: Loop, conditions: Conditions) -> None:
         self.given, self.loop, self.conditions = rig, loop, conditions
         self.notes: list[str] = []
+        self._changes_for: dict[Pose, dict[str, float]] = {}
         controller = rig.controllers[loop.controller]
         self.wired = alone(rig, loop)
         if conditions.loop_time is not None:
@@ -120,10 +124,46 @@ class LoopModel:
         farthest = self.loop.farthest_target(self.given, start)
         return [start + share * (farthest - start) for share in _LOAD_SHARES] if farthest != start else []
 
+    def in_pose(self, rig: Rig, pose: Pose) -> Rig:
+        if pose and pose not in self._changes_for:
+            self._changes_for[pose] = changes_for(without_sensor_errors(self.machine), self.loop, pose)
+        return rig.with_changes(self._changes_for[pose]) if pose else rig
+
     def _linearise(self, rig: Rig) -> list[Linearised]:
         machine = frozen_machine(without_sensor_errors(rig))
         points = self._operating_points(self.driver_for(machine))
-        return [Linearised(point, self._plant_at(machine, point)) for point in points]
+        found = [Linearised(point, self._plant_at(machine, point)) for point in points]
+        if points[0].speed and not self.loop.controls_load(self.given):
+            found += self._in_other_poses(rig)
+        return found
+
+    def _in_other_poses(self, rig: Rig) -> Iterator[Linearised]:
+        """Yields the models with the other axes at the corners of the workspace, at the speed that damps least."""
+        others = list(other_axes(rig, self.loop))
+        if len(others) > MOST_OTHER_AXES:
+            self._note(f"The other {len(others)} axes were held at their first targets; the margins may differ elsewhere.")
+            return
+        for pose in corners(rig, others):
+            try:
+                machine = frozen_machine(without_sensor_errors(self.in_pose(rig, pose)))
+                driver = self.driver_for(machine)
+                driver.at_rest()
+                positions, speeds = self._grid(driver)
+                points = list(driver.at_speeds(positions, speeds[:2]))
+            except (InputError, RunError):
+                points = []
+            if not points:
+                self._note(f"The axis could not be studied with {pose_text(pose)}.")
+            yield from (Linearised(point._replace(pose=pose), self._plant_at(machine, point)) for point in points)
+
+    def _grid(self, driver: AxisDriver) -> tuple[list[float], list[float]]:
+        """Returns the positions and the speeds to study, the slowest first."""
+        (_, speed, position), (lower, upper, _, _) = self.conditions, driver.limits
+        shares = STROKE_SHARES if speed is None else (0.5,)
+        positions = [lower + share * (upper - lower) for share in shares] if position is None else [position]
+        sliding = min(_FULLY_SLIDING * self.axis.stribeck_speed(), _MOST_CREEP * driver.full_speed)
+        sizes = sorted({max(share * driver.full_speed, sliding) for share in SPEED_SHARES})
+        return positions, [sign * size for size in sizes for sign in (1, -1)] if speed is None else [speed]
 
     def _operating_points(self, driver: AxisDriver) -> list[OperatingPoint]:
         start, (_, speed, position) = driver.at_rest(), self.conditions
@@ -139,12 +179,7 @@ class LoopModel:
         elif math.isinf(upper):
             return [start]
         else:
-            shares = STROKE_SHARES if speed is None else (0.5,)
-            positions = [lower + share * (upper - lower) for share in shares] if position is None else [position]
-            sliding = min(_FULLY_SLIDING * self.axis.stribeck_speed(), _MOST_CREEP * driver.full_speed)
-            sizes = sorted({max(share * driver.full_speed, sliding) for share in SPEED_SHARES})
-            usual = [sign * size for size in sizes for sign in (1, -1)]
-            speeds = usual if speed is None else [speed]
+            positions, speeds = self._grid(driver)
             points = list(driver.at_speeds(positions, speeds))
             if not points and (speed or position):
                 wanted = with_unit(speed, self.axis.motion.units[1]) if speed else "a steady speed"
@@ -170,6 +205,11 @@ class LoopModel:
         scales = np.array([drive.units_per_volt for axis in axes if (drive := rig.axes[axis].drive)])
         for axis in rig.axes.keys() - axes:  # or their controllers' memory would be a part of the plant
             plant.commands.set(axis, DIRECT, plant.read(axis, "command"), is_blocked=False)
+        # A part that is held still hovers between sticking and slipping, where no linear model would fit.
+        still = max(_STILL_SHARE * abs(point.speed), _STILL_SPEED)
+        for name in rig.element_names():
+            if (kind := plant.assembly.kind_of(name)) and name != rig.controllers[self.loop.controller].axis:
+                kind.stick_if_slow(plant.layout, name, still)
         end = plant.step_count + machine.steps_per_tick
 
         def advance(nudges: np.ndarray) -> None:

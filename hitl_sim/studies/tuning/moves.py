@@ -41,7 +41,7 @@ class Move(NamedTuple):
 
 def _plan(model: LoopModel, driver: AxisDriver, worst: OperatingPoint) -> tuple[float, float]:
     """Returns how far the feedback is to go, and the least time for it. A load is first built up in open loop."""
-    start, points = driver.at_rest(), [linearised.point for linearised in model.linearised]
+    start, points = driver.at_rest(), [found.point for found in model.linearised if found.point.pose == worst.pose]
     if len(points) == 1 and not points[0].speed:
         return 0.2 * float(np.abs(model.feedback_row).max()), 0.0  # a fifth of a volt
     if model.loop.controls_load(model.given):
@@ -61,7 +61,7 @@ def _plan(model: LoopModel, driver: AxisDriver, worst: OperatingPoint) -> tuple[
 def run_move(model: LoopModel, rig: Rig, worst: OperatingPoint, settling: float) -> Move:
     """Moves smoothly to the worst operating point, and waits there. The move is empty if the run fails."""
     loop = model.loop
-    machine = frozen_machine(rig.with_changes({f"{loop.controller}.enable": 0}))
+    machine = frozen_machine(model.in_pose(rig, worst.pose).with_changes({f"{loop.controller}.enable": 0}))
     try:
         change, time = _plan(model, model.driver_for(machine), worst)
         time, began, start = min(max(time, settling), _LONGEST), machine.time, loop.feedback(machine)

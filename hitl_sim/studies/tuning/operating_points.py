@@ -15,6 +15,7 @@ from ...machine.machine import Machine
 from ...physics.drives import DIRECT
 from ...physics.modes import axis_frequency
 from ...values.errors import RunError
+from .workspace import Pose
 
 STROKE_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
 SPEED_SHARES = (0.03, 0.12, 0.4)  # of the full speed with no load
@@ -31,6 +32,7 @@ class OperatingPoint(NamedTuple):
     direction: float  # 1 or -1
     feedback: float
     words: tuple[np.ndarray, ...]  # the machine's buffers
+    pose: Pose = ()
 
 
 class AxisDriver:
