@@ -145,5 +145,6 @@ def run() -> Iterator[Row]:
         )
         our_error, their_error = (1e3 * math.dist(solver(rig, mark)[1], expected) for solver in (_ours, _theirs))
         our_cost, their_cost = (1e3 * seconds / rig.simulation.duration for seconds in (ours, theirs))
-        detail = f"{our_cost:.2f} ms a simulated second, {our_error:.2f} mm off; against {their_cost:.0f} ms, {their_error:.2f} mm off"
+        detail = f"{our_cost:.2f} ms a simulated second, {our_error:.2f} mm off; "
+        detail += f"against {their_cost:.0f} ms, {their_error:.2f} mm off"
         yield Row(f"{title}, against Exudyn at 1 ms", f"{theirs / ours:.1f}×", detail)

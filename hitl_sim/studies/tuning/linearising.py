@@ -67,6 +67,11 @@ class LoopModel:
         self.linearised = self._linearise(self.machine)
 
     @property
+    def poses(self) -> list[Pose]:
+        """The poses of the other axes that were studied. The first is that of the start."""
+        return list(dict.fromkeys(found.point.pose for found in self.linearised))
+
+    @property
     def feedback_row(self) -> np.ndarray:
         """What each sensor's volt adds to the feedback."""
         weights, sensors = self.loop.weights(self.given), self.given.sensors
@@ -141,7 +146,9 @@ class LoopModel:
         """Yields the models with the other axes at the corners of the workspace, at the speed that damps least."""
         others = list(other_axes(rig, self.loop))
         if len(others) > MOST_OTHER_AXES:
-            self._note(f"The other {len(others)} axes were held at their first targets; the margins may differ elsewhere.")
+            self._note(
+                f"The other {len(others)} axes were held at their first targets; the margins may differ elsewhere."
+            )
             return
         for pose in corners(rig, others):
             try:

@@ -12,6 +12,7 @@ import numpy as np
 from .systems import System, delay_lines
 
 NEUTRAL_RATE = 0.01  # 1/s; a mode that grows more slowly than this counts as stable
+_DRIFT_RATE = 0.05  # 1/s
 _NEGLIGIBLE = 1e-4  # a mode's peak, as a share of the whole response near it
 _INSTANT = 1e-3  # a mode of which less is left after one period has no meaning between two samples
 
@@ -34,6 +35,8 @@ class ModalPlant:
         jitter = 1e-11 * np.random.default_rng(0).standard_normal(system.a.shape)
         poles, shapes = np.linalg.eig(system.a + jitter)
         poles, shapes = poles.astype(complex), shapes.astype(complex)
+        # About a moving operating point, the changing geometry turns a neutral mode into a slow drift.
+        poles[(poles.imag == 0) & (poles.real > 1) & (poles.real < math.exp(_DRIFT_RATE * period))] = 1.0
         whole = cls(period, poles, np.linalg.solve(shapes, system.b), system.c @ shapes, system.d, (1,) * len(system.d))
         nearby = np.exp((0.3 + 1j) * np.maximum(np.abs(np.angle(poles)), period))
         level = np.abs(whole.response(nearby)).max(axis=2, initial=0).T

@@ -16,6 +16,7 @@ from .linearising import LoopModel
 from .margins import Margins
 from .operating_points import OperatingPoint
 from .tuning import LEAST_MARGIN, SPREAD, Survey, Tuned
+from .workspace import pose_text
 
 _MISLEADING = 1.15  # the ratio of the rig's gain margin to the machine's that draws a warning
 
@@ -31,7 +32,8 @@ def where(model: LoopModel, point: OperatingPoint) -> str:
         way = "forwards" if point.direction > 0 else "backwards"
         return f"{with_unit(float(f'{point.feedback:.3g}'), model.loop.unit(model.given))}, {way}"
     speed = with_unit(float(f"{point.speed:.2g}"), speed_unit) if point.speed else "at rest"
-    return f"{with_unit(round(point.position, 3), position_unit)}, {speed}"
+    others = f", in pose {model.poses.index(point.pose)}" if point.pose else ""
+    return f"{with_unit(round(point.position, 3), position_unit)}, {speed}{others}"
 
 
 def plant_table(model: LoopModel) -> Table:
@@ -43,7 +45,8 @@ def plant_table(model: LoopModel) -> Table:
     extremes = [at for _, at in swinging[:1] + swinging[-1:]]
     rows, unit = [], model.loop.unit(model.given)
     for at, (point, found) in enumerate(figures):
-        if abs(point.position - middle) <= 0.05 * span or at in extremes or model.loop.controls_load(model.given):
+        is_in_middle = abs(point.position - middle) <= 0.05 * span and not point.pose
+        if is_in_middle or at in extremes or model.loop.controls_load(model.given):
             modes = [f"{mode.frequency:.3g} Hz ({mode.damping_ratio:.3f})" for mode in found.modes]
             gain = f"{found.gain:.3g} {per(unit, 's') if found.integrates else unit} per V"
             rows.append([where(model, point), gain, ", ".join(modes) or "none"])
@@ -75,6 +78,18 @@ def margin_table(model: LoopModel, title: str, surveys: dict[str, Survey]) -> Ta
     ]
     labels = ["Gain margin", "It would oscillate at", "Phase margin", "Worst at"]
     return Table([title, *surveys], [list(row) for row in zip(labels, *columns, strict=True)])
+
+
+def pose_table(model: LoopModel, survey: Survey) -> Table:
+    """Returns the machine's least gain margin in each pose of the other axes."""
+    rows = []
+    for number, pose in enumerate(model.poses):
+        if cases := [case for case in survey.cases if case.point.pose == pose]:
+            worst = min(cases, key=lambda case: case.margins.gain_margin)
+            figures = _gain_margin(worst.margins), _figure(worst.margins.frequency, "{:.3g} Hz")
+            title = f"pose {number}: {pose_text(pose)}" if pose else "as they start"
+            rows.append([title, *figures, where(model, worst.point._replace(pose=()))])
+    return Table(["The other axes", "Gain margin", "At", "Worst at"], rows)
 
 
 def _sides(tuned: Tuned, machine: Survey, wired: Survey) -> dict[str, Survey]:
@@ -150,6 +165,8 @@ def findings(tuned: Tuned, length_unit: str = "mm") -> Iterator[Table | str]:
     if tuned.slowed:
         sides[f"Real devices, slowed {tuned.slowed.rig.simulation.slow_motion:g}x"] = tuned.slowed
     yield margin_table(model, "With the present gains", sides)
+    if len(model.poses) > 1:
+        yield pose_table(model, tuned.machine)
     yield from model.notes
     yield from _advice(tuned, length_unit)
 
@@ -157,7 +174,8 @@ def findings(tuned: Tuned, length_unit: str = "mm") -> Iterator[Table | str]:
 def _margin_data(survey: Survey) -> dict[str, Any]:
     point = survey.worst.point
     figures = {**survey.margins._asdict(), "position": point.position, "speed": point.speed}
-    return {key: value if math.isfinite(value) else None for key, value in figures.items()}
+    data = {key: value if math.isfinite(value) else None for key, value in figures.items()}
+    return {**data, "other_axes": dict(point.pose)} if point.pose else data
 
 
 def as_data(tuned: Tuned) -> dict[str, Any]:
