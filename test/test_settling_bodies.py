@@ -5,7 +5,7 @@ import math
 import numpy as np
 import pytest
 from body_rigs import case_rig
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy.optimize import brentq
 from support import G
@@ -223,7 +223,8 @@ def random_tree(seed):
 
 @settings(max_examples=12, derandomize=True, deadline=None)
 @given(st.integers(0, 10**6))
-def check_a_random_tree_stays_at_rest_and_is_stable(seed):
+@example(3513)  # a body on a ball, which nothing keeps from turning about the vertical
+def test_a_random_tree_stays_at_rest_and_is_stable(seed):
     rig = random_tree(seed)
     at_rest(rig, speed=1e-5)
     assert "unstable" not in dict(warned(rig))

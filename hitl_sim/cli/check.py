@@ -41,6 +41,8 @@ def execute(arguments: argparse.Namespace) -> int:
     if wiring := list(_wiring(rig)):
         out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
     _print_axes_and_ropes(machine, out)
+    if rig.bodies or rig.rods:
+        out.print(_freedoms(machine))
     _print_io_advice(machine, out, arguments.length_unit)
     out.print(
         f"Step: {with_unit(plan.step, 's')}, {plan.steps_per_tick} in each I/O period at "
@@ -90,6 +92,17 @@ def _print_io_advice(machine: Machine, out: Console, length_unit: str) -> None:
         print_conversions(out, machine.rig, shown, length_unit)
 
 
+def _freedoms(machine: Machine) -> str:
+    from ..physics.freedom_count import count_freedoms
+
+    count = count_freedoms(machine.plant.layout)
+    if count is None:
+        return "Freedoms: not counted, as the rig's closed loops are too large."
+    text = f"Freedoms: {count.freedoms}. Constraints: {count.constraints}, of which {count.redundant} redundant."
+    shares = " The motion is unique, but how the redundant constraints share their reactions is not."
+    return text + shares * bool(count.redundant)
+
+
 def _axis_figures(machine: Machine, name: str, axis: Axis) -> list[str]:
     """Returns an axis's natural frequency, its speeds with no load, and what it can push and pull."""
     from ..physics.modes import axis_frequency
@@ -136,6 +149,18 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
             "fixed joint" if joint.fixed else "joint",
             f"at ({place}) m" + (f", {mass:g} kg" if mass and not joint.fixed else ""),
         )
+    for name, body in rig.named("bodies"):
+        place = ", ".join(f"{round(machine.read(f'{name}.{axis}'), 9) + 0:.6g}" for axis in "xyz")
+        yield (
+            name,
+            "prescribed body" if body.motion else "body",
+            f"at ({place}) m" + ("" if body.motion else f", {body.mass:g} kg"),
+        )
+    for section, name, connection in rig.connections():
+        quantities = {"hinges": ("angle", "force"), "slides": ("travel", "side_force"), "balls": ("force",)}[section]
+        signals = [machine.signals[f"{name}.{quantity}"] for quantity in quantities]
+        figures = [with_unit(round(machine.read(signal.name), 9) + 0, signal.unit) for signal in signals]
+        yield name, section[:-1], f"{' - '.join(connection.between)}: {', '.join(figures)}"
     for section, name, link in rig.links():
         figures = [
             with_unit(machine.read(signal.name), signal.unit)

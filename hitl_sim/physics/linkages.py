@@ -1,4 +1,4 @@
-"""Warns of rods and guides that do not let a rig move as its author is likely to expect."""
+"""Warns of connections, rods and guides that do not let a rig move as its author is likely to expect."""
 
 from __future__ import annotations
 
@@ -7,19 +7,57 @@ import numpy as np
 from ..rig.elements.base import Link
 from .assembly import Assembly
 from .bounds import PointMasses, StiffnessBound
+from .freedom_count import locked_axes
 from .layout import Layout
 from .statics.freedoms import Freedoms
 from .statics.pose import Kinematics
 from .statics.potential import Start
 
 _MOST_RODS = 300  # the search for a lock takes a time that grows as the cube of their number
+_CHANGED = 0.01  # of a body's given velocities, in the norm of its kinetic energy
 _ZERO = 1e-7  # of a direction cosine
 
 
 def warn_of_linkages(assembly: Assembly) -> None:
     _warn_of_guides(assembly.layout)
-    if 0 < len(assembly.rig.rods) <= _MOST_RODS and not assembly.rig.bodies:
+    if assembly.rig.bodies:
+        _warn_of_locked_axes(assembly.layout)
+    elif 0 < len(assembly.rig.rods) <= _MOST_RODS:
         _warn_of_locks(assembly)
+
+
+def warn_of_changed_velocities(assembly: Assembly) -> None:
+    """Warns of each body whose `vel` and `spin` are far from any that its constraints allow."""
+    layout = assembly.layout
+    given = {name: body for name, body in assembly.rig.named("bodies") if any(body.vel + body.spin)}
+    if not (given and len(layout["constraints"])):
+        return
+    with assembly.on_trial():
+        for name, body in given.items():
+            state = layout.record(name)
+            vel, spin = np.array(layout.record(name, "joints")[["vx", "vy", "vz"]].tolist()), state["angular_velocity"]
+            axes = state["turn"] @ body.own_axes
+            change, whole = (
+                body.mass * v @ v + w @ axes @ body.own_inertia @ axes.T @ w
+                for v, w in ((vel - body.vel, spin - body.spin), (np.array(body.vel), np.array(body.spin)))
+            )
+            if change > _CHANGED**2 * whole:
+                text = (
+                    f"the vel and spin of '{name}' do not fit what holds it, so it starts with "
+                    f"vel {_listed(vel)} and spin {_listed(spin)}; vel is that of its centre of mass"
+                )
+                layout.warnings.add(0.0, name, "velocity", text)
+
+
+def _listed(vector: np.ndarray) -> str:
+    return f"[{', '.join(f'{part + 0:.4g}' for part in vector.round(6))}]"
+
+
+def _warn_of_locked_axes(layout: Layout) -> None:
+    for name in locked_axes(layout):
+        noun = "cylinder" if name in layout.rig.cylinders else "actuator"
+        text = f"the {noun} '{name}' is locked: at the start, the mechanism keeps it at its length"
+        layout.warnings.add(0.0, name, "locked", text)
 
 
 def _warn_of_guides(layout: Layout) -> None:

@@ -14,7 +14,7 @@ from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .drives import Commands
 from .kind import Kind
-from .linkages import warn_of_linkages
+from .linkages import warn_of_changed_velocities, warn_of_linkages
 from .model import KINDS
 from .points import FREE
 from .rehearsal import division_for_rods
@@ -34,6 +34,8 @@ class Plant:
         warn_of_linkages(assembly)
         if rig.simulation.start == "settled":
             settle(assembly.layout)
+        else:
+            warn_of_changed_velocities(assembly)
         self.plan = plan_step(assembly, Variants(rig), refinement)
         division, rod = division_for_rods(assembly, self.plan.steps_per_tick // refinement)
         if division > 1:

@@ -21,7 +21,7 @@ class Closures(Term):
         self._tolerance = 1e-12 * start.size + 1e-14 * np.abs(start.positions).max()
 
     def _gaps(self, pose: Pose) -> list[measures.Measure]:
-        return measures.gaps(self._start.kinematics, pose, self._start.size)
+        return measures.gaps(self._start.kinematics, pose, self._start.layout["constraints"], self._start.size)
 
     def add_to(self, potential: Potential) -> None:
         stiffness = self._rigidity.stiffness(self._start.size)

@@ -17,7 +17,15 @@ from ...values.rotations import matrices_of, turned
 from . import measures
 from .freedoms import Freedoms
 from .measures import Measure
-from .mechanism import MOST_FREEDOMS, Mechanism, closures, connected_parts, inverse_and_rest, link_ends
+from .mechanism import (
+    MOST_FREEDOMS,
+    Mechanism,
+    closures,
+    connected_parts,
+    inverse_and_rest,
+    link_ends,
+    passive_constraints,
+)
 from .pose import Pose
 from .potential import Start
 
@@ -113,7 +121,7 @@ class Continuation:
         self._first, self._lengths = (_values(group.measure(start.pose)) for group in (self._given, self._kept))
         self._last = self._given.scales * [goals[name] for name in self._given.names]
         self._links, self._loads = link_ends(self._kinematics, [*axes, *layout.names["rods"]]), _Loads(start)
-        self._mechanism = self._moved_parts([*goals, *motions])
+        self._constraints, self._mechanism = passive_constraints(layout), self._moved_parts([*goals, *motions])
 
     def _moved_parts(self, names: list[str]) -> Mechanism:
         layout, kinematics = self._start.layout, self._kinematics
@@ -156,6 +164,9 @@ class Continuation:
             raise UnreachedError(missed or self._given.names, share)
         return pose
 
+    def _closures(self, pose: Pose) -> list[Measure]:
+        return closures(self._kinematics, pose, self._constraints, self._size)
+
     def _stride(self, before: Pose, after: Pose) -> float:
         moves, count, (a, b) = after.positions - before.positions, self._kinematics.joint_count, self._links.T
         lengths = np.linalg.norm(before.positions[b] - before.positions[a], axis=1)
@@ -185,7 +196,7 @@ class Continuation:
         closed, pose = before, self._with_motions(before, share)
         for count in range(_MOST_PASSES):
             # Only in a closed pose do redundant constraints show as such, so the slopes are taken there.
-            closing, free = inverse_and_rest(self._mechanism.slopes(closures(self._kinematics, closed, self._size)))
+            closing, free = inverse_and_rest(self._mechanism.slopes(self._closures(closed)))
             groups = [self._given.measure, self._kept.measure, loose][
                 : 1 + (count < _KEEPING_PASSES) + (count < _LOOSE_PASSES)
             ]
@@ -197,7 +208,7 @@ class Continuation:
                 measured, excess = self._loads.excess(pose)
                 is_bound |= excess > _CONVERGED * self._size
                 aims.insert(2, (self._mechanism.slopes(measured)[is_bound], excess[is_bound]))
-            motion = -closing @ _values(closures(self._kinematics, pose, self._size))
+            motion = -closing @ _values(self._closures(pose))
             motion = _in_turn(aims, motion, free, _STRIDE * self._size * 0.7**count)
             reached = self._closed(pose, motion, closing) if np.abs(motion).max(initial=0) < self._size else None
             if reached is None or self._stride(before, reached) > 3 * _STRIDE:
@@ -212,7 +223,7 @@ class Continuation:
         error, tolerance = np.inf, 1e-13 * self._size + 1e-14 * np.abs(self._start.positions).max()
         for _ in range(_MOST_CLOSINGS):
             pose = self._kinematics.moved(pose, self._mechanism.spread(motion))
-            gaps = _values(closures(self._kinematics, pose, self._size))
+            gaps = _values(self._closures(pose))
             last_error, error, motion = error, np.abs(gaps).max(initial=0), -closing @ gaps
             if error < tolerance or not error < last_error:
                 break

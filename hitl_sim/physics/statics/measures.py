@@ -98,14 +98,14 @@ def angles(kinematics: Kinematics, pose: Pose, which: np.ndarray) -> Measure:
     return Measure(pose.angles[which, None], vectors, around, curvatures)
 
 
-def gaps(kinematics: Kinematics, pose: Pose, size: float) -> list[Measure]:
-    """Returns what is zero while the hinges, slides, balls and pinned joints are closed.
+def gaps(kinematics: Kinematics, pose: Pose, constraints: np.ndarray, size: float) -> list[Measure]:
+    """Returns what is zero while these hinges, slides, balls and pinned joints are closed.
 
     A tilt counts as the gap that it makes at the distance `size`.
     """
     if not kinematics.has_bodies:
         return []
-    constraints, found = kinematics.layout["constraints"], []
+    found = []
     first, end = constraints["first_way"], constraints["first_way"] + constraints["row_count"]
     slides = np.flatnonzero((first > ALONG_AXIS) & (first != DISTANCE))
     if len(which := np.flatnonzero(first == ALONG_AXIS)):

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from ..constraints.records import DISTANCE
+from ..layout import Layout
 from . import measures
 from .freedoms import Freedoms
 from .measures import Measure
@@ -35,17 +37,23 @@ def connected_parts(kinematics: Kinematics, freedoms: Freedoms, paths: Iterable[
     return parts
 
 
+def passive_constraints(layout: Layout) -> np.ndarray:
+    """Returns the constraints without those of the swivelling actuators."""
+    actuators = layout["actuators"]
+    return np.delete(layout["constraints"], actuators["constraint"][actuators["on_body"] != 0])
+
+
 def link_ends(kinematics: Kinematics, names: Iterable[str]) -> np.ndarray:
     layout = kinematics.layout
     return np.array([[*map(layout.point, layout.rig.element(name).between)] for name in names], int).reshape(-1, 2)
 
 
-def closures(kinematics: Kinematics, pose: Pose, size: float) -> list[Measure]:
-    """Returns what is zero while every connection is closed, and every rod has its length."""
-    found, constraints = measures.gaps(kinematics, pose, size), kinematics.layout["constraints"]
-    rods = constraints[[kinematics.layout.place_in("constraints", name) for name in kinematics.layout.names["rods"]]]
+def closures(kinematics: Kinematics, pose: Pose, constraints: np.ndarray, size: float) -> list[Measure]:
+    """Returns what is zero while these constraints are closed."""
+    rods = constraints[constraints["first_way"] == DISTANCE]
     lengths = measures.lengths(kinematics, pose, np.column_stack([rods["end_a"], rods["end_b"]]))
-    return [*found, lengths._replace(values=lengths.values - rods["rest"][:, None])]
+    stretches = lengths._replace(values=lengths.values - rods["rest"][:, None])
+    return [*measures.gaps(kinematics, pose, constraints, size), stretches]
 
 
 class Mechanism:

@@ -18,6 +18,7 @@ _MOST_REVISIONS = 100
 _MOST_CORRECTIONS = 5
 # A damping of 1 lets the loads move the joints by the size of the rig in one step.
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 30.0, 1e-9, 1e12
+_SLIGHT_DAMPINGS = 1e-7, 1e-5, 1e-3, 1e-1
 _TOLERANCE = 1e-9  # of the forces in the rig
 _NEUTRAL = 1e-5  # a negative stiffness that is smaller than this damping does not count as unstable
 _MOST_TURN = 0.5  # rad in one move
@@ -125,6 +126,11 @@ class Search:
         here = self.potential
         forces = -self._freedoms.gather(here.gradient)
         solve, is_definite = stiffness.solver(self._damping * self._drags)
+        if not is_definite and self._kinematics.has_bodies and np.abs(forces).max() < 1e-2 * self._force:
+            # The forces that are left make a turn that nothing resists seem unstable, and a step would wander along it.
+            enough = (damping for damping in _SLIGHT_DAMPINGS if stiffness.solver(damping * self._drags)[1])
+            if damping := next(enough, None):
+                solve, is_definite = stiffness.solver(10 * damping * self._drags)
         if not is_definite and np.abs(forces).max() < 1e-5 * self._force:
             # A rig that is placed in balance stays there, even if that is a saddle of the energy.
             motion = stiffness.solver(_LEAST_DAMPING * self._drags)[0](forces)

@@ -81,14 +81,14 @@ class ShapeContact(Term):
         return float(self._contact["stiffness"] * max(-gap, 0.0) ** self._contact["exponent"])
 
     def _count_slip_from(self, pose: Pose, offset: np.ndarray) -> float:
-        """Makes this the pose from which the slip counts, with the grip stretched by `offset`. Returns the force."""
+        """Makes this the pose from which the slip counts, with the grip stretched by `offset`. Returns the gap."""
         gap, self._normal, _, points = self._touch(pose)
         middle = points._replace(arms=points.arms - 0.5 * gap * np.outer(_SIDES, self._normal))
         self._nodes, rates = self._kinematics.on_nodes(middle)
         across = np.eye(3) - np.outer(self._normal, self._normal)
         self._slip_rates, self._origin = across @ (rates[0, 3:] - rates[0, :3]), pose.positions[self._nodes].ravel()
         self._grips.anchors = -(across @ offset)[None]
-        return self._pressing(gap)
+        return gap
 
     def _slip(self, pose: Pose) -> np.ndarray:
         return np.asarray(self._slip_rates @ (pose.positions[self._nodes].ravel() - self._origin))[None]
@@ -125,8 +125,10 @@ class ShapeContact(Term):
         return min(float(share), self._grips.safe_share(self._slip(potential.pose), slipping))
 
     def follow(self, potential: Potential) -> bool:
-        pressing = self._count_slip_from(potential.pose, (self._slip(potential.pose) - self._grips.anchors)[0])
-        self._grips.follow(np.zeros((1, 3)), np.array([self._contact["friction"] * pressing]))
+        gap = self._count_slip_from(potential.pose, (self._slip(potential.pose) - self._grips.anchors)[0])
+        if gap > 0.1 * self._room:  # they have parted
+            self._grips.limits = np.zeros(1)
+        self._grips.follow(np.zeros((1, 3)), np.array([self._contact["friction"] * self._pressing(gap)]))
         return bool(self._contact["friction"])
 
     def revise(self, potential: Potential) -> bool:
