@@ -8,7 +8,7 @@ import psutil
 import pytest
 from support import ROOT, until
 
-from hitl_sim import Joint, Rig, judge, load_rig, sweep
+from hitl_sim import Joint, Rig, judge, load_rig, simulate, sweep
 from hitl_sim.rig.loader import parse_assignments
 
 CASES = [
@@ -176,3 +176,14 @@ def test_the_best_strike(cli):
     assert status == 0
     assert float(printed.split()[2].rstrip(",")) == pytest.approx(2 * math.sqrt(2 * 10 * 0.7), rel=0.02)
     assert optimum(printed)["ram.command.table.0"] < 0
+
+
+def test_the_finger_spins_the_wheel_faster_than_the_published_best_also_at_a_finer_step(cli):
+    varied = [word for hinge in ("shoulder", "knuckle") for word in ("--vary", f"{hinge}.torque.table.*=-100:100")]
+    rig = ROOT / "examples" / "finger.yaml"
+    status, printed = cli("optimize", rig, *varied, "--maximize", "final(axle.speed)", "--evaluations", "200")
+    best = float(printed.split()[2].rstrip(","))
+    assert status == 0
+    assert best > 5.07
+    finer = simulate(load_rig(rig, {**optimum(printed), "simulation.step": 1e-4}))
+    assert finer["axle.speed"][-1] == pytest.approx(best, rel=0.01)

@@ -60,7 +60,7 @@ class Kind(abc.ABC):
         """Sets a state in mid-run, if `keys` is one that gives a state at the start."""
 
     def stick_if_slow(self, layout: Layout, name: str, speed: float) -> None:  # noqa: B027
-        """Lifts the limit of an element's dry friction, if it moves more slowly than this, in m/s or rad/s."""
+        """Lifts the limit of an element's dry friction, if it moves more slowly than so many m/s."""
 
     def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
         """Says why an element's kernel has stopped the run. `advice` says how to shorten the step."""

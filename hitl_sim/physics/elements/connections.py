@@ -157,7 +157,7 @@ class SingleFreedoms(ConstraintKind):
     way: ClassVar[int]
     unit: ClassVar[str]
     presliding: ClassVar[float]  # how far a stuck one gives before it slips
-    stop_give: ClassVar[float]  # how far the default stop gives under `_load`
+    stop_give: ClassVar[float]  # how far the default stop gives under the whole rig's weight
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
         return {"freedoms": len(rig.hinges) + len(rig.slides)}
@@ -168,19 +168,20 @@ class SingleFreedoms(ConstraintKind):
     def place(self, layout: Layout, name: str, connection: Any) -> None:
         layout.write(name, constraint=layout.place_in("constraints", name), way=self.way)
 
-    def _load(self, layout: Layout) -> float:
-        """Returns the weight of the whole rig, and for a hinge its moment at the rig's size."""
-        return _STANDARD_GRAVITY * layout.total_mass * (layout.size if self.way == ABOUT_AXIS else 1.0)
+    def _lever(self, layout: Layout) -> float:
+        """Returns how far the rig's parts can move, at most, for a unit of its position."""
+        return layout.size if self.way == ABOUT_AXIS else 1.0
 
     def configure(self, layout: Layout, name: str, connection: Any) -> None:
         least, most, _ = connection.range
+        load = _STANDARD_GRAVITY * layout.total_mass * self._lever(layout)
         drive, has_stops = getattr(connection, connection.effort), math.isfinite(least) or math.isfinite(most)
         layout.write(
             name,
             **{key: getattr(connection, key) for key in ("stiffness", "damping", "friction", "stop_damping_ratio")},
             least=least,
             most=most,
-            stop_stiffness=has_stops * (connection.stop_stiffness or self._load(layout) / self.stop_give),
+            stop_stiffness=has_stops * (connection.stop_stiffness or load / self.stop_give),
             deepest=math.inf if connection.stop_stiffness else _SOFT_STOP * self.stop_give,
             grip_stiffness=connection.friction / self.presliding,
             is_idle=not (has_stops or connection.stiffness or connection.damping or connection.friction or drive),
@@ -209,7 +210,7 @@ class SingleFreedoms(ConstraintKind):
             yield StiffnessBound(name, ends, gradients, stiffness, stiffness + grip, damping, paced, mobility, couples)
 
     def stick_if_slow(self, layout: Layout, name: str, speed: float) -> None:
-        if layout.record(name)["friction"] and abs(layout.record(name)["rate"]) < speed:
+        if layout.record(name)["friction"] and abs(layout.record(name)["rate"]) * self._lever(layout) < speed:
             layout.write(name, friction=limits.MAGNITUDE)
 
     def describe_warning(self, layout: Layout, name: str, warning: int) -> str:

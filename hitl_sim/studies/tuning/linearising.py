@@ -32,7 +32,7 @@ _LOAD_SHARES = (0.5, 1.0)  # of the way to the farthest target
 # That band is reported apart, and the usual speeds lie above it.
 _FULLY_SLIDING = 2.5  # Stribeck speeds
 _MOST_CREEP = 0.15  # of the full speed
-_STILL_SHARE, _STILL_SPEED = 0.02, 1e-4  # of the axis's speed, and in m/s or rad/s
+_STILL_SHARE, _STILL_SPEED = 0.1, 1e-4  # of the axis's speed, and in m/s
 _MOST_LAGS = 300  # periods of delay
 
 
