@@ -13,16 +13,21 @@ from hitl_sim.physics.kind import Kind
 from hitl_sim.physics.model import KINDS
 from hitl_sim.physics.plant import Plant
 from hitl_sim.rig.elements.base import Element
-from hitl_sim.rig.sections import LINK_SECTIONS, SECTIONS, Sections
+from hitl_sim.rig.sections import CONNECTION_SECTIONS, LINK_SECTIONS, SECTIONS, Sections
 from hitl_sim.rig.signals import signals_of
 from hitl_sim.values.fields import nested_specs
 from hitl_sim.view.pose import Pose, pose_addresses
 from hitl_sim.view.scene import Scene
 
 ABOVE, BELOW = {"between": ["above", "load"]}, {"between": ["below", "load"]}
+BODY, ON_GROUND = {"pos": [0, 0, 1], "mass": 10, "inertia": [1, 1, 1]}, {"between": ["ground", "load"]}
 # One undamped element that holds up a load of 10 kg at a height of 1 m, and is stiff enough to set the step.
 EXAMPLES = {
     "joints": {"pos": [1, 0, 1], "mass": 10, "gravity": False, "vel": [0, 0, 0.01]},
+    "bodies": {**BODY, "gravity": False, "vel": [0, 0, 0.01], "spin": [1, 0, 0]},
+    "hinges": {**ON_GROUND, "pos": [1, 0, 1], "axis": [0, 1, 0], "stiffness": 1e7},
+    "slides": {**ON_GROUND, "axis": [0, 0, 1], "stiffness": 1e7},
+    "balls": {**ON_GROUND, "pos": [0, 0, 2]},
     "springs": {**ABOVE, "stiffness": 1e7},
     "ropes": {**ABOVE, "axial_stiffness": 1e7},
     "rods": ABOVE,
@@ -47,13 +52,13 @@ def rig_with(kind, **simulation):
     joints = {name: {"pos": [0, 0, z], "fixed": True, "radius": 0.5} for name, z in (("above", 2), ("below", 0))}
     keys = {"joints": {**joints, "load": {"pos": [0, 0, 1], "mass": 10, "radius": 0.5}}}
     example = EXAMPLES[kind.section]
-    if kind.section == "joints":
-        keys["joints"] = {**joints, "it": example}
-    else:
-        keys[kind.section] = {"it": example} if kind.section in SECTIONS else example
-    return Rig(simulation={"duration": 1, "step": 0.01, **simulation}, **keys), "load" if "load" in keys[
-        "joints"
-    ] else "it"
+    keys[kind.section] = {"it": example} if kind.section in SECTIONS else example
+    if kind.section in ("joints", "bodies", *CONNECTION_SECTIONS):
+        keys["joints"] = {**joints, **({"it": example} if kind.section == "joints" else {})}
+    if kind.section in CONNECTION_SECTIONS:
+        keys["bodies"] = {"load": BODY}
+    load = "it" if kind.section in ("joints", "bodies") else "load"
+    return Rig(simulation={"duration": 1, "step": 0.01, **simulation}, **keys), load
 
 
 def test_every_section_of_the_physics_has_a_kind_and_an_example():
@@ -79,7 +84,7 @@ def test_the_step_calls_all_its_kernels(kind):
     module = importlib.import_module(type(kind).__module__)
     own = [value.py_func for value in vars(module).values() if hasattr(value, "py_func")]
     own = [function for function in own if function.__module__ == module.__name__]
-    assert own
+    assert own or kind.section == "rods"  # they are no more than constraints
     assert [function.__name__ for function in own if function not in called] == []
 
 
@@ -98,7 +103,7 @@ def test_it_settles(kind):
     rig, load = rig_with(kind, start="settled")
     run = simulate(rig)
     assert np.abs(run[f"{load}.vz"]).max() < 1e-7
-    if kind.section in LINK_SECTIONS:
+    if kind.section in (*LINK_SECTIONS, *CONNECTION_SECTIONS):
         assert abs(run["it.force"][0]) == pytest.approx(10 * G, rel=1e-5)
 
 
