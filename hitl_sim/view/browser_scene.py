@@ -27,7 +27,7 @@ from .shapes import (
 
 _CONE = -1
 _MESHES = {
-    SPHERE: trimesh.creation.icosphere(3, 0.5),
+    SPHERE: trimesh.creation.icosphere(2, 0.5),
     CYLINDER: trimesh.creation.cylinder(0.5, 1, 32),
     CUBE: trimesh.creation.box(),
     _CONE: trimesh.creation.cone(0.5, 1, 16),
