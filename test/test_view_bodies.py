@@ -139,6 +139,14 @@ def test_connections_and_loads_are_where_they_act():
     assert {"cart", "wheel", "egg", "axle"} <= {label.text for label in groups["labels"]}
 
 
+def test_a_plate_does_not_hide_a_force_that_points_into_it():
+    rig = case_rig("m1_excavator_arm", **{"teeth.force": [1e4, 0, 1e4]})
+    _, groups = picture(rig, 0)
+    arrow = min(groups["forces"], key=lambda arrow: math.dist(arrow.points[0], rig.joints["teeth"].pos))
+    plates = [corners(shape) for shape in groups["bodies"] if shape.kind == TRIANGLE_LIST]
+    assert max(depth_inside(plate, arrow.points[0]) for plate in plates) < 0
+
+
 def test_view_keys():
     keys = {
         "bar.view": {"color": "red", "thickness": 0.3},

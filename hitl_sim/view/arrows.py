@@ -36,10 +36,17 @@ class Arrows:
         along = pose.frames[name].as_placed(direction_of(np.zeros(3), vector)[1])
         return _Load(pose.places[name], vector, self._canvas.sizes.depth_of(name, along))
 
+    def _at_joint(self, name: str, pose: Pose) -> np.ndarray:
+        """Returns a joint's place. On a plate it is moved towards the camera, or the plate would hide its arrow."""
+        sizes, body, place = self._canvas.sizes, self._canvas.rig.joints[name].body, pose.places[name]
+        if body is None or sizes.boxes[body]:
+            return place
+        return np.asarray(place + sizes.thicknesses[body] * direction_of(place, sizes.camera)[1])
+
     def _forces(self, pose: Pose) -> Iterator[_Load]:
         canvas, sizes = self._canvas, self._canvas.sizes
         for name, _ in canvas.shown("joints"):
-            yield _Load(pose.places[name], pose.applied[name], sizes.radii[name])
+            yield _Load(self._at_joint(name, pose), pose.applied[name], sizes.radii[name])
         for name, axis in itertools.chain.from_iterable(map(canvas.shown, AXIS_SECTIONS)):
             if not isinstance(axis, LinearAxis):
                 continue
@@ -48,7 +55,7 @@ class Arrows:
             # Beside the axis, which would hide it.
             side = direction_of(sizes.centre, tip)[1] if abs(along[2]) > 0.9 else np.array([0.0, 0.0, 1.0])
             side = direction_of(along * (side @ along), side)[1]
-            place = tip + side * (sizes.radii[axis.between[1]] + 0.02 * sizes.size)
+            place = self._at_joint(axis.between[1], pose) + side * (sizes.radii[axis.between[1]] + 0.02 * sizes.size)
             yield _Load(place, -pose.tensions[name] * along, 0.0)
         for name, _ in canvas.shown("bodies"):
             yield self._on_body(name, pose.applied[name], pose)
