@@ -11,7 +11,11 @@ from scipy.optimize import brentq
 from support import G
 
 from hitl_sim import InputError, Rig, simulate
+from hitl_sim.physics.assembly import Assembly
+from hitl_sim.physics.model import KINDS
 from hitl_sim.physics.plant import Plant
+from hitl_sim.physics.statics.freedoms import Freedoms
+from hitl_sim.physics.statics.potential import Potential, Start
 
 SETTLED = {"start": "settled", "duration": 0.2}
 Y = [0, 1, 0]
@@ -223,8 +227,32 @@ def random_tree(seed):
 
 @settings(max_examples=12, derandomize=True, deadline=None)
 @given(st.integers(0, 10**6))
+@example(45)
 @example(3513)  # a body on a ball, which nothing keeps from turning about the vertical
 def test_a_random_tree_stays_at_rest_and_is_stable(seed):
     rig = random_tree(seed)
     at_rest(rig, speed=1e-5)
     assert "unstable" not in dict(warned(rig))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_forces_and_the_stiffness_are_the_derivatives_of_the_energy(seed):
+    """The stiffness decides what is called unstable. Friction is left out, as it has no energy of its own."""
+    parts = random_tree(seed).model_dump(exclude_unset=True)
+    for name, shape in (("body0", {"ellipsoid": [3, 2, 2.5]}), ("body1", {"ellipsoid": [2, 3, 4]})):
+        parts["bodies"][name] |= {"shape": shape, "rotation": {"axis": [1, 2, 3], "angle": seed}}
+    parts["bodies"]["drum"] = bar(0, shape={"cylinder": [1.5, 1]}, rotation={"axis": [1, 0, 0], "angle": 1.4})
+    touch = {"between": ["body0", "body1"], "stiffness": 1e6, "exponent": 1.5}
+    rig = Rig(**parts, contacts={"touch": touch}, ground={"height": -1.2, "stiffness": 1e6, "friction": 0})
+    start = Start(Assembly(rig).layout)
+    kinematics, freedoms, random = start.kinematics, Freedoms(start.kinematics), np.random.default_rng(seed)
+    pose = kinematics.moved(start.pose, freedoms.spread(0.01 * random.normal(size=freedoms.count)))
+    move = freedoms.spread(random.normal(size=freedoms.count))
+    for term in (term for kind in KINDS for term in kind.static_terms(start)):
+        before, here, after = (Potential(kinematics, kinematics.moved(pose, h * move)) for h in (-1e-5, 0, 1e-5))
+        for potential in (before, here, after):
+            term.add_to(potential)
+        moves = [(move[nodes].reshape(len(nodes), -1), matrices) for nodes, matrices, _ in here.blocks]
+        curvature = sum(np.einsum("ei,eij,ej", each, matrices, each) for each, matrices in moves)
+        assert (here.gradient * move).sum() == pytest.approx((after.energy - before.energy) / 2e-5, rel=1e-5)
+        assert curvature == pytest.approx(((after.gradient - before.gradient) * move).sum() / 2e-5, rel=1e-5)

@@ -1,5 +1,6 @@
 """The pose that start_length, start_angle, start_travel and a prescribed motion give a rig."""
 
+import csv
 import math
 
 import numpy as np
@@ -7,10 +8,11 @@ import pytest
 from body_rigs import case_rig
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import G
+from support import ROOT, G
 from test_settling_bodies import RAM, at_rest, bar, fixed, pin
 
 from hitl_sim import InputError, Rig, simulate
+from hitl_sim.cli.main import main
 from hitl_sim.physics.plant import Plant
 from hitl_sim.physics.variants import Variants
 
@@ -196,3 +198,24 @@ def test_six_legs_put_a_platform_in_the_pose_that_their_lengths_were_taken_from(
         changes[f"leg{leg}.start_length"] = math.dist(top, rig.joints[f"base{leg}"].pos)
     found = started(rig.with_changes(changes))(*(f"platform.{key}" for key in ("x", "y", "z", "roll", "pitch", "yaw")))
     assert found == pytest.approx([*(centre + offsets[:3]), *offsets[3:]], abs=1e-8)
+
+
+def test_a_sweep_covers_the_workspace(tmp_path):
+    rig, table = str(ROOT / "test/rigs/m1_excavator_arm.yaml"), tmp_path / "sweep.csv"
+    options = ["--vary", "ram1.start_length=2,2.6", "--measure", "final(boom_pin.angle)", "--jobs", "1"]
+    settled = ["--set", "simulation.start=settled", "--set", "ram1.command=0", "--duration", "0.01"]
+    assert main(["sweep", rig, *options, *settled, "--out", str(table)]) == 0
+    with open(table, newline="", encoding="utf-8") as file:
+        angles = [float(row["final(boom_pin.angle)"]) for row in csv.DictReader(file)]
+    # By the law of cosines, with the ram's ends sqrt(0.5) and sqrt(5.2) from the hinge.
+    opened = np.arccos((5.7 - np.array([5.3, 2**2, 2.6**2])) / (2 * math.sqrt(2.6)))
+    assert angles == pytest.approx(opened[0] - opened[1:], abs=1e-4)
+
+
+def test_a_turned_body_keeps_its_spin_and_takes_its_joints_along():
+    rig = Rig(
+        bodies={"wheel": bar(0, spin=[0, 3, 0], rotation={"axis": [1, 1, 1], "angle": 1})},
+        hinges={"axle": pin("ground", "wheel", start_angle=math.pi / 2)},
+        joints={"front": {"body": "wheel", "pos": [1, 0, 0], "mass": 2}},
+    )
+    assert started(rig)("axle.speed", "front.z", "front.vx", "front.vz") == pytest.approx([3, -1, -3, 0], abs=1e-6)

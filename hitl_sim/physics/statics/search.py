@@ -18,7 +18,7 @@ _MOST_REVISIONS = 100
 _MOST_CORRECTIONS = 5
 # A damping of 1 lets the loads move the joints by the size of the rig in one step.
 _FIRST_DAMPING, _LEAST_DAMPING, _MOST_DAMPING = 30.0, 1e-9, 1e12
-_SLIGHT_DAMPINGS = 1e-7, 1e-5, 1e-3, 1e-1
+_CLOSING_DAMPING = 30.0  # lets only what is stiff move
 _TOLERANCE = 1e-9  # of the forces in the rig
 _NEUTRAL = 1e-5  # a negative stiffness that is smaller than this damping does not count as unstable
 _MOST_TURN = 0.5  # rad in one move
@@ -126,11 +126,6 @@ class Search:
         here = self.potential
         forces = -self._freedoms.gather(here.gradient)
         solve, is_definite = stiffness.solver(self._damping * self._drags)
-        if not is_definite and self._kinematics.has_bodies and np.abs(forces).max() < 1e-2 * self._force:
-            # The forces that are left make a turn that nothing resists seem unstable, and a step would wander along it.
-            enough = (damping for damping in _SLIGHT_DAMPINGS if stiffness.solver(damping * self._drags)[1])
-            if damping := next(enough, None):
-                solve, is_definite = stiffness.solver(10 * damping * self._drags)
         if not is_definite and np.abs(forces).max() < 1e-5 * self._force:
             # A rig that is placed in balance stays there, even if that is a saddle of the energy.
             motion = stiffness.solver(_LEAST_DAMPING * self._drags)[0](forces)
@@ -139,16 +134,24 @@ class Search:
         rounding = 1e-14 * (abs(here.energy) + (self._force + here.largest_force) * self._extent())
         trial, motion = here, solve(forces) if is_definite else self._cautious_motion(here, self._damping)
         for correction in range(1, _MOST_CORRECTIONS + 1):
-            move = self._move(trial, motion)
-            turn = np.abs(move[self._joint_count :]).max(initial=_MOST_TURN)
-            share = min([_MOST_TURN / turn, *(term.safe_share(trial, move) for term in self._terms)])
-            trial = self._evaluate(self._kinematics.moved(trial.pose, share * move))
+            trial = self._after(trial, motion)
+            if self._kinematics.has_bodies and math.isfinite(trial.energy):
+                # The forces of even slightly opened connections would swamp the stiffness of a turn in the next step.
+                closed = self._after(trial, self._cautious_motion(trial, max(self._damping, _CLOSING_DAMPING)))
+                trial = closed if closed.energy <= trial.energy + rounding else trial
             if not math.isfinite(trial.energy):
                 break
             if trial.energy <= here.energy + rounding:
                 return trial
             motion = self._cautious_motion(trial, self._damping * 10**correction)
         return None
+
+    def _after(self, potential: Potential, motion: np.ndarray) -> Potential:
+        """Returns the pose after as much of a motion as is safe."""
+        move = self._move(potential, motion)
+        turn = np.abs(move[self._joint_count :]).max(initial=_MOST_TURN)
+        share = min([_MOST_TURN / turn, *(term.safe_share(potential, move) for term in self._terms)])
+        return self._evaluate(self._kinematics.moved(potential.pose, share * move))
 
     def _cautious_motion(self, potential: Potential, damping: float) -> np.ndarray:
         """Returns a step that leads downhill, whatever is unstable."""

@@ -57,7 +57,7 @@ class ShapeContact(Term):
         self._contact, self._kinematics = contact, start.kinematics
         self._ends = np.array([contact["a"], contact["b"]])
         self._joints, self._normal = start.layout["joints"][self._ends], contact["normal"].copy()
-        self._room = 0.5 * self._joints["radius"].sum()
+        self._room = 0.15 * self._joints["radius"].sum()  # a longer move could carry one over the other
         power = contact["exponent"]
         secant = contact["stiffness"] ** (1 / power) * (start.force or 1.0) ** (1 - 1 / power)
         limit = contact["friction"] * start.force * (self._touch(start.pose)[0] < 1e-3 * start.size)
@@ -126,7 +126,7 @@ class ShapeContact(Term):
 
     def follow(self, potential: Potential) -> bool:
         gap = self._count_slip_from(potential.pose, (self._slip(potential.pose) - self._grips.anchors)[0])
-        if gap > 0.1 * self._room:  # they have parted
+        if gap > 0.3 * self._room:  # they have parted
             self._grips.limits = np.zeros(1)
         self._grips.follow(np.zeros((1, 3)), np.array([self._contact["friction"] * self._pressing(gap)]))
         return bool(self._contact["friction"])
