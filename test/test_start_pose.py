@@ -65,6 +65,7 @@ def test_values_that_agree_only_at_the_end_are_reached():
     [
         ({"ram.start_length": 2.2}, "end of its reach 75 % of the way .* to ram.start_length"),
         ({"ram.start_length": 1.5, "pivot.start_angle": 0.2}, "ram.start_length and pivot.start_angle contradict"),
+        ({"pivot.start_angle": 360}, "pivot.start_angle starts at 360 rad, and the most is 50 turns"),
         ({"pivot.start_angle": 1.4}, "pivot.start_angle takes 'ram' to 0.170.* m, outside its travel"),
         ({"ram.start_length": 1, "pivot.max_angle": 0.5}, "ram.start_length takes 'pivot' to 0.523599 rad"),
     ],

@@ -16,6 +16,7 @@ from .statics.pose import Pose
 from .statics.potential import Start
 
 _KEYS = {"cylinders": "start_length", "hinges": "start_angle", "slides": "start_travel"}
+_MOST_TURNS = 50
 _HAIR = 1e-6  # m or rad by which a length or an angle may be beyond its limit
 
 
@@ -27,6 +28,10 @@ def posed_assembly(rig: Rig) -> Assembly:
     scripts = {name: body.motion for name, body in rig.named("bodies") if body.motion}
     offsets = {name: np.array([value_at(script) for _, script in motion]) for name, motion in scripts.items()}
     motions = {name: motion for name, motion in offsets.items() if motion.any()}
+    angles = {name: abs(goal) for name, goal in goals.items() if name in rig.hinges}
+    for name, angle in {**angles, **{name: np.abs(motion[3:]).sum() for name, motion in motions.items()}}.items():
+        if angle > 2 * np.pi * _MOST_TURNS:
+            raise InputError(f"{_keys(rig, [name])} starts at {angle:g} rad, and the most is {_MOST_TURNS} turns")
     if goals or motions:
         start = Start(assembly.layout)
         try:
