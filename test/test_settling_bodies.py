@@ -134,6 +134,7 @@ def test_a_parallelogram_with_redundant_hinges_swings_down():
 @pytest.mark.parametrize("mass_per_length", [0, 0.5])
 def test_a_body_on_a_rope_hangs_with_its_centre_below_the_hook(mass_per_length):
     rope = {"between": ["hook", "eye"], "axial_stiffness": 1e5, "mass_per_length": mass_per_length}
+    rope |= {"segments": 6} if mass_per_length else {}
     joints = {"hook": fixed(0, 0, 2), "eye": {"body": "load", "pos": [0, 0, 0]}}
     start = at_rest(Rig(simulation=SETTLED, bodies={"load": bar(0.3, 0.4)}, joints=joints, ropes={"line": rope}))
     stretch = 2 * (10 + mass_per_length) * G / 1e5

@@ -130,7 +130,7 @@ def test_a_parallelogram_stays_one_through_its_flat_pose():
         ("springs", {"stiffness": 1e4}),
         ("rods", {}),
         ("ropes", {"axial_stiffness": 1e5}),
-        ("ropes", {"axial_stiffness": 1e5, "mass_per_length": 0.2}),
+        ("ropes", {"axial_stiffness": 1e5, "mass_per_length": 0.2, "segments": 6}),
     ],
 )
 def test_a_hanging_load_is_taken_along(section, keys):
