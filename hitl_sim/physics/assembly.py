@@ -18,7 +18,7 @@ from .derived import order_of_evaluation, place_programs
 from .drives import configure_axis
 from .kind import Kind
 from .layout import Layout
-from .model import KINDS, memory_for, model_of
+from .model import KINDS, memory_for, model_of, needs_full_step
 from .probes import configure_probe
 from .step import step
 
@@ -52,7 +52,7 @@ class Assembly:
         _refuse_unknown_sections(rig)
         constraints = ConstraintPlan(rig)
         self.layout = layout = _lay_out(rig, constraints)
-        self.model = model_of(layout.memory)
+        self.model = model_of(layout.memory, needs_full_step(rig))
         self.model.world["has_bodies"] = bool(rig.bodies)
         self.model.axes["external"] = math.nan
         for kind in KINDS:
@@ -108,6 +108,6 @@ class Assembly:
 
     def bounds(self) -> tuple[PointMasses, list[StiffnessBound]]:
         """Returns the joints as they are now, and the stiffness and damping of every element."""
-        with self.on_trial() if self.rig.bodies else contextlib.nullcontext():
+        with self.on_trial() if self.model.bodies is not None else contextlib.nullcontext():
             points = PointMasses(self.layout)
             return points, [bound for kind in KINDS for bound in kind.bounds(self.layout, points)]

@@ -5,6 +5,8 @@ from __future__ import annotations
 import collections
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from ..kernel.memory import FLOAT, Memory, Shape
 from ..rig.rig import Rig
 from .constraints import records as constraint_records
@@ -23,6 +25,7 @@ from .elements.ropes import Ropes
 from .elements.springs import Springs
 from .kind import Kind
 from .probes import MEASURANDS_PER_SENSOR, PROBE, RING_LENGTH, delayed_sensors
+from .rotation import BODY
 from .world import WORLD
 
 # In the order in which they are placed: the joints come first.
@@ -56,6 +59,8 @@ _RECORDS = {
     "inputs": FLOAT,  # of the DAQ
 }
 
+_OF_THE_FULL_STEP = ("bodies", "freedoms")
+
 if TYPE_CHECKING:
     Model = Any
 else:
@@ -80,7 +85,17 @@ def memory_for(rig: Rig, constraints: ConstraintPlan) -> Memory:
     return Memory(**{block: (dtype, shapes[block]) for block, dtype in _RECORDS.items()})
 
 
-def model_of(memory: Memory) -> Model:
-    """With no bodies their arrays are None. The step is then compiled without them, sooner and no slower."""
-    absent = {} if len(memory["bodies"]) else dict.fromkeys(("bodies", "freedoms"))
-    return Model(memory.words, **{**memory.blocks, **absent})
+def needs_full_step(rig: Rig) -> bool:
+    """Returns whether a rig has more than point masses, plain ropes and cylinders on ideal supplies."""
+    return bool(rig.bodies)
+
+
+def model_of(memory: Memory, is_full: bool) -> Model:
+    """Without `is_full` some arrays are None. The step is then compiled without their kernels, and so sooner."""
+    blocks: dict[str, Any] = dict(memory.blocks)
+    if not is_full:
+        blocks.update(dict.fromkeys(_OF_THE_FULL_STEP))
+    elif not len(blocks["bodies"]):  # the kernels still need the ground's
+        blocks["bodies"] = np.zeros(1, BODY)
+        blocks["bodies"]["turn"] = np.eye(3)
+    return Model(memory.words, **blocks)
