@@ -29,6 +29,7 @@ _HOMES = {
     "rig.elements.joints": "Joint",
     "rig.elements.rods": "Rod",
     "rig.elements.ropes": "Rope",
+    "rig.elements.shafts": "Shaft",
     "rig.elements.springs": "Spring",
     "rig.display": "Plot PlotCurve View",
     "rig.loader": "load_rig",

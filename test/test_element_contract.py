@@ -30,6 +30,7 @@ EXAMPLES = {
     "balls": {**ON_GROUND, "pos": [0, 0, 2]},
     "springs": {**ABOVE, "stiffness": 1e7},
     "ropes": {**ABOVE, "axial_stiffness": 1e7},
+    "shafts": {"inertia": 2, "torque": 5, "brake": 6},
     "rods": ABOVE,
     "contacts": {**BELOW, "stiffness": 1e7},
     "ground": {"height": 0.5, "stiffness": 1e7, "damping_ratio": 0},
@@ -57,6 +58,8 @@ def rig_with(kind, **simulation):
         keys["joints"] = {**joints, **({"it": example} if kind.section == "joints" else {})}
     if kind.section in CONNECTION_SECTIONS:
         keys["bodies"] = {"load": BODY}
+    if kind.section == "shafts":  # it holds nothing up
+        keys["joints"]["load"]["gravity"] = False
     load = "it" if kind.section in ("joints", "bodies") else "load"
     return Rig(simulation={"duration": 1, "step": 0.01, **simulation}, **keys), load
 
@@ -116,6 +119,9 @@ def test_it_is_drawn_unless_it_says_that_it_is_not(kind):
 
     rig, _ = rig_with(kind)
     element = rig.element("it") if kind.section in SECTIONS else rig.ground
+    if not hasattr(element, "view"):  # it has no place
+        assert shapes(rig)
+        return
     hidden = rig.with_changes({f"{'it' if kind.section in SECTIONS else kind.section}.view.visible": False})
     assert (shapes(rig) > shapes(hidden)) == getattr(element, "is_drawn", True)
 

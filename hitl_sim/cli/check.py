@@ -161,6 +161,8 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
         signals = [machine.signals[f"{name}.{quantity}"] for quantity in quantities]
         figures = [with_unit(round(machine.read(signal.name), 9) + 0, signal.unit) for signal in signals]
         yield name, section[:-1], f"{' - '.join(connection.between)}: {', '.join(figures)}"
+    for name, shaft in rig.named("shafts"):
+        yield name, "shaft", f"{shaft.inertia:g} kg m^2"
     for section, name, link in rig.links():
         figures = [
             with_unit(machine.read(signal.name), signal.unit)

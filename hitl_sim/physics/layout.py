@@ -68,14 +68,20 @@ class Layout:
         return dict(self._homes[name])[block]
 
     def point(self, name: str) -> int:
-        """Returns which of the joints' records is that of a joint, of a body's centre, or of the ground's origin."""
+        """Returns which of the joints' records is that of a joint, a body's centre, a shaft, or the ground's origin."""
         return len(self.rig.joints) if name == "ground" else self.place_in("joints", name)
 
     @functools.cached_property
     def joint_names(self) -> list[str]:
         """A name for each of the joints' records. Those with none of their own have their body's."""
         owners = ["ground", *self.names["bodies"]]
-        return self.names["joints"] + [owners[owner] for owner in self["joints"]["owner"][len(self.rig.joints) :]]
+        unnamed = self["joints"]["owner"][len(self.rig.joints) : self.point_count]
+        return self.names["joints"] + [owners[owner] for owner in unnamed] + self.rig.turning_parts
+
+    @functools.cached_property
+    def point_count(self) -> int:
+        """How many of the joints' records are points. The others are angles."""
+        return len(self["joints"]) - len(self.rig.turning_parts)
 
     @functools.cached_property
     def total_mass(self) -> float:
@@ -86,7 +92,7 @@ class Layout:
     def size(self) -> float:
         """The diagonal of the box that holds the rig as placed, or 1 m if it is all at one point."""
         places = [part.pos for _, _, part in self.rig.elements() if hasattr(part, "pos")]
-        return float(np.linalg.norm(np.ptp(places, axis=0))) or 1.0
+        return float(np.linalg.norm(np.ptp(places or [[0.0]], axis=0))) or 1.0
 
     def _home_of(self, name: str, field: str) -> Home:
         for block, index in self._homes[name][:-1]:

@@ -22,6 +22,7 @@ from .elements.ground import Ground
 from .elements.joints import Joints
 from .elements.rods import Rods
 from .elements.ropes import Ropes
+from .elements.shafts import Shafts
 from .elements.springs import Springs
 from .kind import Kind
 from .probes import MEASURANDS_PER_SENSOR, PROBE, RING_LENGTH, delayed_sensors
@@ -35,6 +36,7 @@ KINDS: tuple[Kind, ...] = (
     Hinges(),
     Slides(),
     Balls(),
+    Shafts(),
     Springs(),
     Ropes(),
     Rods(),
@@ -59,7 +61,7 @@ _RECORDS = {
     "inputs": FLOAT,  # of the DAQ
 }
 
-_OF_THE_FULL_STEP = ("bodies", "freedoms")
+_OF_THE_FULL_STEP = ("bodies", "freedoms", "shafts")
 
 if TYPE_CHECKING:
     Model = Any
@@ -87,7 +89,7 @@ def memory_for(rig: Rig, constraints: ConstraintPlan) -> Memory:
 
 def needs_full_step(rig: Rig) -> bool:
     """Returns whether a rig has more than point masses, plain ropes and cylinders on ideal supplies."""
-    return bool(rig.bodies)
+    return bool(rig.bodies or rig.turning_parts)
 
 
 def model_of(memory: Memory, is_full: bool) -> Model:

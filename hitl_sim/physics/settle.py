@@ -81,8 +81,8 @@ def _write_rest(start: Start, potential: Potential, terms: list[Term]) -> None:
 def _warn_if_far(start: Start, positions: np.ndarray) -> None:
     count = len(start.layout.rig.joints) + len(start.layout["bodies"])  # the feet come after these
     distances = np.linalg.norm(positions[:count] - start.positions[:count], axis=1)
-    joint = int(distances.argmax())
-    if distances[joint] > _FAR * start.size:
+    if distances.max(initial=0) > _FAR * start.size:
+        joint = int(distances.argmax())
         name, place = start.layout.joint_names[joint], ", ".join(f"{x + 0:g}" for x in positions[joint].round(3))
         text = (
             f"settling moved '{name}' by {distances[joint]:.3g} m, to [{place}]; "

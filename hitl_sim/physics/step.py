@@ -43,6 +43,7 @@ from .elements.joints import (
     measure_joints,
 )
 from .elements.ropes import add_rope_energy, add_rope_forces, pace_ropes
+from .elements.shafts import hold_shafts, kick_shafts
 from .elements.springs import add_spring_forces, pace_springs
 from .model import Model
 from .probes import filter_probes, read_probes
@@ -117,6 +118,18 @@ def _add_energy_of_bodies(bodies: np.ndarray | None, model: Model) -> None:
         add_stored_energy(model.freedoms, model.world[0])
 
 
+@inlined
+def _kick_shafts(shafts: np.ndarray | None, model: Model, h: float) -> None:
+    if shafts is not None:
+        kick_shafts(shafts, model.joints, h)
+
+
+@inlined
+def _hold_shafts(shafts: np.ndarray | None, model: Model, h: float) -> None:
+    if shafts is not None:
+        hold_shafts(shafts, model.joints, h)
+
+
 @inner
 def observe(model: Model) -> None:
     """Sets the signals that the step itself does not need, and what the sensors read."""
@@ -184,6 +197,7 @@ def _find_forces(model: Model, h: float) -> None:
     add_contact_forces(model.contacts, joints, model.bodies, world, h)
     if world.ground_stiffness > 0.0:
         add_ground_forces(joints, world, h)
+    _hold_shafts(model.shafts, model, h)  # after every other torque on a shaft
     _gather_forces_on_bodies(model.bodies, model, h)
     accelerate(joints, world)
     if h > 0.0:
@@ -212,6 +226,7 @@ def step(model: Model, block: Block, moving: bool) -> None:
         move_chains(model.ropes, model.rope_points, world)
         _advance_time(model.words, world, block)
         move_actuators(model.actuators, model.axes, joints, world)
+        _kick_shafts(model.shafts, model, h)
         if world.has_midpoint:
             _iterate_midpoint(model)
         drift(joints, h, 1.0)

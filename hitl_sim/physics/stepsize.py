@@ -67,7 +67,8 @@ class Envelope:
         for assembly, start in assemblies:
             joints = assembly.model.joints
             is_point_mass = (joints["kind"] == FREE) & (joints["owner"] == 0)
-            masses.append(np.pad(least_masses(assembly.rig, start), (0, len(joints) - len(assembly.rig.joints))))
+            inertias = (joints["mass"] * is_point_mass)[len(assembly.rig.joints) :]
+            masses.append(np.concatenate([least_masses(assembly.rig, start), inertias]))
             inverse_masses.append(
                 np.divide(1, masses[-1] + joints["carried"], out=np.zeros(len(joints)), where=is_point_mass)
             )

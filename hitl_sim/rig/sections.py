@@ -24,6 +24,7 @@ from .elements.ground import Ground
 from .elements.joints import Joint
 from .elements.rods import Rod
 from .elements.ropes import Rope
+from .elements.shafts import Shaft
 from .elements.springs import Spring
 from .scenario import Check, Event
 from .sensors import AnySensor
@@ -44,6 +45,7 @@ class Sections(Spec):
     balls: dict[Text, Ball] = {}
     springs: dict[Text, Spring] = {}
     ropes: dict[Text, Rope] = {}
+    shafts: dict[Text, Shaft] = {}
     rods: dict[Text, Rod] = {}
     ground: Ground | None = None
     contacts: dict[Text, Contact] = {}
@@ -89,6 +91,11 @@ class Sections(Spec):
     @property
     def axes(self) -> dict[str, Axis]:
         return dict(sorted({name: axis for section in AXIS_SECTIONS for name, axis in self.named(section)}.items()))
+
+    @property
+    def turning_parts(self) -> list[str]:
+        """The elements that have an angle of their own among the physics' joints, in that order."""
+        return sorted(self.shafts)
 
     def placed_length(self, link: Link) -> float:
         points = [(self.joints.get(name) or self.bodies[name]).pos for name in link.path]

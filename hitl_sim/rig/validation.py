@@ -73,7 +73,7 @@ def _angles(rig: Sections) -> Iterator[tuple[str, float]]:
 
 
 def _names(rig: Sections) -> Iterator[Problem]:
-    if not (rig.joints or rig.bodies):
+    if not (rig.joints or rig.bodies or rig.shafts):
         yield Problem(("joints",), "a rig needs at least one joint or body")
     seen: dict[str, tuple[str, str]] = {}
     for section in SECTIONS:

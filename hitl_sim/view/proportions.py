@@ -27,7 +27,7 @@ class Proportions:
             name: self.places[name] + np.vstack([skeleton(self.attachments[name])[0], *([box.corners] if box else [])])
             for name, box in self.boxes.items()
         }
-        corners = np.array([*self.places.values(), *link_reaches(rig), *body_reaches(rig, of_bodies)])
+        corners = np.array([*self.places.values(), *link_reaches(rig), *body_reaches(rig, of_bodies)] or [np.zeros(3)])
         self.low, self.high = corners.min(axis=0), corners.max(axis=0)
         self.centre = (self.low + self.high) / 2
         self.size = float(np.linalg.norm(self.high - self.low)) or 1.0
@@ -65,7 +65,7 @@ class Proportions:
 
     def _joint_radii(self, rig: Rig, places: dict[str, np.ndarray]) -> dict[str, float]:
         masses = {name: 0.0 if joint.fixed else value_at(joint.mass or 0.0) for name, joint in rig.joints.items()}
-        heaviest = max([*masses.values(), *(body.mass or 0.0 for body in rig.bodies.values())]) or 1.0
+        heaviest = max([*masses.values(), *(body.mass or 0.0 for body in rig.bodies.values())], default=0.0) or 1.0
         room = dict.fromkeys(places, math.inf)
         for _, _, link in rig.links():
             for a, b in zip(link.path, link.path[1:], strict=False):

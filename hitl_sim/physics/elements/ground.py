@@ -67,7 +67,7 @@ def pace_ground(joints: np.ndarray, world: Record) -> None:
         joint = joints[index]
         upwards, sideways = _mobilities(joint)
         mobility = max(upwards, sideways) if world.ground_friction > 0.0 else upwards
-        if mobility > 0.0:
+        if mobility > 0.0 and not joint.is_centre:
             gap, square = joint.z - joint.radius - world.ground_height, world.ground_stiffness * mobility
             pace_stop(world, gap, joint.vz, abs(joint.az), square, world.ground_damping_ratio)
 
@@ -107,7 +107,7 @@ class Ground(Kind):
         if not (ground := layout.rig.ground):
             return
         joints, up, paced = layout["joints"], np.array([[0.0, 0.0, 1.0]]), ground.stiffness / IMPACT_PHASE**2
-        for joint in np.flatnonzero(points.masses * (joints["owner"] == 0)).tolist():
+        for joint in np.flatnonzero(points.masses * (joints["owner"] == 0) * (joints["is_centre"] == 0)).tolist():
             damping = points.damping_for(ground.damping_ratio, ground.stiffness, points.mobilities[joint])
             yield StiffnessBound("ground", (joint,), up, IMPACT * ground.stiffness, ground.stiffness, damping, paced)
         mobilities = np.maximum(joints["mobility"], joints["sideways_mobility"] * (ground.friction > 0))

@@ -53,7 +53,8 @@ JOINT = record(
     "radius contact_force grip_x grip_y "  # against the ground
     "guide_x guide_y guide_z distance speed acceleration force "
     "swing mobility sideways_mobility",  # on a body; the mobilities are those against the ground
-    "kind integrator guided fault is_centre "
+    "kind integrator guided fault "
+    "is_centre "  # of a body or a shaft, so that it does not meet the ground
     "owner body",  # the body that it is on, and the body that it turns with: none, if it has a mass of its own
     vectors="anchor arm",  # from the body's centre: as placed, and now
 )
@@ -186,14 +187,18 @@ def add_joint_energy(joints: np.ndarray, world: Record) -> None:
             world.energy -= joint.weighs * joint.mass * (world.gx * joint.x + world.gy * joint.y + world.gz * joint.z)
 
 
+def first_shaft_joint(rig: Rig) -> int:
+    """Returns how many of the joints' records are points. Those after them are the angles of what turns."""
+    return len(rig.joints) + bool(rig.bodies) + sum(1 + foot_count(rig, body) for body in rig.bodies.values())
+
+
 class Joints(Kind):
     section = "joints"
     records = {"joints": JOINT}
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
-        """Those with no name follow the others: a fixed one for the ground, the bodies' centres, and their feet."""
-        unnamed = bool(rig.bodies) + sum(1 + foot_count(rig, body) for body in rig.bodies.values())
-        return {"joints": len(rig.joints) + unnamed}
+        """Those with no name follow the others: one for the ground, the bodies' centres, their feet, and shafts."""
+        return {"joints": first_shaft_joint(rig) + len(rig.turning_parts)}
 
     def place(self, layout: Layout, name: str, joint: Joint) -> None:
         velocity = joint.vel

@@ -48,6 +48,7 @@ class Kinematics:
         self.layout, joints, bodies = layout, layout["joints"], layout["bodies"]
         self.joint_count, self.has_bodies = len(joints), bool(len(bodies))
         self.is_carried = joints["kind"] == CARRIED
+        self.is_held = np.zeros(len(joints), bool)  # the shafts that a search must not turn
         self._carried = np.flatnonzero(self.is_carried)
         self.movers = np.arange(len(joints))  # for each joint, the one whose mass a force on it moves
         self.movers[self._carried] = bodies["centre"][joints["body"][self._carried]]

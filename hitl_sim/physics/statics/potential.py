@@ -38,14 +38,15 @@ class Start:
 
     def _places(self) -> np.ndarray:
         """Returns points that span the rig."""
+        points = self.positions[: self.layout.point_count]
         if not self.kinematics.has_bodies:
-            return self.positions
+            return points if len(points) else np.zeros((1, 3))
         bodies, constraints = self.layout["bodies"], self.layout["constraints"]
         pins = self.positions[constraints["b"]] + rotated(
             self.pose.turns[constraints["body_b"]], constraints["anchor_b"]
         )
         centres, radii = (part[bodies["is_free"] != 0] for part in (bodies["centre"], self.kinematics.radii[:, None]))
-        joints = np.delete(self.positions, self.layout.point("ground"), axis=0)
+        joints = np.delete(points, self.layout.point("ground"), axis=0)
         return np.vstack([joints, pins, self.positions[centres] - radii, self.positions[centres] + radii])
 
     def _other_efforts(self) -> float:
