@@ -11,10 +11,9 @@ from hitl_sim import Rig, simulate
 from hitl_sim.machine.machine import Machine
 from hitl_sim.physics.drives import DIRECT
 from hitl_sim.physics.step import step
-from hitl_sim.studies.offline import Result, sample_rows
 
 
-def axis(position=0.25, joint=None, simulation=None, valve=None, **cylinder):
+def axis(position=0.25, joint=None, simulation=None, valve=None, volumes=None, **cylinder):
     """The test axis: 63/36 x 500 mm, 500 kg, 38 L/min, 210 bar, with no friction or leakage."""
     keys = {
         "bore": 0.063,
@@ -26,6 +25,7 @@ def axis(position=0.25, joint=None, simulation=None, valve=None, **cylinder):
     }
     return Rig(
         simulation=simulation or {},
+        volumes=volumes or {},
         joints={
             "base": {"pos": [0, 0, 0], "fixed": True},
             "tip": {"pos": [1 + position, 0, 0], "mass": 500, **(joint or {})},
@@ -238,9 +238,9 @@ def valve_and_cylinder():
     (_, lighter, _), (_, heavier, _) = _wide_open(1, 18e3), _wide_open(1, 19e3)
     yield Figure("pull that empties the cap side", 20.0e3, 19e3 + 1e3 * heavier / (lighter - heavier))
 
-    machine = Machine(axis(joint={"damping": 2e4}, simulation={"duration": 2}, command=1), closed_loop=True)
-    machine.plant.model.cylinders["gain_b"] = 0  # no rig file can block one port
-    blocked = Result(["ram.pressure_b"], np.concatenate(list(sample_rows(machine, ["ram.pressure_b"]))))
+    blocked = simulate(
+        axis(joint={"damping": 2e4}, volumes={"plug": {"volume": 0}}, command=1, tank="plug"), duration=2
+    )
     yield Figure("rod port blocked, bar", 311.8, blocked["ram.pressure_b"][-1] / BAR)
 
     for position, hertz in {0.05: 54.707, 0.25: 35.834, 0.45: 44.539}.items():

@@ -13,6 +13,7 @@ from ..rig.rig import Rig
 from ..rig.sections import SECTIONS
 from ..rig.sensors import Sensor
 from .bounds import PointMasses, StiffnessBound
+from .circuit.plan import CircuitPlan
 from .constraints.plan import ConstraintPlan
 from .derived import order_of_evaluation, place_programs
 from .drives import configure_axis
@@ -39,10 +40,22 @@ def _lay_out(rig: Rig, constraints: ConstraintPlan) -> Layout:
     fields = {name: kind.fields for kind in KINDS if kind.fields for name in names[kind.section]}
     for at, constraint in enumerate(constraints.constraints):
         homes[constraint.name].append(("constraints", at))
+    edges = {
+        name: own
+        for kind in KINDS
+        for name in names[kind.section]
+        if (own := kind.edges(rig, name, getattr(rig, kind.section)[name]))
+    }
+    circuit = CircuitPlan(rig, edges)
+    for name, first in circuit.first_edges.items():
+        homes[name].append(("edges", first))
+    homes.update({name: [("nodes", circuit.node(name))] for name in names["volumes"]})
     for section, members in (("signals", order_of_evaluation(rig)), ("sensors", sorted(rig.sensors))):
         names[section] = members
         homes.update({name: [(section, at)] for at, name in enumerate(members)})
-    return Layout(rig, names, homes, fields, memory_for(rig, constraints))
+    memory = memory_for(rig, constraints, circuit)
+    circuit.place(memory)
+    return Layout(rig, names, homes, fields, memory, circuit)
 
 
 class Assembly:
@@ -90,7 +103,7 @@ class Assembly:
                 configure_probe(layout, name, element)
             elif name not in rig.signals:
                 KIND_OF[str(rig.section_of(name))].configure(layout, name, element)
-            if isinstance(element, Axis):
+            if isinstance(element, Axis) and element.takes_commands:
                 configure_axis(layout, name, element)
         for kind in KINDS:
             kind.configure_shared(layout)
@@ -105,6 +118,10 @@ class Assembly:
             yield
         finally:
             self.model.words[:] = saved
+
+    def accurate_steps(self) -> list[tuple[float, str]]:
+        with self.on_trial() if self.model.bodies is not None else contextlib.nullcontext():
+            return [limit for kind in KINDS for limit in kind.accurate_steps(self.layout)]
 
     def bounds(self) -> tuple[PointMasses, list[StiffnessBound]]:
         """Returns the joints as they are now, and the stiffness and damping of every element."""

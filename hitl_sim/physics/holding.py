@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import math
 
-from ..rig.elements.cylinders import VACUUM, Cylinder
+from ..rig.elements.cylinders import Cylinder
+from ..rig.elements.ports import VACUUM
 from ..values.errors import InputError
 from ..values.functions import value_at
+from .circuit.records import HELD
 from .layout import Layout
 
 
@@ -19,7 +21,7 @@ def holding_pressures(name: str, cylinder: Cylinder, tension: float) -> tuple[fl
     elif cylinder.pressure_b is not None:
         cap, floor = (cylinder.pressure_b * area_b - tension) / area_a, VACUUM
     else:
-        cap, floor = ((value_at(cylinder.supply_pressure) + tank) * area_b - tension) / (area_a + area_b), tank
+        cap, floor = ((value_at(cylinder.supply_pressure or 0.0) + tank) * area_b - tension) / (area_a + area_b), tank
     least, most = max(floor, (floor * area_b - tension) / area_a), min(relief, (relief * area_b - tension) / area_a)
     if least > most:
         raise InputError(
@@ -29,7 +31,24 @@ def holding_pressures(name: str, cylinder: Cylinder, tension: float) -> tuple[fl
     return cap, (tension + cap * area_a) / area_b
 
 
+def start_chambers(layout: Layout, name: str, tension: float, *, is_settled: bool = False) -> None:
+    """Gives a cylinder's chambers their pressures at the start. Those that are not given balance `tension`."""
+    rig, cylinder = layout.rig, layout.rig.cylinders[name]
+    given = {f"pressure_{side}": cylinder.given_pressure(side, rig) for side in "ab"}
+    ideal = {
+        f"{key}_pressure": layout["nodes"]["pressure"][layout.node(port)]
+        for key in ("supply", "tank")
+        if (port := getattr(cylinder, key))
+    }
+    found = holding_pressures(name, cylinder.model_copy(update={**given, **ideal}), tension)
+    for side, balancing in zip("ab", found, strict=True):
+        pressure = balancing if is_settled else given[f"pressure_{side}"]
+        if pressure is None and cylinder.valve:
+            pressure = balancing
+        if pressure is not None and layout["nodes"]["state"][layout.node(f"{name}.{side}")] != HELD:
+            layout.set_pressure(f"{name}.{side}", pressure)
+
+
 def hold_tension(layout: Layout, name: str, tension: float) -> None:
     """Gives a cylinder the pressures that balance `tension`."""
-    cap, rod = holding_pressures(name, layout.rig.cylinders[name], tension)
-    layout.write(name, pressure_a=cap, pressure_b=rod)
+    start_chambers(layout, name, tension, is_settled=True)

@@ -11,6 +11,7 @@ import numpy as np
 from ..kernel.memory import Shape
 from ..rig.rig import Rig
 from .bounds import PointMasses, StiffnessBound
+from .circuit.plan import Edge
 from .layout import Home, Layout
 from .statics.potential import Start, Term
 
@@ -46,11 +47,19 @@ class Kind(abc.ABC):
         return sorted(getattr(rig, self.section))
 
     def homes(self, rig: Rig, index: int, name: str) -> list[Home]:
-        """Returns the records that hold an element's signals, besides any that it has among the constraints."""
+        """Returns the records that hold an element's signals, besides those of its constraint or its edges."""
         return [(self.section, index)]
+
+    def edges(self, rig: Rig, name: str, element: Any) -> list[Edge]:
+        """Returns what an element adds to the hydraulic circuit."""
+        return []
 
     def configure_shared(self, layout: Layout) -> None:  # noqa: B027
         """Writes what depends on all its elements together, after any have been configured."""
+
+    def accurate_steps(self, layout: Layout) -> Iterator[tuple[float, str]]:
+        """Yields the longest step that follows each motion within an element, and says what that is."""
+        yield from ()
 
     def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
         """Yields each motion within an element as (name, a, b): a step h is stable while a h^2 + b h < 4."""

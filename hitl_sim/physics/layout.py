@@ -13,6 +13,8 @@ from ..kernel.schedule import Schedule
 from ..rig.elements.base import Link, driven_joints
 from ..rig.rig import Rig
 from ..values.functions import Varying, value_at
+from .circuit.plan import CircuitPlan
+from .circuit.records import FREE
 from .warnings import Warnings
 
 Home = tuple[str, int]  # an array, and a record in it
@@ -26,13 +28,15 @@ class Layout:
         homes: Mapping[str, list[Home]],
         fields: Mapping[str, Mapping[str, str]],
         memory: Memory,
+        circuit: CircuitPlan,
     ) -> None:
         """`names` has each section's elements, and `homes` each element's records, its main one first.
 
         `fields` has for some elements the signals whose fields have other names.
         """
         self.rig, self.names, self.memory = rig, names, memory
-        self._homes, self._fields = homes, fields
+        self._homes, self._fields, self.node = homes, fields, circuit.node
+        self.node_names = circuit.node_names
         self.index = {name: places[0][1] for name, places in homes.items()}
         self.axis_index = {name: index for index, name in enumerate(rig.axes)}
         self.placed = {name: rig.placed_length(link) for _, name, link in rig.links()}
@@ -60,6 +64,13 @@ class Layout:
 
     def all_records(self, name: str) -> list[np.void]:
         return [self.memory[block][index] for block, index in self._homes[name]]
+
+    def add_home(self, name: str, home: Home) -> None:
+        self._homes[name].append(home)
+
+    def set_pressure(self, port: str, pressure: float) -> None:
+        """Sets the pressure of a port that is not held, and leaves it full of oil."""
+        self.memory.write("nodes", self.node(port), pressure=pressure, void=0.0, state=FREE)
 
     def is_in(self, block: str, name: str) -> bool:
         return block in dict(self._homes[name])

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..kernel.memory import FLOAT, Memory, Shape
 from ..rig.rig import Rig
+from .circuit import records as circuit_records
+from .circuit.plan import CircuitPlan
 from .constraints import records as constraint_records
 from .constraints.plan import ConstraintPlan
 from .derived import DERIVED, INSTRUCTION, STACK_DEPTH
@@ -19,16 +21,33 @@ from .elements.connections import Balls, Hinges, Slides
 from .elements.contacts import Contacts
 from .elements.cylinders import Cylinders
 from .elements.ground import Ground
+from .elements.hoses import Hoses
 from .elements.joints import Joints
+from .elements.motors import Motors
+from .elements.pumps import Pumps
+from .elements.restrictors import CheckValves, CounterbalanceValves, Orifices, ReliefValves
 from .elements.rods import Rods
 from .elements.ropes import Ropes
 from .elements.shafts import Shafts
 from .elements.springs import Springs
+from .elements.valves import Valves
+from .elements.volumes import Accumulators, Volumes
 from .kind import Kind
 from .probes import MEASURANDS_PER_SENSOR, PROBE, RING_LENGTH, delayed_sensors
 from .rotation import BODY
 from .world import WORLD
 
+_OF_CIRCUITS = (
+    Valves(),
+    Pumps(),
+    Orifices(),
+    CheckValves(),
+    ReliefValves(),
+    CounterbalanceValves(),
+    Accumulators(),
+    Hoses(),
+    Motors(),
+)
 # In the order in which they are placed: the joints come first.
 KINDS: tuple[Kind, ...] = (
     Joints(),
@@ -41,7 +60,9 @@ KINDS: tuple[Kind, ...] = (
     Ropes(),
     Rods(),
     Actuators(),
+    Volumes(),
     Cylinders(),
+    *_OF_CIRCUITS,
     Contacts(),
     Ground(),
 )
@@ -50,6 +71,7 @@ _RECORDS = {
     "world": WORLD,
     **{block: dtype for kind in KINDS for block, dtype in kind.records.items()},
     **constraint_records.RECORDS,
+    **circuit_records.RECORDS,
     "axes": AXIS,
     "signals": DERIVED,
     "instructions": INSTRUCTION,
@@ -61,7 +83,7 @@ _RECORDS = {
     "inputs": FLOAT,  # of the DAQ
 }
 
-_OF_THE_FULL_STEP = ("bodies", "freedoms", "shafts")
+_OF_THE_FULL_STEP = ("bodies", "freedoms", "pumps", "hoses", "motors", "shafts")
 
 if TYPE_CHECKING:
     Model = Any
@@ -69,11 +91,12 @@ else:
     Model = collections.namedtuple("Model", ["words", *_RECORDS])  # `words` is the buffer behind all the others
 
 
-def memory_for(rig: Rig, constraints: ConstraintPlan) -> Memory:
+def memory_for(rig: Rig, constraints: ConstraintPlan, circuit: CircuitPlan) -> Memory:
     shapes: dict[str, Shape] = {
         "world": 1,
         **{block: shape for kind in KINDS for block, shape in kind.blocks(rig).items()},
         **constraints.blocks(),
+        **circuit.blocks(),
         "axes": len(rig.axes),
         "signals": len(rig.signals),
         "instructions": sum(len(derived.program) for derived in rig.signals.values()),
@@ -89,7 +112,9 @@ def memory_for(rig: Rig, constraints: ConstraintPlan) -> Memory:
 
 def needs_full_step(rig: Rig) -> bool:
     """Returns whether a rig has more than point masses, plain ropes and cylinders on ideal supplies."""
-    return bool(rig.bodies or rig.turning_parts)
+    return bool(
+        rig.volumes or any(getattr(rig, kind.section) for kind in _OF_CIRCUITS) or rig.bodies or rig.turning_parts
+    )
 
 
 def model_of(memory: Memory, is_full: bool) -> Model:

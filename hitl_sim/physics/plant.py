@@ -12,6 +12,7 @@ from ..rig.changes import element_of
 from ..rig.paths import value_of
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
+from .circuit.kind import warn_of_unresolved_flows
 from .drives import Commands
 from .kind import Kind
 from .linkages import warn_of_changed_velocities, warn_of_linkages
@@ -113,6 +114,7 @@ class Plant:
             for kind, name, element in self._elements_with("warning"):
                 text = kind.describe_warning(self.layout, name, int(element["warning"]))
                 self.layout.warnings.add(element["warning_step"] / self.step_rate, name, "kernel", text)
+            warn_of_unresolved_flows(self.layout)
         return self.layout.warnings.until(self.time)
 
     def raise_any_fault(self) -> None:

@@ -44,12 +44,13 @@ def read_probes(
 ) -> None:
     for index in range(len(probes)):
         probe, at = probes[index], MEASURANDS_PER_SENSOR * index
-        joint = joints[probe.a]
-        probe.raw = line(joint, joints[probe.b])[0] if probe.address == _NO_ADDRESS else words[probe.address]
+        probe.raw = line(joints[probe.a], joints[probe.b])[0] if probe.address == _NO_ADDRESS else words[probe.address]
         if probe.smoothing == 0.0 or not has_started(world):
             probe.filtered = probe.previous = probe.raw
         measurands[at] = _delayed(probe, rings, world)
-        measurands[at + 1], measurands[at + 2], measurands[at + 3] = joint.fx, joint.fy, joint.fz
+        if len(joints):  # a circuit alone has none
+            joint = joints[probe.a]
+            measurands[at + 1], measurands[at + 2], measurands[at + 3] = joint.fx, joint.fy, joint.fz
 
 
 @inner

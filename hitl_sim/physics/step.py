@@ -13,6 +13,7 @@ from ..kernel.memory import Record
 from ..kernel.schedule import Block, load_between, load_row, places_to_next_sample
 from ..kernel.subdivision import GRID
 from .chains import add_chain_forces, measure_chains, move_chains
+from .circuit.solver import move_oil, review_oil, start_nodes
 from .constraints.mobility import find_link_mobilities, find_surface_mobilities
 from .constraints.positions import keep_constraints, measure_constraints
 from .constraints.reactions import add_reactions
@@ -29,8 +30,9 @@ from .elements.bodies import (
 )
 from .elements.connections import add_freedom_forces, find_freedom_mobilities, measure_freedoms, pace_freedoms
 from .elements.contacts import add_contact_forces, pace_contacts
-from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, aim_valves, pace_cylinders
+from .elements.cylinders import add_cylinder_energy, add_cylinder_forces, move_pistons, pace_cylinders
 from .elements.ground import add_ground_forces, pace_ground
+from .elements.hoses import add_hose_energy, finish_hoses, start_hoses
 from .elements.joints import (
     accelerate,
     add_joint_energy,
@@ -42,9 +44,14 @@ from .elements.joints import (
     leave_midpoints,
     measure_joints,
 )
+from .elements.motors import add_motor_torques, pace_motors, turn_motors
+from .elements.pumps import finish_pumps, start_pumps
+from .elements.restrictors import measure_net_flows
 from .elements.ropes import add_rope_energy, add_rope_forces, pace_ropes
 from .elements.shafts import hold_shafts, kick_shafts
 from .elements.springs import add_spring_forces, pace_springs
+from .elements.valves import aim_valves, measure_valves, open_valves
+from .elements.volumes import add_gas_energy, add_node_energy
 from .model import Model
 from .probes import filter_probes, read_probes
 from .substeps import horizon, take_wanted_substep
@@ -130,11 +137,56 @@ def _hold_shafts(shafts: np.ndarray | None, model: Model, h: float) -> None:
         hold_shafts(shafts, model.joints, h)
 
 
+@inlined
+def _step_circuit(pumps: np.ndarray | None, model: Model, h: float) -> None:
+    """Steps the oil, with what the pistons and shafts have displaced, and adds its forces."""
+    world, joints, nodes, edges = model.world[0], model.joints, model.nodes, model.edges
+    start_nodes(nodes)
+    move_pistons(model.cylinders, nodes, joints)
+    open_valves(model.valves, model.axes, edges, h)
+    if pumps is not None:
+        turn_motors(model.motors, nodes, edges, joints, model.freedoms)
+        start_pumps(pumps, nodes, edges, world, h)
+        start_hoses(model.hoses, edges, h)
+    if h > 0.0:
+        move_oil(model.groups, nodes, edges, model.operations, model.matrix, pumps, world, h)
+    else:
+        review_oil(nodes, edges, pumps, world)
+    add_cylinder_forces(model.cylinders, nodes, joints, h)
+    if pumps is not None:
+        finish_pumps(pumps, nodes, edges, world, h)
+        finish_hoses(model.hoses, nodes, edges, h)
+        add_motor_torques(
+            model.motors, nodes, edges, model.freedoms, model.constraints, model.rows[-1], joints, model.bodies
+        )
+
+
+@inlined
+def _pace_circuit(pumps: np.ndarray | None, model: Model) -> None:
+    if pumps is not None:
+        pace_motors(model.motors, model.nodes, model.edges, model.joints, model.freedoms, model.world[0])
+
+
+@inlined
+def _measure_circuit(pumps: np.ndarray | None, model: Model) -> None:
+    if pumps is not None:
+        measure_net_flows(model.edges)
+
+
+@inlined
+def _add_energy_of_circuit(pumps: np.ndarray | None, model: Model) -> None:
+    if pumps is not None:
+        add_gas_energy(model.edges, model.world[0])
+        add_hose_energy(model.hoses, model.edges, model.world[0])
+
+
 @inner
 def observe(model: Model) -> None:
     """Sets the signals that the step itself does not need, and what the sensors read."""
     measure_joints(model.joints)
     _measure_bodies(model.bodies, model)
+    measure_valves(model.valves, model.nodes, model.edges)
+    _measure_circuit(model.pumps, model)
     measure_chains(model.ropes, model.rope_points)
     world = model.world[0]
     if world.reads_energy:
@@ -154,6 +206,8 @@ def add_up_energy(model: Model) -> None:
     add_rope_energy(model.ropes, model.rope_points, world)
     add_stored_energy(model.contacts, world)
     add_cylinder_energy(model.cylinders, world)
+    add_node_energy(model.nodes, world)
+    _add_energy_of_circuit(model.pumps, model)
 
 
 @inlined
@@ -164,7 +218,8 @@ def choose_substep(model: Model, block: Block) -> None:
     _pace_bodies(model.bodies, model)
     pace_springs(model.springs, model.curves, joints, world)
     pace_ropes(model.ropes, model.spans, joints, world)
-    pace_cylinders(model.cylinders, joints, world)
+    pace_cylinders(model.cylinders, model.nodes, joints, world)
+    _pace_circuit(model.pumps, model)
     pace_contacts(model.contacts, joints, world)
     if world.ground_stiffness > 0.0:
         pace_ground(joints, world)
@@ -193,7 +248,7 @@ def _find_forces(model: Model, h: float) -> None:
     if world.has_midpoint:  # the forces with a memory, or a sudden onset, are left out of its iteration
         leave_midpoints(joints, h)
     add_chain_forces(model.ropes, model.rope_points, joints, world, h)
-    add_cylinder_forces(model.cylinders, model.axes, joints, world, h)
+    _step_circuit(model.pumps, model, h)
     add_contact_forces(model.contacts, joints, model.bodies, world, h)
     if world.ground_stiffness > 0.0:
         add_ground_forces(joints, world, h)
@@ -220,7 +275,7 @@ def step(model: Model, block: Block, moving: bool) -> None:
     if not moving:
         load_row(model.words, block, world.step)
     aim_actuators(model.actuators, model.axes, world)
-    aim_valves(model.cylinders, model.axes)
+    aim_valves(model.valves, model.axes)
     if moving:
         kick(joints, world)
         move_chains(model.ropes, model.rope_points, world)

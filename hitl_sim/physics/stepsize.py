@@ -96,7 +96,7 @@ class Envelope:
 
     def stable_step(self) -> tuple[float, str]:
         """Returns the longest safe step, and the element that sets it."""
-        return min(self._limits())
+        return min(self._limits(), default=(math.inf, ""))
 
     def most_parts(self, step: float, refinement: int) -> tuple[int, str]:
         """Returns the most sub-steps that an element can go on asking for in each step, and that element."""
@@ -174,6 +174,7 @@ def plan_step(
         (settings.period, "the I/O period"),
         (ACCURATE_PHASE / omega if omega else math.inf, f"the highest mode of '{strained}'"),
         (SPIN_PHASE / spin if spin else math.inf, f"the spin of '{spinning}'"),
+        *assembly.accurate_steps(),
         (stable, f"the stability of '{stiffest}'"),
         key=lambda candidate: candidate[0],
     )

@@ -22,10 +22,14 @@ from .elements.contacts import Contact
 from .elements.cylinders import Cylinder
 from .elements.ground import Ground
 from .elements.joints import Joint
+from .elements.pumps import Motor, Pump
+from .elements.restrictors import CheckValve, CounterbalanceValve, Orifice, ReliefValve
 from .elements.rods import Rod
 from .elements.ropes import Rope
 from .elements.shafts import Shaft
 from .elements.springs import Spring
+from .elements.valves import FourWayValve
+from .elements.volumes import Accumulator, Hose, Volume
 from .scenario import Check, Event
 from .sensors import AnySensor
 from .settings import DaqSettings, SimulationSettings
@@ -51,6 +55,16 @@ class Sections(Spec):
     contacts: dict[Text, Contact] = {}
     actuators: dict[Text, RigidActuator] = {}
     cylinders: dict[Text, Cylinder] = {}
+    volumes: dict[Text, Volume] = {}
+    valves: dict[Text, FourWayValve] = {}
+    pumps: dict[Text, Pump] = {}
+    orifices: dict[Text, Orifice] = {}
+    check_valves: dict[Text, CheckValve] = {}
+    relief_valves: dict[Text, ReliefValve] = {}
+    counterbalance_valves: dict[Text, CounterbalanceValve] = {}
+    accumulators: dict[Text, Accumulator] = {}
+    hoses: dict[Text, Hose] = {}
+    motors: dict[Text, Motor] = {}
     signals: dict[Text, DerivedSignal] = {}
     sensors: dict[Text, AnySensor] = {}
     controllers: dict[Text, Controller] = {}
@@ -90,7 +104,13 @@ class Sections(Spec):
 
     @property
     def axes(self) -> dict[str, Axis]:
-        return dict(sorted({name: axis for section in AXIS_SECTIONS for name, axis in self.named(section)}.items()))
+        return dict(
+            sorted(
+                {
+                    name: axis for section in AXIS_SECTIONS for name, axis in self.named(section) if axis.takes_commands
+                }.items()
+            )
+        )
 
     @property
     def turning_parts(self) -> list[str]:

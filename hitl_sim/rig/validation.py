@@ -10,6 +10,7 @@ from ..values import limits
 from ..values.errors import Location, Problem, ProblemKind
 from .elements.axis import Axis
 from .elements.base import Element, Link
+from .elements.ports import Plumbed
 from .names import RESERVED, name_problem, topic_name
 from .sections import SECTIONS, Sections
 from .settings import SCAN_RATE_OF_A_MEAN
@@ -31,6 +32,8 @@ def _elements(rig: Sections) -> Iterator[Problem]:
         groups[section, type(element)][name] = element
         if isinstance(element, Link):
             yield from (problem.within(section, name) for problem in element.path_problems(rig))
+        if isinstance(element, Plumbed):
+            yield from (problem.within(section, name) for problem in element.port_problems(rig))
         if isinstance(element, Axis):
             yield from (problem.within(section, name) for problem in element.command_problems())
     for (section, kind), elements in groups.items():
@@ -73,8 +76,8 @@ def _angles(rig: Sections) -> Iterator[tuple[str, float]]:
 
 
 def _names(rig: Sections) -> Iterator[Problem]:
-    if not (rig.joints or rig.bodies or rig.shafts):
-        yield Problem(("joints",), "a rig needs at least one joint or body")
+    if not (rig.joints or rig.volumes or rig.bodies or rig.shafts):
+        yield Problem(("joints",), "a rig needs at least one joint, body, shaft or volume")
     seen: dict[str, tuple[str, str]] = {}
     for section in SECTIONS:
         for name in getattr(rig, section):

@@ -22,7 +22,7 @@ _QUANTITY = re.compile(rf"({_NUMBER})\s*(.*)", re.DOTALL)
 _FACTOR = r"\(?(?:[^\W\d]|[%°²³])+(?:(?:\^|\*\*)?-?\d)?\)?(?:(?:\^|\*\*)-?\d)?"
 _SEPARATOR = r"(?: ?[*/·] ?| )"
 _UNIT = re.compile(rf"(?:1? ?/ ?)?{_FACTOR}(?:{_SEPARATOR}{_FACTOR}){{0,6}}")
-_DEFINITIONS = ("gpm = gallon / minute", "lpm = liter / minute", "psig = psi", "barg = bar")
+_DEFINITIONS = ("gpm = gallon / minute", "lpm = liter / minute", "rev = revolution", "psig = psi", "barg = bar")
 _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"))
 # Learnt together when pint first starts, so that a live change seldom meets a new one.
 _COMMON = (
@@ -121,7 +121,7 @@ def conversion(given: str, wanted: str) -> float:
         raise InputError(f"'{given}' has the wrong dimension: this needs {needed}{hint}")
     if wanted == "rad/s" and given.endswith("Hz"):
         raise InputError(f"'{given}' is ambiguous for a speed of turning; write rpm, rps or rad/s")
-    cycles = (2 * math.pi) ** -source.radians if wanted == "Hz" else 1.0
+    cycles = (2 * math.pi) ** -source.radians if wanted in ("Hz", "m^3") else 1.0  # so cm^3/rev is that of a turn
     return source.factor / target.factor * cycles
 
 

@@ -39,7 +39,7 @@ FREEDOM = record(
 
 
 @inlined
-def _aim(freedom: Record, constraints: np.ndarray, row: Record, bodies: np.ndarray) -> None:
+def aim_freedom(freedom: Record, constraints: np.ndarray, row: Record, bodies: np.ndarray) -> None:
     constraint = constraints[freedom.constraint]
     row.a, row.b, row.body_a, row.body_b = constraint.a, constraint.b, constraint.body_a, constraint.body_b
     aim_row(row, constraint, freedom.way, bodies)
@@ -89,7 +89,7 @@ def add_freedom_forces(
         if freedom.is_idle:
             freedom.effort = freedom.energy = 0.0
             continue
-        _aim(freedom, constraints, row, bodies)
+        aim_freedom(freedom, constraints, row, bodies)
         rate = opening_speed(row, joints, bodies)
         if h > 0.0:
             freedom.acceleration = abs(rate - freedom.rate) / h
@@ -110,7 +110,7 @@ def find_freedom_mobilities(
 ) -> None:
     for index in range(len(freedoms)):
         if not freedoms[index].is_idle:
-            _aim(freedoms[index], constraints, rows[-1], bodies)
+            aim_freedom(freedoms[index], constraints, rows[-1], bodies)
             freedoms[index].mobility = mobility_of_last_row(rows, factor, unknowns, joints, bodies)
 
 
@@ -136,8 +136,22 @@ def measure_freedoms(
     freedoms: np.ndarray, constraints: np.ndarray, row: Record, joints: np.ndarray, bodies: np.ndarray
 ) -> None:
     for index in range(len(freedoms)):
-        _aim(freedoms[index], constraints, row, bodies)
+        aim_freedom(freedoms[index], constraints, row, bodies)
         freedoms[index].speed = opening_speed(row, joints, bodies)
+
+
+def freedom_bound(
+    layout: Layout, name: str, freedom: np.void, stiffness: float, most: float, damping: float, paced: float
+) -> StiffnessBound:
+    """Returns the bound of something that acts about a hinge, or along a slide."""
+    constraint = layout["constraints"][freedom["constraint"]]
+    axis, ends = constraint["frame"][0], (int(constraint["a"]), int(constraint["b"]))
+    if freedom["way"] == ABOUT_AXIS:
+        gradients, couples = np.zeros((2, 3)), np.array([-axis, axis])
+    else:
+        gradients = np.array([-axis, axis])
+        couples = np.cross([constraint["arm_a"] + constraint["span"], constraint["arm_b"]], gradients)
+    return StiffnessBound(name, ends, gradients, stiffness, most, damping, paced, freedom["mobility"], couples)
 
 
 class Balls(ConstraintKind):
@@ -176,6 +190,7 @@ class SingleFreedoms(ConstraintKind):
         least, most, _ = connection.range
         load = _STANDARD_GRAVITY * layout.total_mass * self._lever(layout)
         drive, has_stops = getattr(connection, connection.effort), math.isfinite(least) or math.isfinite(most)
+        is_driven = drive or any(motor.shaft == name for motor in layout.rig.motors.values())
         layout.write(
             name,
             **{key: getattr(connection, key) for key in ("stiffness", "damping", "friction", "stop_damping_ratio")},
@@ -184,7 +199,7 @@ class SingleFreedoms(ConstraintKind):
             stop_stiffness=has_stops * (connection.stop_stiffness or load / self.stop_give),
             deepest=math.inf if connection.stop_stiffness else _SOFT_STOP * self.stop_give,
             grip_stiffness=connection.friction / self.presliding,
-            is_idle=not (has_stops or connection.stiffness or connection.damping or connection.friction or drive),
+            is_idle=not (has_stops or connection.stiffness or connection.damping or connection.friction or is_driven),
         )
         layout.follow(name, "drive", connection.effort, drive)
 
@@ -199,15 +214,7 @@ class SingleFreedoms(ConstraintKind):
             stiffness, grip, mobility = freedom["stiffness"], freedom["grip_stiffness"], freedom["mobility"]
             damping = freedom["damping"] + points.damping_for(1.0, grip, mobility)
             paced = max(freedom["stop_stiffness"] / IMPACT_PHASE**2, stiffness / SMOOTH_PHASE**2)
-            constraint = layout["constraints"][freedom["constraint"]]
-            axis, ends = constraint["frame"][0], (int(constraint["a"]), int(constraint["b"]))
-            if self.way == ABOUT_AXIS:
-                gradients, couples = np.zeros((2, 3)), np.array([-axis, axis])
-            else:
-                arms = [constraint["arm_a"] + constraint["span"], constraint["arm_b"]]
-                gradients = np.array([-axis, axis])
-                couples = np.cross(arms, gradients)
-            yield StiffnessBound(name, ends, gradients, stiffness, stiffness + grip, damping, paced, mobility, couples)
+            yield freedom_bound(layout, name, freedom, stiffness, stiffness + grip, damping, paced)
 
     def stick_if_slow(self, layout: Layout, name: str, speed: float) -> None:
         if layout.record(name)["friction"] and abs(layout.record(name)["rate"]) * self._lever(layout) < speed:

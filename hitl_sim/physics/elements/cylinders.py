@@ -1,4 +1,4 @@
-"""Hydraulic cylinders: the spool, two compressible chambers, seal friction and the end stops."""
+"""Hydraulic cylinders: two chambers that are nodes of the circuit, seal friction and the end stops."""
 
 from __future__ import annotations
 
@@ -10,15 +10,16 @@ import numpy as np
 
 from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record, Shape, record
-from ...rig.elements.cylinders import VACUUM, Cylinder, Friction
+from ...kernel.vectors import get, put
+from ...rig.elements.cylinders import Cylinder, Friction
 from ...rig.rig import Rig
 from ...values import limits
 from ..bounds import PointMasses, StiffnessBound
-from ..drives import select_command
-from ..holding import holding_pressures
+from ..circuit.plan import Edge
+from ..circuit.records import FREE, HELD, LINEAR, RELIEVED, ROOT
+from ..holding import start_chambers
 from ..kind import Kind
 from ..layout import Layout
-from ..oil import LEAST_VOLUME, move_oil, move_spool, volumes
 from ..points import (
     damping_for,
     line,
@@ -37,40 +38,49 @@ from ..substeps import (
     relative_acceleration,
     resolve_mode,
 )
+from .valves import configure_valve, place_valve
 
+_LEAST_VOLUME = 0.01  # of the swept volume
 _STOP_PRESSURE_PER_METRE = 200e5 / 1e-4  # by default, 200 bar pushes a stop in by 0.1 mm
 _PRESLIDING = 1e-5  # m that a stuck seal gives before it slips, if it has no bristle stiffness
 
 CYLINDER = record(
-    "length position speed force pressure_a pressure_b flow_a flow_b spool "
-    "void_a void_b "  # the volume of vapour, which must refill before the pressure rises
-    "area_a area_b stroke retracted_length dead_volume bulk_modulus leakage supply_pressure tank_pressure "
-    "relief_pressure "
-    "gain_a gain_b overlap null_bias rate_limit spool_speed opening_demand "
-    "spool_omega spool_damping_ratio "
-    "yy yv vy vv spool_h "  # one exact step of the spool's offset and speed, and the length of that step
+    "length position speed force pressure_a pressure_b travel "
+    "area_a area_b stroke retracted_length dead_volume compressibility relief_pressure "
     "coulomb static stribeck_speed viscous bristle_stiffness bristle_damping bristle bristle_speed "
     "stop_stiffness stop_damping_ratio mobility",
-    "a b on_body axis has_lag stuck is_lugre is_sliding",
+    "a b on_body node_a node_b is_lugre is_sliding",
+    vectors="direction",
 )
 
 
-@inner
-def _demand(cylinder: Record, axes: np.ndarray) -> float:
-    axis = axes[cylinder.axis]
-    select_command(axis, 0.0)
-    axis.command = within(axis.command, -1.0, 1.0)
-    return float(axis.command + cylinder.null_bias) if axis.enabled else 0.0  # a disabled valve centres
+@inlined
+def _volumes(cylinder: Record, position: float) -> tuple[float, float]:
+    """Returns the volumes of chambers a and b."""
+    least = _LEAST_VOLUME * cylinder.stroke
+    return (
+        max(cylinder.dead_volume + cylinder.area_a * position, cylinder.area_a * least),
+        max(cylinder.dead_volume + cylinder.area_b * (cylinder.stroke - position), cylinder.area_b * least),
+    )
 
 
 @inner
-def aim_valves(cylinders: np.ndarray, axes: np.ndarray) -> None:
-    """Reads the commands at the start of a step."""
+def move_pistons(cylinders: np.ndarray, nodes: np.ndarray, joints: np.ndarray) -> None:
+    """Measures each cylinder, and adds its chambers' volumes and what its piston has displaced to their nodes."""
     for index in range(len(cylinders)):
         cylinder = cylinders[index]
-        cylinder.opening_demand = _demand(cylinder, axes)
-        if not (cylinder.has_lag or cylinder.stuck) and cylinder.rate_limit == math.inf:
-            cylinder.spool = within(cylinder.opening_demand, -1.0, 1.0)
+        a, b = joints[cylinder.a], joints[cylinder.b]
+        length, direction = line(a, b)
+        put(cylinder.direction, direction)
+        cylinder.travel = travel = length - cylinder.length
+        cylinder.length, cylinder.position = length, length - cylinder.retracted_length
+        cylinder.speed = parting_speed(a, b, direction)
+        volume_a, volume_b = _volumes(cylinder, cylinder.position - 0.5 * travel)
+        cap, rod = nodes[cylinder.node_a], nodes[cylinder.node_b]
+        cap.capacity += volume_a * cylinder.compressibility
+        cap.shortfall += cylinder.area_a * travel
+        rod.capacity += volume_b * cylinder.compressibility
+        rod.shortfall -= cylinder.area_b * travel
 
 
 @inner
@@ -102,24 +112,20 @@ def _dry_friction(cylinder: Record, travel: float, h: float, mobility: float) ->
 
 
 @inner
-def add_cylinder_forces(cylinders: np.ndarray, axes: np.ndarray, joints: np.ndarray, world: Record, h: float) -> None:
-    """Steps the spool and the oil, and adds each tension: T = pb Ab - pa Aa + friction + end stop."""
+def add_cylinder_forces(cylinders: np.ndarray, nodes: np.ndarray, joints: np.ndarray, h: float) -> None:
+    """Adds each tension: T = pb Ab - pa Aa + friction + end stop."""
     for index in range(len(cylinders)):
         cylinder = cylinders[index]
         a, b = joints[cylinder.a], joints[cylinder.b]
-        length, direction = line(a, b)
-        travel, mobility = length - cylinder.length, link_mobility(cylinder, a, b)
-        cylinder.length, cylinder.position = length, length - cylinder.retracted_length
-        cylinder.speed = parting_speed(a, b, direction)
-        if h > 0.0:
-            move_oil(cylinder, move_spool(cylinder, _demand(cylinder, axes), h), travel, h)
+        mobility = link_mobility(cylinder, a, b)
+        cylinder.pressure_a, cylinder.pressure_b = nodes[cylinder.node_a].pressure, nodes[cylinder.node_b].pressure
         tension = (
             cylinder.pressure_b * cylinder.area_b
             - cylinder.pressure_a * cylinder.area_a
             + cylinder.viscous * cylinder.speed
         )
         if cylinder.static > 0.0:
-            tension += _dry_friction(cylinder, travel, h, mobility)
+            tension += _dry_friction(cylinder, cylinder.travel, h, mobility)
         beyond = cylinder.position - within(cylinder.position, 0.0, cylinder.stroke)
         if beyond != 0.0:
             side = math.copysign(1.0, beyond)
@@ -128,18 +134,20 @@ def add_cylinder_forces(cylinders: np.ndarray, axes: np.ndarray, joints: np.ndar
                 cylinder.stop_stiffness * abs(beyond), damping, abs(beyond), side * cylinder.speed
             )
         cylinder.force = tension
-        pull_together(a, b, direction, tension)
+        pull_together(a, b, get(cylinder.direction), tension)
 
 
 @inlined
-def pace_cylinders(cylinders: np.ndarray, joints: np.ndarray, world: Record) -> None:
+def pace_cylinders(cylinders: np.ndarray, nodes: np.ndarray, joints: np.ndarray, world: Record) -> None:
     """Shortens the sub-step for the oil as it is now, and at the end stops."""
     for index in range(len(cylinders)):
         cylinder = cylinders[index]
         a, b = joints[cylinder.a], joints[cylinder.b]
         mobility, acceleration = link_mobility(cylinder, a, b), relative_acceleration(a, b)
-        volume_a, volume_b = volumes(cylinder, cylinder.position)
-        oil = cylinder.bulk_modulus * (cylinder.area_a**2 / volume_a + cylinder.area_b**2 / volume_b)
+        oil = (
+            cylinder.area_a**2 / nodes[cylinder.node_a].compliance
+            + cylinder.area_b**2 / nodes[cylinder.node_b].compliance
+        )
         resolve_mode(world, oil * mobility, SMOOTH_PHASE)
         gap = min(cylinder.position, cylinder.stroke - cylinder.position)
         opening = cylinder.speed if cylinder.position < 0.5 * cylinder.stroke else -cylinder.speed
@@ -153,14 +161,12 @@ def pace_cylinders(cylinders: np.ndarray, joints: np.ndarray, world: Record) -> 
 @inner
 def _energy(cylinder: Record) -> float:
     """Returns the energy in the oil, the seals and the stops."""
-    volume_a, volume_b = volumes(cylinder, cylinder.position)
-    strain_a, strain_b = cylinder.pressure_a / cylinder.bulk_modulus, cylinder.pressure_b / cylinder.bulk_modulus
-    oil = cylinder.bulk_modulus * (
-        volume_a * (math.expm1(strain_a) - strain_a) + volume_b * (math.expm1(strain_b) - strain_b)
-    )
+    volume_a, volume_b = _volumes(cylinder, cylinder.position)
+    strain_a, strain_b = cylinder.pressure_a * cylinder.compressibility, cylinder.pressure_b * cylinder.compressibility
+    oil = volume_a * (math.expm1(strain_a) - strain_a) + volume_b * (math.expm1(strain_b) - strain_b)
     beyond = cylinder.position - within(cylinder.position, 0.0, cylinder.stroke)
     elastic = 0.5 * (cylinder.stop_stiffness * beyond**2 + cylinder.bristle_stiffness * cylinder.bristle**2)
-    return float(oil + elastic - VACUUM * (cylinder.void_a + cylinder.void_b))
+    return float(oil / cylinder.compressibility + elastic)
 
 
 @inner
@@ -170,32 +176,15 @@ def add_cylinder_energy(cylinders: np.ndarray, world: Record) -> None:
 
 
 def _constants(cylinder: Cylinder) -> dict[str, float]:
-    valve, friction = cylinder.valve, cylinder.friction or Friction()
+    friction = cylinder.friction or Friction()
     static = friction.coulomb if friction.static is None else friction.static
-    copied = (
-        "area_a",
-        "area_b",
-        "stroke",
-        "retracted_length",
-        "dead_volume",
-        "bulk_modulus",
-        "leakage",
-        "tank_pressure",
-        "stop_damping_ratio",
-    )
+    copied = ("area_a", "area_b", "stroke", "retracted_length", "dead_volume", "stop_damping_ratio")
     return {
         **{key: getattr(cylinder, key) for key in copied},
-        **{key: getattr(valve, key) for key in ("overlap", "null_bias", "stuck")},
         **{key: getattr(friction, key) for key in ("coulomb", "stribeck_speed", "viscous")},
-        "has_lag": valve.natural_frequency is not None,
-        "spool_omega": 2 * math.pi * (valve.natural_frequency or 0.0),
-        "spool_damping_ratio": valve.damping_ratio,
-        "spool_h": 0.0,
+        "compressibility": 1 / cylinder.bulk_modulus,
         "relief_pressure": cylinder.relief_pressure or math.inf,
         "stop_stiffness": cylinder.stop_stiffness or _STOP_PRESSURE_PER_METRE * cylinder.area_a,
-        "gain_a": valve.edge_gain,
-        "gain_b": valve.edge_gain,
-        "rate_limit": valve.rate_limit or math.inf,
         "static": static,
         "is_lugre": friction.bristle_stiffness is not None,
         "bristle_stiffness": (friction.bristle_stiffness or static / _PRESLIDING) if static else 0.0,
@@ -203,11 +192,15 @@ def _constants(cylinder: Cylinder) -> dict[str, float]:
     }
 
 
-def _oil_stiffness(cylinder: np.void, position: float) -> float:
+def _oil_stiffness(cylinder: np.void, nodes: np.ndarray, position: float, *, is_worst: bool = False) -> float:
+    """Returns it at a position. `is_worst` leaves out the accumulators and other chambers that share its nodes."""
     stroke, total = cylinder["stroke"], 0.0
-    for area, column in ((cylinder["area_a"], position), (cylinder["area_b"], stroke - position)):
-        total += area**2 / max(cylinder["dead_volume"] + area * column, LEAST_VOLUME * area * stroke)
-    return float(cylinder["bulk_modulus"] * total)
+    for side, column in (("a", position), ("b", stroke - position)):
+        area, node = cylinder[f"area_{side}"], nodes[cylinder[f"node_{side}"]]
+        own = max(cylinder["dead_volume"] + area * column, _LEAST_VOLUME * area * stroke) * cylinder["compressibility"]
+        if node["state"] != HELD:
+            total += area**2 / max(own + node["own_capacity"], 0.0 if is_worst else node["compliance"])
+    return float(total)
 
 
 class Cylinders(Kind):
@@ -217,12 +210,18 @@ class Cylinders(Kind):
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
         return {"cylinders": len(rig.cylinders)}
 
+    def edges(self, rig: Rig, name: str, cylinder: Cylinder) -> list[Edge]:
+        """Returns those of its valve, and then the leak past its piston."""
+        valve = [Edge(ROOT, inlet, outlet) for inlet, outlet, _ in cylinder.passages(name)]
+        return [*valve, Edge(LINEAR, f"{name}.a", f"{name}.b")]
+
     def place(self, layout: Layout, name: str, cylinder: Cylinder) -> None:
-        cap, rod = holding_pressures(name, cylinder, 0.0)
-        cap = cap if cylinder.pressure_a is None else cylinder.pressure_a
-        rod = rod if cylinder.pressure_b is None else cylinder.pressure_b
-        layout.write(name, **layout.ends(cylinder), axis=layout.axis_index[name])
-        layout.write(name, length=layout.placed[name], pressure_a=cap, pressure_b=rod)
+        layout.write(name, **layout.ends(cylinder), length=layout.placed[name])
+        layout.write(name, node_a=layout.node(f"{name}.a"), node_b=layout.node(f"{name}.b"))
+        start_chambers(layout, name, 0.0)
+        if cylinder.valve:
+            layout.add_home(name, ("valves", len(layout.rig.valves) + layout.take("valves", 1)))
+            place_valve(layout, name)
         if cylinder.guided:
             tip, direction = cylinder.between[1], layout.direction(cylinder)
             (x, y, z), (vx, vy, vz) = direction, direction * (direction @ layout.rig.joints[tip].vel)
@@ -230,7 +229,24 @@ class Cylinders(Kind):
 
     def configure(self, layout: Layout, name: str, cylinder: Cylinder) -> None:
         layout.write(name, **_constants(cylinder))
-        layout.follow(name, "supply_pressure", "supply_pressure", cylinder.supply_pressure)
+        leak = layout.place_in("edges", name) + len(cylinder.passages(name))
+        layout.memory.write("edges", leak, gain=cylinder.leakage)
+        if not cylinder.valve:
+            return
+        configure_valve(layout, name, cylinder.valve)
+        for key in ("supply", "tank"):
+            if not getattr(cylinder, key):
+                address = layout.memory.address("nodes", layout.node(f"{name}.{key}"), "pressure")
+                layout.schedule.assign(
+                    address, f"{name}.{key}_pressure", getattr(cylinder, f"{key}_pressure"), cuts_steps=True
+                )
+
+    def configure_shared(self, layout: Layout) -> None:
+        cylinders, ceilings = layout["cylinders"], layout["nodes"]["ceiling"]
+        ceilings[:] = math.inf
+        layout["nodes"]["state"][layout["nodes"]["state"] == RELIEVED] = FREE
+        for side in "ab":
+            np.minimum.at(ceilings, cylinders[f"node_{side}"], cylinders["relief_pressure"])
 
     def static_terms(self, start: Start) -> list[Term]:
         return []  # at rest they are rigid, and one term with the rods
@@ -238,8 +254,10 @@ class Cylinders(Kind):
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, cylinder in layout.records("cylinders"):
             ends, mobility = (cylinder["a"], cylinder["b"]), points.mobility(cylinder)
-            now = _oil_stiffness(cylinder, points.distance(*ends) - cylinder["retracted_length"])
-            oil = max(_oil_stiffness(cylinder, 0.0), _oil_stiffness(cylinder, cylinder["stroke"]))
+            now = _oil_stiffness(cylinder, layout["nodes"], points.distance(*ends) - cylinder["retracted_length"])
+            oil = max(
+                _oil_stiffness(cylinder, layout["nodes"], end, is_worst=True) for end in (0.0, cylinder["stroke"])
+            )
             stop, bristle, seal = (cylinder[key] for key in ("stop_stiffness", "bristle_stiffness", "bristle_damping"))
             paced = max(stop / IMPACT_PHASE**2, oil / SMOOTH_PHASE**2)
             most, damping = (
@@ -260,4 +278,4 @@ class Cylinders(Kind):
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys[0] in ("pressure_a", "pressure_b") and value is not None:
-            layout.write(name, **{keys[0]: value})
+            layout.set_pressure(f"{name}.{keys[0][-1]}", value)

@@ -53,6 +53,11 @@ class Axis(Element):
     enabled: bool = True
 
     @property
+    def takes_commands(self) -> bool:
+        """Whether this one is an axis at all: some kinds are only if they are given the means."""
+        return True
+
+    @property
     @abc.abstractmethod
     def command_unit(self) -> str:
         """Empty for a share of full opening."""

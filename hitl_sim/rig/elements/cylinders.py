@@ -4,41 +4,21 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterator, Mapping
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 from pydantic import model_validator
 
 from ...values.errors import Problem, ProblemKind, refuse
-from ...values.fields import Damping, Distance, Frequency, Number, OfTime, Ratio, Size, Spec
+from ...values.fields import Damping, Distance, Number, OfTime, Ratio, Size, Spec, Text
 from ...values.functions import Varying, value_at
 from .axis import Limits, LinearAxis
-from .base import Quantities, Surroundings
+from .base import Quantities, Surroundings, missing
+from .ports import BULK_MODULUS, HighPressure, Leakage, Passage, Plumbed, Pressure
+from .valves import VALVE_QUANTITIES, Valve, spool_passages
 
-VACUUM = -101_325.0  # gauge
-
-_Pressure = Annotated[float, Number("Pa", least=VACUUM)]
-_HighPressure = Annotated[float, Number("Pa", positive=True)]
 _Force = Annotated[float, Number("N", least=0)]
 _Stiffness = Annotated[float, Number("N/m", positive=True)]
-
-
-class Valve(Spec):
-    """A four-edge spool valve."""
-
-    rated_flow: Annotated[float, Number("m^3/s", positive=True)]
-    rated_pressure_drop: _HighPressure = 70e5
-    natural_frequency: Frequency | None = None
-    damping_ratio: Annotated[float, Number("", least=0, most=100)] = 0.7
-    overlap: Annotated[float, Number("", least=-1, most=0.99)] = 0.0
-    null_bias: Annotated[float, Number("", least=-1, most=1)] = 0.0
-    rate_limit: Annotated[float, Number("1/s", positive=True)] | None = None
-    stuck: bool = False
-
-    @property
-    def edge_gain(self) -> float:
-        """The flow through one open edge, over the root of its pressure drop. The rating spans two edges."""
-        return self.rated_flow / math.sqrt(self.rated_pressure_drop / 2)
 
 
 class Friction(Spec):
@@ -60,10 +40,10 @@ class Friction(Spec):
         return self
 
 
-class Cylinder(LinearAxis):
-    """A valve-controlled cylinder. Side a is the cap side, and a positive command extends it."""
+class Cylinder(LinearAxis, Plumbed):
+    """Side a is the cap side. With a valve of its own it is an axis, which a positive command extends."""
 
-    fixed_keys = {"guided", "start_length"}
+    fixed_keys = {"guided", "start_length", "supply", "tank", "port_a", "port_b"}
 
     guided: bool = False
     bore: Size
@@ -73,17 +53,21 @@ class Cylinder(LinearAxis):
     start_length: Size | None = None
     double_rod: bool = False
     dead_volume: Annotated[float, Number("m^3", least=0)] = 0.0
-    bulk_modulus: _HighPressure = 1.4e9
-    leakage: Annotated[float, Number("m^3/s/Pa", least=0)] = 0.0
-    supply_pressure: Annotated[Varying, OfTime("Pa", least=0)]
-    tank_pressure: _Pressure = 0.0
-    relief_pressure: _HighPressure | None = None
-    pressure_a: _Pressure | None = None
-    pressure_b: _Pressure | None = None
+    bulk_modulus: HighPressure = BULK_MODULUS
+    leakage: Leakage = 0.0
+    supply_pressure: Annotated[Varying, OfTime("Pa", least=0)] | None = None
+    tank_pressure: Pressure = 0.0
+    relief_pressure: HighPressure | None = None
+    pressure_a: Pressure | None = None
+    pressure_b: Pressure | None = None
     stop_stiffness: _Stiffness | None = None
     stop_damping_ratio: Ratio = 0.3
     friction: Friction | None = None
-    valve: Valve
+    valve: Valve | None = None
+    supply: Text | None = None
+    tank: Text | None = None
+    port_a: Text | None = None
+    port_b: Text | None = None
 
     @property
     def area_b(self) -> float:
@@ -107,6 +91,63 @@ class Cylinder(LinearAxis):
                 raise refuse(key, "is above relief_pressure")
         return self
 
+    @model_validator(mode="after")
+    def _is_fed_in_one_way(self) -> Cylinder:
+        given = [key for key in self.given() if getattr(self, key) is not None]
+        if not self.valve:
+            for key in set(given) & {
+                "supply",
+                "tank",
+                "supply_pressure",
+                "tank_pressure",
+                "command",
+                "drive",
+                "enabled",
+            }:
+                raise refuse("valve", f"is required with {key}", ProblemKind.MISSING_KEY)
+        elif self.supply is None and self.supply_pressure is None:
+            raise refuse("supply_pressure", "is required, unless `supply` names a port", ProblemKind.MISSING_KEY)
+        for key in ("supply", "tank"):
+            if key in given and f"{key}_pressure" in given:
+                raise refuse(key, f"takes the place of {key}_pressure; give one of the two")
+        return self
+
+    @property
+    def takes_commands(self) -> bool:
+        return self.valve is not None
+
+    def ports(self) -> dict[str, tuple[str, ...]]:
+        return {key: (port,) for key in ("supply", "tank") if (port := getattr(self, key))}
+
+    def passages(self, name: str) -> list[Passage]:
+        """Returns those of its valve. An ideal supply and tank are named as if they were ports of its own."""
+        ends = self.supply or f"{name}.supply", self.tank or f"{name}.tank", f"{name}.a", f"{name}.b"
+        return spool_passages(*ends) if self.valve else []
+
+    def given_pressure(self, side: str, rig: Surroundings) -> float | None:
+        """Returns the pressure that a chamber, or the volume that it is one with, is given for the start."""
+        volume = rig.volumes.get(getattr(self, f"port_{side}"))
+        if volume is not None and (volume.is_held or volume.pressure is not None):
+            return value_at(volume.pressure or 0.0)
+        return self.pressure_a if side == "a" else self.pressure_b
+
+    def port_problems(self, rig: Surroundings) -> Iterator[Problem]:
+        yield from super().port_problems(rig)
+        for side in "ab":
+            if port := getattr(self, f"port_{side}"):
+                yield from missing((f"port_{side}",), port, rig.volumes, "volume")
+                if getattr(self, f"pressure_{side}") not in (None, self.given_pressure(side, rig)):
+                    yield Problem(
+                        (f"pressure_{side}",), f"differs from that of '{port}', which the chamber is one with"
+                    )
+
+    def why_fixed(self, name: str, keys: list[str], new: Any, rig: Surroundings) -> str | None:
+        if keys[0] == "valve" and not self.valve:
+            return "cannot be added while the rig runs"
+        if keys[0] in ("pressure_a", "pressure_b") and getattr(self, f"port_{keys[0][-1]}"):
+            return "belongs to the volume that this chamber is one with; set that volume's pressure"
+        return None
+
     @property
     def command_unit(self) -> str:
         return ""
@@ -123,23 +164,23 @@ class Cylinder(LinearAxis):
     def _speeds(self, supply: float) -> tuple[float, float]:
         """Returns the speeds with the valve wide open: v = Kv sqrt(stall force / (Aa^3 + Ab^3))."""
         extending, retracting = (
-            self.valve.edge_gain * math.sqrt(force / (self.area_a**3 + self.area_b**3))
+            (self.valve.edge_gain if self.valve else 0.0) * math.sqrt(force / (self.area_a**3 + self.area_b**3))
             for force in self._stall_forces(supply)
         )
         return extending, retracting
 
     def unloaded_speeds(self) -> tuple[float, float]:
-        return self._speeds(value_at(self.supply_pressure))
+        return self._speeds(value_at(self.supply_pressure or 0.0))
 
     def stall_efforts(self) -> tuple[float, float]:
-        return self._stall_forces(min(value_at(self.supply_pressure), self.relief_pressure or math.inf))
+        return self._stall_forces(min(value_at(self.supply_pressure or 0.0), self.relief_pressure or math.inf))
 
     def stribeck_speed(self) -> float:
         friction = self.friction
         return friction.stribeck_speed if friction and (friction.static or 0.0) > friction.coulomb else 0.0
 
     def limits(self) -> Limits:
-        force = max(self._stall_forces(value_at(self.supply_pressure)))
+        force = max(self._stall_forces(value_at(self.supply_pressure or 0.0)))
         return Limits(self.retracted_length, self.retracted_length + self.stroke, force, max(self.unloaded_speeds()))
 
     def command_for(self, wanted: float, read: Callable[[str], float]) -> float:
@@ -148,13 +189,13 @@ class Cylinder(LinearAxis):
             return wanted
         extending, retracting = self._speeds(read("supply_pressure"))
         share = abs(wanted) / max(extending if wanted > 0 else retracting, abs(wanted))
-        overlap = max(self.valve.overlap, 0.0)
+        overlap = max(self.valve.overlap, 0.0) if self.valve else 0.0
         return math.copysign(overlap + (1 - overlap) * share, wanted)
 
     def quantities(self, rig: Surroundings) -> Quantities:
         motion = {"length position": "m", "speed": "m/s", "force": "N"}
-        oil = {"pressure_a pressure_b": "Pa", "flow_a flow_b": "m^3/s", "spool": ""}
-        return {**motion, **oil, **self.command_quantities()}
+        fed = {**VALVE_QUANTITIES, **self.command_quantities()} if self.valve else {}
+        return {**motion, "pressure_a pressure_b": "Pa", **fed}
 
     @classmethod
     def problems(cls, elements: Mapping[str, Cylinder], rig: Surroundings) -> Iterator[Problem]:

@@ -1,0 +1,78 @@
+"""Four-way spool valves: as a part of a cylinder, or on their own."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+from typing import Annotated
+
+from ...values.fields import Frequency, Number, Spec, Text
+from .axis import Axis, Limits, Motion
+from .base import Quantities, Surroundings
+from .ports import HighPressure, Passage, Plumbed, RatedFlow
+
+VALVE_QUANTITIES = {"flow_a flow_b": "m^3/s", "spool": ""}
+
+
+class Valve(Spec):
+    """A four-edge spool valve."""
+
+    rated_flow: RatedFlow
+    rated_pressure_drop: HighPressure = 70e5
+    natural_frequency: Frequency | None = None
+    damping_ratio: Annotated[float, Number("", least=0, most=100)] = 0.7
+    overlap: Annotated[float, Number("", least=-1, most=0.99)] = 0.0
+    null_bias: Annotated[float, Number("", least=-1, most=1)] = 0.0
+    rate_limit: Annotated[float, Number("1/s", positive=True)] | None = None
+    stuck: bool = False
+
+    @property
+    def edge_gain(self) -> float:
+        """The flow through one open edge, over the root of its pressure drop. The rating spans two edges."""
+        return self.rated_flow / math.sqrt(self.rated_pressure_drop / 2)
+
+
+def spool_passages(supply: str, tank: str, a: str, b: str) -> list[Passage]:
+    """Returns a spool's four edges. A positive command opens the first and the last."""
+    return [Passage(*ends, "metered") for ends in ((supply, a), (a, tank), (supply, b), (b, tank))]
+
+
+class FourWayValve(Valve, Axis, Plumbed):
+    """A valve that feeds any two ports. A positive command opens `supply` to `a`, and `b` to `tank`."""
+
+    fixed_keys = {"supply", "tank", "a", "b"}
+    motion = Motion(("spool", "spool_speed", "load_pressure"), ("", "1/s", "Pa"), 1.0)
+
+    supply: Text
+    tank: Text
+    a: Text
+    b: Text
+
+    @property
+    def command_unit(self) -> str:
+        return ""
+
+    @property
+    def interface(self) -> str:
+        return "position"
+
+    def command_for(self, wanted: float, read: Callable[[str], float]) -> float:
+        return wanted
+
+    def limits(self) -> Limits:
+        return Limits(-1.0, 1.0, math.inf, self.rate_limit or math.inf)
+
+    def unloaded_speeds(self) -> None:
+        return None
+
+    def stall_efforts(self) -> None:
+        return None
+
+    def ports(self) -> dict[str, tuple[str, ...]]:
+        return {key: (getattr(self, key),) for key in ("supply", "tank", "a", "b")}
+
+    def passages(self, name: str) -> list[Passage]:
+        return spool_passages(self.supply, self.tank, self.a, self.b)
+
+    def quantities(self, rig: Surroundings) -> Quantities:
+        return {**VALVE_QUANTITIES, "spool_speed": "1/s", "load_pressure": "Pa", **self.command_quantities()}
