@@ -101,8 +101,15 @@ def test_a_passive_circuit_gains_no_energy(seed):
 @settings(max_examples=60)
 @given(seeds, st.booleans())
 def test_a_tenth_of_the_step_changes_little(seed, is_pumped):
-    """It compares each pressure's mean over each tenth of a second, so that a wave's phase does not count."""
-    rig = circuit(seed, is_pumped)
+    """It compares each pressure's mean over each tenth of a second, so that a wave's phase does not count.
+
+    Unequal pressures in tiny volumes even out within microseconds, and a check valve may trap what that leaves. So the
+    circuit either has none, or starts at one pressure and is then pumped.
+    """
+    rig = circuit(seed, is_pumped, least_volume=1e-6 if is_pumped else 2e-4)
+    if is_pumped:
+        flow = {"table": [[0, 0], [0.1, rig.pumps["pump"].flow]]}
+        rig = rig.with_changes({"pump.flow": flow, **{f"{name}.pressure": 100 * BAR for name in rig.volumes}})
     signals = [f"{name}.pressure" for name in rig.volumes]
     finer = rig.with_changes({"simulation.step": Machine(rig, closed_loop=True).plant.plan.step / 10})
     runs = [simulate(form, signals=signals, sample_rate=1000) for form in (rig, finer)]

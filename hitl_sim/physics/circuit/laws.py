@@ -67,9 +67,10 @@ def root_has_held(edge: Record, drop: float) -> bool:
 
 @inlined
 def lift_at(edge: Record, nodes: np.ndarray, lean: float) -> float:
-    a, b, pilot = nodes[edge.a], nodes[edge.b], nodes[edge.pilot]
-    control = edge.weight_a * (a.pressure + lean * a.change) + edge.weight_b * (b.pressure + lean * b.change)
-    return float((control + edge.weight_pilot * (pilot.pressure + lean * pilot.change) - edge.crack) / edge.range)
+    a, b, pilot, own = nodes[edge.a], nodes[edge.b], nodes[edge.pilot], lean * edge.feels_own
+    control = edge.weight_a * (a.pressure + own * a.change) + edge.weight_b * (b.pressure + own * b.change)
+    control += edge.weight_pilot * (pilot.pressure + lean * edge.feels_pilot * pilot.change)
+    return float((control - edge.crack) / edge.range)
 
 
 @inlined
@@ -78,7 +79,15 @@ def _regime_for(edge: Record, lift: float) -> int:
 
 
 @inner
-def start_poppet(edge: Record, nodes: np.ndarray) -> None:
+def start_poppet(edge: Record, nodes: np.ndarray, attempt: int) -> None:
+    """In the first attempt, a poppet feels every pressure change within the step.
+
+    One that opens itself further as it opens may then have no solution near by. So in the second attempt it feels only
+    what steadies it, in the third a piloted one feels nothing, and in the last none does. It then snaps open over a few
+    steps.
+    """
+    edge.feels_pilot = attempt == 0
+    edge.feels_own = attempt <= (2 if edge.weight_pilot == 0.0 else 1 if edge.drop >= 0.0 else 0)
     edge.lift = lift_at(edge, nodes, 0.0)
     edge.regime = _regime_for(edge, edge.lift)
     if not edge.stuck:
@@ -101,9 +110,9 @@ def linearise_poppet(edge: Record, nodes: np.ndarray, h: float) -> None:
     edge.base = edge.source + edge.opening * wide_open + slope * (a.pressure - b.pressure - edge.drop)
     edge.base += by_lift * (lift_at(edge, nodes, 0.0) - edge.opening)
     by_control = edge.lean * by_lift / edge.range
-    edge.by_a = edge.lean * slope + by_control * edge.weight_a
-    edge.by_b = -edge.lean * slope + by_control * edge.weight_b
-    edge.by_pilot = by_control * edge.weight_pilot
+    edge.by_a = edge.lean * slope + by_control * edge.weight_a * edge.feels_own
+    edge.by_b = -edge.lean * slope + by_control * edge.weight_b * edge.feels_own
+    edge.by_pilot = by_control * edge.weight_pilot * edge.feels_pilot
 
 
 @inner

@@ -36,16 +36,20 @@ EDGE = record(
     "drop base by_a by_b "  # `drop` is where it is linearised
     "by_pilot net_flow rated opening last_opening "
     "weight_a weight_b weight_pilot crack range lift "  # lift = (the weighted pressures - crack) / range
+    "feels_own feels_pilot "  # 1 if the changes of these pressures within the step move it
     "current "  # an inertance's flow at the end of the step
     "shell precharge exponent chill oil_volume",  # an accumulator's; a slow charge leaves its gas colder by `chill`
     "law a b ab ba uses_secant "  # `ab` is the place of an entry in the matrix
     "pilot a_pilot b_pilot regime stuck is_slowly_charged "
-    "has_return "  # the next edge leads back, and counts in `net_flow`
-    "missed_step",  # the step after the first in which its flow was not found
+    "has_return",  # the next edge leads back, and counts in `net_flow`
 )
 
 # Nodes that can affect each other within a step.
-GROUP = record("", "first_node end_node first_edge end_edge first_entry end_entry first_operation end_operation")
+GROUP = record(
+    "doubt",  # grows with each step that needs a second attempt, and fades
+    "first_node end_node first_edge end_edge first_entry end_entry first_operation end_operation "
+    "doubted_edge doubted_step",  # for its warning; the step counts from 1
+)
 # Gaussian elimination, as a list of matrix[target] -= matrix[left] matrix[right] / matrix[pivot].
 OPERATION = record("", "target left right pivot")
 

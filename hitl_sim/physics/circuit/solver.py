@@ -27,7 +27,8 @@ from .laws import (
 )
 from .records import ACCUMULATOR, EMPTY, FREE, HELD, INERTANCE, OPEN, ORIFICE, POPPET, RELIEVED, ROOT, SHUT
 
-_MOST_PASSES = 60
+_ATTEMPTS, _MOST_PASSES = 4, 30
+_MOST_DOUBT, _DOUBT_FADES = 15.0, 0.98  # a valve that snaps takes a few steps; one that chatters takes most
 _SLACK = 1e-3  # Pa beyond a limit, so that rounding cannot take a node on and off it for ever
 
 
@@ -40,19 +41,19 @@ def start_nodes(nodes: np.ndarray) -> None:
 
 
 @inlined
-def _start_edge(edge: Record, nodes: np.ndarray, pumps: np.ndarray | None, h: float) -> None:
+def _start_edge(edge: Record, nodes: np.ndarray, pumps: np.ndarray | None, attempt: int, h: float) -> None:
     edge.drop, edge.uses_secant = nodes[uint64(edge.a)].pressure - nodes[uint64(edge.b)].pressure, 0
     if edge.law != INERTANCE:
         edge.lean = 0.5
     if pumps is not None:
-        if edge.law == ORIFICE:
+        if edge.law == ORIFICE and attempt == 0:
             edge.gain = edge.rated * (0.5 * (edge.opening + edge.last_opening) if h > 0.0 else edge.opening)
             edge.last_opening = edge.opening
         elif edge.law == ACCUMULATOR:
             edge.regime = OPEN if edge.oil_volume > 0.0 else SHUT
             edge.drop = max(edge.drop, empty_pressure(edge))
         elif edge.law >= POPPET:
-            start_poppet(edge, nodes)
+            start_poppet(edge, nodes, attempt)
 
 
 @inlined
@@ -102,14 +103,18 @@ def _assemble(
 
 
 @inlined
-def _eliminate(group: Record, nodes: np.ndarray, operations: np.ndarray, matrix: np.ndarray) -> None:
+def _eliminate(group: Record, nodes: np.ndarray, operations: np.ndarray, matrix: np.ndarray) -> bool:
+    """Finds each node's change of pressure. Returns false if a pivot says that the solution is an unstable one."""
     for index in range(uint64(group.first_operation), uint64(group.end_operation)):
         operation = operations[index]
         left = matrix[uint64(operation.left)]
         if left != 0.0:
             matrix[uint64(operation.target)] -= left / matrix[uint64(operation.pivot)] * matrix[uint64(operation.right)]
+    is_stable = True
     for index in range(uint64(group.first_node), uint64(group.end_node)):
         nodes[index].change = matrix[index + index + uint64(1)] / matrix[index + index]
+        is_stable &= matrix[index + index] > 0.0
+    return is_stable
 
 
 @inlined
@@ -170,20 +175,29 @@ def move_oil(
 ) -> None:
     """Steps every node's pressure, and sets every edge's mean flow."""
     for number in range(len(groups)):
-        group, unsettled = groups[number], -1
-        for index in range(uint64(group.first_edge), uint64(group.end_edge)):
-            _start_edge(edges[index], nodes, pumps, h)
-        for passes in range(1, _MOST_PASSES + 1):
-            _assemble(group, nodes, edges, matrix, pumps, h)
-            _eliminate(group, nodes, operations, matrix)
-            unsettled = _book_flows(group, nodes, edges, pumps)
-            is_settled = unsettled < 0
-            for index in range(uint64(group.first_node), uint64(group.end_node if passes < _MOST_PASSES else 0)):
-                is_settled &= _keeps_its_state(nodes[index], h)
+        group, unsettled, is_settled = groups[number], -1, False
+        for attempt in range(_ATTEMPTS):
+            for index in range(uint64(group.first_edge), uint64(group.end_edge)):
+                _start_edge(edges[index], nodes, pumps, attempt, h)
+            for passes in range(1, _MOST_PASSES + 1):
+                _assemble(group, nodes, edges, matrix, pumps, h)
+                is_stable = _eliminate(group, nodes, operations, matrix)
+                found = _book_flows(group, nodes, edges, pumps)
+                unsettled, is_settled = found if found >= 0 else unsettled, found < 0 and is_stable
+                if not is_stable or passes == _MOST_PASSES:
+                    break
+                for index in range(uint64(group.first_node), uint64(group.end_node)):
+                    is_settled &= _keeps_its_state(nodes[index], h)
+                if is_settled:
+                    break
             if is_settled:
                 break
-        if unsettled >= 0 and not edges[unsettled].missed_step:
-            world.has_warning, edges[unsettled].missed_step = 1, world.step + 1
+            group.doubt += 1.0
+        if group.doubt > 0.0:
+            group.doubt = group.doubt * _DOUBT_FADES if group.doubt > 0.01 else 0.0
+            if (group.doubt > _MOST_DOUBT or not is_settled) and not group.doubted_step:
+                world.has_warning, group.doubted_step = 1, world.step + 1
+                group.doubted_edge = max(unsettled, group.first_edge)
         for index in range(uint64(group.first_node), uint64(group.end_node)):
             node = nodes[index]
             node.void = max(_unfilled(node, h), 0.0) if node.state == EMPTY else 0.0
@@ -213,7 +227,7 @@ def review_oil(nodes: np.ndarray, edges: np.ndarray, pumps: np.ndarray | None, w
         edge = edges[index]
         if pumps is not None and edge.law == ACCUMULATOR and not has_started(world):
             _fill_accumulator(edge, nodes[edge.a].pressure)
-        _start_edge(edge, nodes, pumps, 0.0)
+        _start_edge(edge, nodes, pumps, 0, 0.0)
         flow = edge.base if _linearise(edge, nodes, pumps, 0.0) else 0.0
         if not has_started(world):
             edge.flow = flow
