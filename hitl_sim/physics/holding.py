@@ -47,6 +47,7 @@ def start_chambers(layout: Layout, name: str, tension: float, *, is_settled: boo
             pressure = balancing
         if pressure is not None and layout["nodes"]["state"][layout.node(f"{name}.{side}")] != HELD:
             layout.set_pressure(f"{name}.{side}", pressure)
+        layout.write(name, **{f"pressure_{side}": layout["nodes"]["pressure"][layout.node(f"{name}.{side}")]})
 
 
 def hold_tension(layout: Layout, name: str, tension: float) -> None:

@@ -75,7 +75,7 @@ def lift_at(edge: Record, nodes: np.ndarray, lean: float) -> float:
 
 @inlined
 def _regime_for(edge: Record, lift: float) -> int:
-    return OPEN if lift >= 1.0 or edge.stuck else SHUT if lift <= 0.0 else REGULATING
+    return OPEN if lift >= 1.0 or edge.is_stuck else SHUT if lift <= 0.0 else REGULATING
 
 
 @inner
@@ -90,7 +90,7 @@ def start_poppet(edge: Record, nodes: np.ndarray, attempt: int) -> None:
     edge.feels_own = attempt <= (2 if edge.weight_pilot == 0.0 else 1 if edge.drop >= 0.0 else 0)
     edge.lift = lift_at(edge, nodes, 0.0)
     edge.regime = _regime_for(edge, edge.lift)
-    if not edge.stuck:
+    if not edge.is_stuck:
         edge.opening = within(edge.lift, 0.0, 1.0)
 
 
@@ -119,7 +119,7 @@ def linearise_poppet(edge: Record, nodes: np.ndarray, h: float) -> None:
 def poppet_has_held(edge: Record, nodes: np.ndarray, drop: float) -> bool:
     """Returns whether its linear form gave the true flow. If not, the next stops where it cracks or is fully open."""
     lift = lift_at(edge, nodes, edge.lean)
-    opening = edge.opening if edge.stuck else within(lift, 0.0, 1.0)
+    opening = edge.opening if edge.is_stuck else within(lift, 0.0, 1.0)
     wide_open = least = edge.gain
     if edge.law == POPPET:
         wide_open *= drop / math.sqrt(max(abs(drop), LAMINAR_BELOW))
@@ -132,12 +132,12 @@ def poppet_has_held(edge: Record, nodes: np.ndarray, drop: float) -> bool:
     stop, regime = lift, edge.regime
     if regime == REGULATING and opening != lift:
         stop, regime = opening, SHUT if lift < 0.0 else OPEN
-    elif (regime == SHUT and lift > 0.0) or (regime == OPEN and lift < 1.0 and not edge.stuck):
+    elif (regime == SHUT and lift > 0.0) or (regime == OPEN and lift < 1.0 and not edge.is_stuck):
         stop, regime = edge.opening, REGULATING
     share = within((stop - edge.lift) / (lift - edge.lift), 0.0, 1.0) if stop != lift != edge.lift else 1.0
     _move_to(edge, edge.drop + share * (drop - edge.drop))
     edge.lift, edge.regime = stop, regime
-    if not edge.stuck:
+    if not edge.is_stuck:
         edge.opening = within(stop, 0.0, 1.0)
     return False
 

@@ -41,7 +41,7 @@ class ReliefValves(CircuitKind):
     def configure(self, layout: Layout, name: str, valve: PoppetValve) -> None:
         weights = dict(zip(("weight_a", "weight_b", "weight_pilot"), valve.weights, strict=True))
         layout.write(name, gain=valve.gain, crack=valve.cracking_pressure, range=valve.opening_range, **weights)
-        layout.write(name, stuck=valve.stuck)
+        layout.write(name, is_stuck=valve.stuck)
 
 
 class CheckValves(ReliefValves):
