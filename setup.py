@@ -37,6 +37,7 @@ setup(
         "pint>=0.24.4",
         "platformdirs>=3",
         "pydantic>=2.7,<3",  # values/fields.py extends its private metaclass
+        "pygraphviz>=2",  # its wheels bring Graphviz
         "rich>=13",
         "rosbags>=0.11.9,<0.12",  # record/writer.py reaches into it
         "ruamel.yaml>=0.17.21",

@@ -1,8 +1,11 @@
 # A 100 kN press. It approaches the work in position control, takes over in force control once it feels 10 kN,
 # holds the force, and returns. The gains are written as an RMC has them, in % of 10 V.
+# Its pump is too small for the approach, so an accumulator helps, and the supply sags until the pump has refilled it.
 #
 #   hitl-sim test press
 #   hitl-sim simulate press --plot press.png
+#   hitl-sim test press --set bottle.precharge=0      # with its gas lost, it falls behind
+#   hitl-sim export press --schematic press.svg
 
 simulation: {duration: 7 s, start: settled}
 
@@ -24,15 +27,34 @@ cylinders:
     retracted_length: 550 mm
     dead_volume: 0.2 L
     leakage: 0.002 L/min/bar
-    supply_pressure: 210 bar
+    supply: line
+    tank: tank
     friction: {coulomb: 800 N, viscous: 30000}
     valve: {rated_flow: 38 L/min, rated_pressure_drop: 70 bar, natural_frequency: 100 Hz}
     drive: {analog_input_channel: 0, digital_input_channel: 0, units_per_volt: 0.1}
+
+volumes:
+  tank: {pressure: 0}
+  line: {volume: 1.5 L, pressure: 210 bar}
+
+pumps:
+  pump:
+    between: [tank, line]
+    flow: 25 L/min
+    leakage: 0.002 L/min/bar
+    compensator: {pressure: 210 bar, range: 10 bar, time_constant: 60 ms}
+
+accumulators:
+  bottle: {port: line, volume: 6 L, precharge: 130 bar}
+
+relief_valves:
+  relief: {between: [line, tank], cracking_pressure: 235 bar, rated_flow: 60 L/min, rated_pressure_drop: 250 bar}
 
 sensors:
   stroke: {type: displacement, between: [crown, platen], neutral_length: 550 mm, volts_per_meter: 30, output_channel: 0}
   cap_pressure: {type: pressure, element: ram, port: a, full_scale_pressure: 350 bar, output_channel: 1}
   rod_pressure: {type: pressure, element: ram, port: b, full_scale_pressure: 350 bar, output_channel: 2}
+  supply_pressure: {type: pressure, port: line, full_scale_pressure: 350 bar, output_channel: 3}
 
 signals:
   ram_push: -ram.force
@@ -65,6 +87,7 @@ checks:
   - {name: It follows the approach, signal: loop.error, min: -1 mm, max: 1 mm, to: 1.7 s}
   - {name: The force settles, signal: loop.force, target: 100 kN, from: 1.5 s, to: 4.4 s, overshoot: 2 %, settling_time: 1.5 s}
   - {name: The work is not overloaded, signal: pressing.force, max: 106 kN}       # the platen's weight adds 4 kN
+  - {name: The supply holds up, signal: line.pressure, min: 170 bar}
   - {name: It returns, signal: ram.length, min: 599.5 mm, max: 600.5 mm, from: 6.5 s}
 
 sliders:
@@ -74,4 +97,5 @@ sliders:
 plots:
   - {title: Position, signals: [loop.target, ram.length]}
   - {title: Force, signals: [loop.force, ram_push.value, pressing.force]}
+  - {title: Supply, signals: [line.pressure]}
   - {title: Output, signals: [loop.output]}

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from ..rig.elements.axis import Axis
     from ..rig.rig import Rig
 
+_CIRCUIT_UNITS = {"Pa": ("bar", 1e5), "m^3/s": ("L/min", 1e-3 / 60), "m^3": ("L", 1e-3)}
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
@@ -38,6 +40,8 @@ def execute(arguments: argparse.Namespace) -> int:
         warn(str(warning))
     plan = machine.plant.plan
     out.print(table(["Element", "Kind", "At the start"], _elements(machine)))
+    if circuit := list(_circuit(machine)):
+        out.print(table(["In the circuit", "Kind", "Ports", "Size", "At the start"], circuit))
     if wiring := list(_wiring(rig)):
         out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
     _print_axes_and_ropes(machine, out)
@@ -182,6 +186,30 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
             "controller",
             f"drives {controller.axis} " + (f"from {controller.feedback}" if controller.feedback else "in open loop"),
         )
+
+
+def _circuit(machine: Machine) -> Iterator[tuple[str, ...]]:
+    """Yields each volume and each part that is plumbed to a port. A cylinder on its own ideal supply is none."""
+    from ..rig.plumbing import plumbed_elements
+    from ..view.captions import figures_of, kind_name
+
+    rig = machine.rig
+    for section, name, element in [*(("volumes", *pair) for pair in rig.volumes.items()), *plumbed_elements(rig)]:
+        ports = {} if section == "volumes" else element.ports()
+        ports |= {side: (port,) for side in "ab" if (port := getattr(element, f"port_{side}", None))}
+        if section == "cylinders" and element.takes_commands and not ports:
+            continue
+        listed = [" to ".join(ends) if key == "between" else f"{key}: {ends[0]}" for key, ends in ports.items()]
+        signals = [
+            signal for signal in machine.signals.values() if signal.element == name and signal.unit in _CIRCUIT_UNITS
+        ]
+        state = [f"{signal.quantity} {_in_circuit_units(machine.read(signal.name), signal.unit)}" for signal in signals]
+        yield name, kind_name(section), ", ".join(listed), ", ".join(figures_of(element)), ", ".join(state)
+
+
+def _in_circuit_units(value: float, unit: str) -> str:
+    shown, size = _CIRCUIT_UNITS[unit]
+    return f"{round(value / size, 3) + 0:.5g} {shown}"
 
 
 def _wiring(rig: Rig) -> Iterator[tuple[str, str, str]]:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 import argparse
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
 from ..launcher.options import NAMESPACE, RunOptions
 from ..values.errors import InputError
 from .common import rig_from
+
+if TYPE_CHECKING:
+    from ..rig.rig import Rig
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,6 +21,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--urdf", type=Path, metavar="FILE", help="the axes, with their ros2_control block")
     parser.add_argument("--rviz", type=Path, metavar="FILE", help="an RViz configuration, framed on the rig")
     parser.add_argument("--plotjuggler", type=Path, metavar="FILE", help="a PlotJuggler layout with the rig's plots")
+    parser.add_argument("--schematic", type=Path, metavar="FILE", help="a drawing of the hydraulic circuit, as SVG")
     parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help=f"of the run (default: {NAMESPACE})")
 
 
@@ -35,10 +40,13 @@ def execute(arguments: argparse.Namespace) -> int:
         "urdf": lambda: urdf(rig, namespace),
         "rviz": lambda: rviz_config(rig, namespace),
         "plotjuggler": lambda: plotjuggler_layout(panels_of(rig), namespace),
+        "schematic": lambda: _schematic(rig),
     }
     wanted = {kind: getattr(arguments, kind) for kind in makers if getattr(arguments, kind)}
     if not wanted:
         raise InputError(f"say what to write: {', '.join(f'--{kind} FILE' for kind in makers)}")
+    if arguments.schematic and arguments.schematic.suffix.lower() != ".svg":
+        raise InputError(f"a schematic is written as SVG, so end its name in .svg, not '{arguments.schematic.name}'")
     refuse_overwriting(wanted.values())
     for kind, path in wanted.items():
         write_text(path, makers[kind]())
@@ -46,12 +54,18 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _schematic(rig: Rig) -> str:
+    from ..view.schematic import schematic  # here, as only this needs Graphviz
+
+    return schematic(rig)
+
+
 def _export_bag(arguments: argparse.Namespace) -> int:
     from ..record.reader import trace_table
     from ..studies.output import CsvWriter
     from ..values.files import replacing
 
-    if arguments.urdf or arguments.rviz or arguments.plotjuggler:
+    if arguments.urdf or arguments.rviz or arguments.plotjuggler or arguments.schematic:
         raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
     names, pieces = trace_table(Path(arguments.rig))
     with replacing(arguments.csv) as file:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import abc
 from collections.abc import Iterator, Mapping
-from typing import TYPE_CHECKING, Annotated, ClassVar, Literal, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
 from pydantic import Field, model_validator
 
 from ..values import limits
-from ..values.errors import Problem, refuse
+from ..values.errors import Problem, ProblemKind, refuse
 from ..values.fields import Frequency, Length, Number, Pair, Ratio, Spec, Text, Volts, Whole
 from ..values.units import per
 from .derived import physics_unit, unreadable
@@ -182,33 +182,73 @@ class DisplacementSensor(Sensor):
         return self
 
 
-class PressureSensor(Sensor):
-    """Reads one chamber of a cylinder."""
+class _PortSensor(Sensor):
+    """Reads an element of the circuit, or its side `port`. A `port` alone is written as the circuit's are: `ram.a`."""
 
-    unit: ClassVar[str] = "Pa"
     fixed_keys = {"element", "port"}
+    quantity: ClassVar[str]
 
-    type: Literal["pressure"] = "pressure"
     element: Text
-    port: Literal["a", "b"]
-    full_scale_pressure: Annotated[float, Number("Pa", positive=True)]
+    port: Literal["a", "b"] | None = None
     full_scale_voltage: _Positive = 10.0
+
+    @model_validator(mode="before")
+    @classmethod
+    def _port_may_name_the_element(cls, keys: Any) -> Any:
+        if not (isinstance(keys, dict) and "element" not in keys and isinstance(keys.get("port"), str)):
+            return keys
+        element, _, side = keys["port"].partition(".")
+        return {**keys, "element": element, "port": side or None}
 
     @property
     def measurand(self) -> Measurand:
-        return Measurand(self.element, f"pressure_{self.port}")
+        return Measurand(self.element, f"{self.quantity}_{self.port}" if self.port else self.quantity)
 
     def measurand_problems(self, rig: Surroundings, signals: Mapping[str, set[str]]) -> Iterator[Problem]:
-        if self.measurand.quantity not in signals.get(self.element, ()):
-            yield from missing(("element",), self.element, _having(self.measurand.quantity, signals), "cylinder")
+        own, sided = signals.get(self.element, set()), f"{self.quantity}_a"
+        if self.measurand.quantity in own:
+            return
+        if sided in own:
+            yield Problem(
+                ("port",), f"is required: '{self.element}' has the sides a and b", kind=ProblemKind.MISSING_KEY
+            )
+        elif self.quantity in own:
+            yield Problem(("port",), f"'{self.element}' has only one {self.quantity}, and no sides")
+        else:
+            known = _having(sided, signals) + _having(self.quantity, signals)
+            yield from missing(("element",), self.element, known, f"element with a {self.quantity}")
+
+    @property
+    def full_scale_volts(self) -> float:
+        return self.full_scale_voltage
+
+
+class PressureSensor(_PortSensor):
+    """Reads a volume, an accumulator, or one chamber of a cylinder."""
+
+    unit: ClassVar[str] = "Pa"
+    quantity: ClassVar[str] = "pressure"
+
+    type: Literal["pressure"] = "pressure"
+    full_scale_pressure: Annotated[float, Number("Pa", positive=True)]
 
     @property
     def volts_per_unit(self) -> float:
         return self.full_scale_voltage / self.full_scale_pressure
 
+
+class FlowSensor(_PortSensor):
+    """Reads the flow through a part of the circuit, or at one side of a valve or a hose."""
+
+    unit: ClassVar[str] = "m^3/s"
+    quantity: ClassVar[str] = "flow"
+
+    type: Literal["flow"] = "flow"
+    full_scale_flow: Annotated[float, Number("m^3/s", positive=True)]
+
     @property
-    def full_scale_volts(self) -> float:
-        return self.full_scale_voltage
+    def volts_per_unit(self) -> float:
+        return self.full_scale_voltage / self.full_scale_flow
 
 
 class SignalSensor(Sensor):
@@ -252,4 +292,6 @@ class SignalSensor(Sensor):
         return self
 
 
-AnySensor = Annotated[LoadCell | DisplacementSensor | PressureSensor | SignalSensor, Field(discriminator="type")]
+AnySensor = Annotated[
+    LoadCell | DisplacementSensor | PressureSensor | FlowSensor | SignalSensor, Field(discriminator="type")
+]

@@ -12,6 +12,7 @@ from .elements.axis import Axis
 from .elements.base import Element, Link
 from .elements.ports import Plumbed
 from .names import RESERVED, name_problem, topic_name
+from .plumbing import plumbing_warnings
 from .sections import SECTIONS, Sections
 from .settings import SCAN_RATE_OF_A_MEAN
 from .wiring import wiring_problems
@@ -42,7 +43,7 @@ def _elements(rig: Sections) -> Iterator[Problem]:
 
 def find_warnings(rig: Sections) -> list[str]:
     """Returns what is allowed, but is probably not meant."""
-    warnings = []
+    warnings = plumbing_warnings(rig)
     for name, sensor in rig.named("sensors"):
         shares = {
             key: value for key, value in sensor.noise.given().items() if key not in ("mains", "temperature_offset")

@@ -219,7 +219,7 @@ def _fill_accumulator(edge: Record, pressure: float) -> None:
 
 @inner
 def review_oil(nodes: np.ndarray, edges: np.ndarray, pumps: np.ndarray | None, world: Record) -> None:
-    """Sets the compliances at the present pressures. Before the first step, also the flows and the accumulators' oil."""
+    """Sets the compliances at the present pressures. At the start, also the flows and the accumulators' oil."""
     for index in range(len(nodes)):
         if nodes[index].state != HELD:
             nodes[index].compliance = nodes[index].capacity

@@ -98,8 +98,8 @@ class Hoses(CircuitKind):
         """Lets the pressure fall evenly from one end to the other, with the oil at rest."""
         super().place(layout, name, hose)
         segments, pressures = _segments(layout, name), layout["nodes"]["pressure"]
-        ends = [pressures[layout.node(port)] for port in hose.between]
-        pressures[segments["a"]] = np.linspace(*ends, len(segments), endpoint=False)
+        first, last = (pressures[layout.node(port)] for port in hose.between)
+        pressures[segments["a"]] = np.linspace(first, last, len(segments), endpoint=False)
         layout.write(name, segments=len(segments))
 
     def configure(self, layout: Layout, name: str, hose: Hose) -> None:

@@ -25,7 +25,7 @@ class Passage(NamedTuple):
 
     inlet: str
     outlet: str
-    kind: Literal["open", "one_way", "relief", "metered", "pump", "motor"]  # a spool's passages are metered
+    kind: Literal["open", "one_way", "relief", "metered", "pump", "motor"]  # what is metered can be shut
 
 
 class Plumbed(Element):

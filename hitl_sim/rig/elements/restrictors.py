@@ -22,7 +22,7 @@ class Orifice(Rated, InLine):
     opening: Annotated[Varying, OfTime("", least=0)] = 1.0
 
     def passages(self, name: str) -> list[Passage]:
-        return [Passage(*self.between, "open")]
+        return [Passage(*self.between, "open" if isinstance(self.opening, float) and self.opening else "metered")]
 
     def quantities(self, rig: Surroundings) -> Quantities:
         return {"flow": "m^3/s"}
