@@ -45,6 +45,22 @@ EXAMPLES = {
         "valve": {"rated_flow": 1e-4},
     },
 }
+# These hold the oil in the cap of a cylinder that holds up the load.
+FROM_CAP, RATED = {"between": ["ram.a", "tank"]}, {"rated_flow": 1e-4, "rated_pressure_drop": 1e6}
+SHUT = {**FROM_CAP, **RATED, "cracking_pressure": 1e7, "range": 1e6}
+IN_CIRCUITS = {
+    "volumes": {"volume": 1e-3},
+    "valves": {"supply": "tank", "tank": "tank", "a": "ram.a", "b": "tank", **RATED},
+    "pumps": {**FROM_CAP, "flow": 0},
+    "orifices": {**FROM_CAP, **RATED, "opening": 0},
+    "check_valves": {**SHUT, "between": ["tank", "ram.a"], "cracking_pressure": 2e5},
+    "relief_valves": SHUT,
+    "counterbalance_valves": SHUT,
+    "accumulators": {"port": "ram.a", "volume": 1e-5, "precharge": 0},
+    "hoses": {"between": ["ram.a", "end"], "length": 1.9, "bore": 0.01, "viscosity": 1e-9},
+    "motors": {**FROM_CAP, "shaft": "shaft", "displacement": 1e-7},
+}
+EXAMPLES.update(IN_CIRCUITS)
 every_kind = pytest.mark.parametrize("kind", KINDS, ids=lambda kind: kind.section)
 
 
@@ -60,6 +76,11 @@ def rig_with(kind, **simulation):
         keys["bodies"] = {"load": BODY}
     if kind.section == "shafts":  # it holds nothing up
         keys["joints"]["load"]["gravity"] = False
+    if kind.section in IN_CIRCUITS:
+        ram = {key: value for key, value in EXAMPLES["cylinders"].items() if key not in ("valve", "supply_pressure")}
+        keys["cylinders"] = {"ram": {**ram, "port_b": "tank", "port_a": "it" if kind.section == "volumes" else None}}
+        keys["volumes"] = {"tank": {}, "end": {"volume": 0}, **keys.get("volumes", {})}
+        keys["shafts"] = {"shaft": {"inertia": 100}}
     load = "it" if kind.section in ("joints", "bodies") else "load"
     return Rig(simulation={"duration": 1, "step": 0.01, **simulation}, **keys), load
 

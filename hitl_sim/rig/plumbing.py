@@ -56,4 +56,4 @@ def _unrelieved_pumps(rig: Sections) -> Iterator[str]:
         for node in reached:
             reached += onwards[node].difference(reached)
         if not pump.compensator and {inlet, *drains}.isdisjoint(reached):
-            yield f"the pump '{name}' has no relief: nothing limits the pressure in '{outlet}'; add a relief valve there"
+            yield f"the pump '{name}' has no relief: nothing limits the pressure in '{outlet}'; add a relief valve"

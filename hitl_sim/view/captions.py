@@ -18,7 +18,7 @@ _FIGURES = {
     "length": ("{} m long", 1.0),
     "bore": ("bore {} mm", 1e-3),
     "stroke": ("stroke {} mm", 1e-3),
-    "supply_pressure": ("own valve, on {} bar", 1e5),
+    "supply_pressure": ("supply {} bar", 1e5),
 }
 
 
@@ -30,6 +30,8 @@ def figures_of(element: Any) -> list[str]:
     """Returns the few figures by which an engineer would know a part."""
     values = ((text, getattr(element, key, None), unit) for key, (text, unit) in _FIGURES.items())
     found = [text.format(_amount(value, unit)) for text, value, unit in values if value is not None]
+    if getattr(element, "valve", None):
+        found.append(f"own valve, {_amount(element.valve.rated_flow, 1e-3 / 60)} L/min")
     if getattr(element, "is_held", False):
         found.append(f"held at {_amount(element.pressure or 0.0, 1e5)} bar")
     if getattr(element, "compensator", None):

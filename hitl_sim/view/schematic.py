@@ -18,8 +18,8 @@ _FONT = {"fontname": "Helvetica", "fontsize": 11}
 _LOOKS = {
     "volumes": ("ellipse", "#ffffff"),
     "cylinders": ("box3d", "#ffe9b3"),
-    "motors": ("circle", "#ffe9b3"),
-    "pumps": ("circle", "#ffd0c7"),
+    "motors": ("ellipse", "#ffe9b3"),
+    "pumps": ("ellipse", "#ffd0c7"),
     "accumulators": ("cylinder", "#ffd0c7"),
     "valves": ("box", "#c9e2ff"),
     "orifices": ("hexagon", "#e4f1d7"),
