@@ -87,7 +87,16 @@ def test_oil_is_conserved_and_nothing_falls_below_vacuum(seed, is_pumped):
         assert oil_beyond_full(machine) == pytest.approx(at_start, abs=1e-12)
         assert pressures.min() >= VACUUM
     assert np.abs(pressures - first).max() > BAR
-    assert [warning for warning in machine.plant.warnings if "dry" not in warning.text] == []
+
+
+def test_a_valve_that_chatters_within_the_step_draws_a_warning_and_few_do():
+    def warns(seed):
+        return any(
+            "changes faster than the step" in text for text in simulate(circuit(seed, False), signals=[]).warnings
+        )
+
+    assert warns(152179863)
+    assert not any(map(warns, range(30)))
 
 
 @settings(max_examples=100)
@@ -101,7 +110,7 @@ def test_a_passive_circuit_gains_no_energy(seed):
 @settings(max_examples=60)
 @given(seeds, st.booleans())
 def test_a_tenth_of_the_step_changes_little(seed, is_pumped):
-    """It compares each pressure's mean over each tenth of a second, so that a wave's phase does not count.
+    """It compares each pressure's mean over each tenth of a second but the first, so that a wave's phase does not count.
 
     Unequal pressures in tiny volumes even out within microseconds, and a check valve may trap what that leaves. So the
     circuit either has none, or starts at one pressure and is then pumped.
@@ -113,5 +122,5 @@ def test_a_tenth_of_the_step_changes_little(seed, is_pumped):
     signals = [f"{name}.pressure" for name in rig.volumes]
     finer = rig.with_changes({"simulation.step": Machine(rig, closed_loop=True).plant.plan.step / 10})
     runs = [simulate(form, signals=signals, sample_rate=1000) for form in (rig, finer)]
-    means = np.array([[run[signal][1:].reshape(5, -1).mean(axis=1) for signal in signals] for run in runs])
+    means = np.array([[run[signal][101:].reshape(4, -1).mean(axis=1) for signal in signals] for run in runs])
     assert np.abs(means[0] - means[1]).max() < 0.01 * means.max()

@@ -6,7 +6,7 @@ import abc
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
-from pydantic import Field, model_validator
+from pydantic import Field, WithJsonSchema, model_validator
 
 from ..values import limits
 from ..values.errors import Problem, ProblemKind, refuse
@@ -188,8 +188,8 @@ class _PortSensor(Sensor):
     fixed_keys = {"element", "port"}
     quantity: ClassVar[str]
 
-    element: Text
-    port: Literal["a", "b"] | None = None
+    element: Text = ""
+    port: Annotated[Literal["a", "b"] | None, WithJsonSchema({"type": "string"})] = None
     full_scale_voltage: _Positive = 10.0
 
     @model_validator(mode="before")
@@ -208,7 +208,9 @@ class _PortSensor(Sensor):
         own, sided = signals.get(self.element, set()), f"{self.quantity}_a"
         if self.measurand.quantity in own:
             return
-        if sided in own:
+        if not self.element:
+            yield Problem(("port",), "is required", kind=ProblemKind.MISSING_KEY)
+        elif sided in own:
             yield Problem(
                 ("port",), f"is required: '{self.element}' has the sides a and b", kind=ProblemKind.MISSING_KEY
             )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from ..rig.elements.axis import Axis
 from ..rig.elements.connections import GROUND, Slide
 from ..rig.elements.ropes import Rope
 from ..rig.rig import Rig
@@ -27,12 +28,17 @@ def drawn_points(rope: Rope) -> np.ndarray:
     return np.linspace(0, rope.segments, min(rope.segments, _MOST_SEGMENTS) + 1).round().astype(int)
 
 
+def _pushing(rig: Rig) -> dict[str, Axis]:
+    """Returns the axes, and the cylinders that a circuit feeds."""
+    return {**rig.axes, **dict(rig.named("cylinders"))}
+
+
 def pose_addresses(layout: Layout) -> np.ndarray:
     from ..physics.elements.ropes import point_addresses  # here, so that the visualizer need not load numba
 
     rig = layout.rig
     addresses = [layout.address(name, field) for name in sorted(rig.joints) for field in _JOINT_FIELDS]
-    addresses += [layout.address(name, axis.motion.signals[2]) for name, axis in rig.axes.items()]
+    addresses += [layout.address(name, axis.motion.signals[2]) for name, axis in _pushing(rig).items()]
     for name, rope in rig.named("ropes"):
         addresses += [layout.address(name, field) for field in _ROPE_FIELDS]
         addresses += [address for point in drawn_points(rope) for address in point_addresses(layout, name, point)]
@@ -61,7 +67,7 @@ class Pose:
         joints = values[:at].reshape(-1, len(_JOINT_FIELDS))
         self.places = dict(zip(sorted(rig.joints), joints[:, :3], strict=True))
         self.applied = dict(zip(sorted(rig.joints), joints[:, 3:], strict=True))
-        self.tensions = dict(zip(rig.axes, values[at:].tolist(), strict=False))
+        self.tensions = dict(zip(_pushing(rig), values[at:].tolist(), strict=False))
         self.ropes: dict[str, RopePose] = {}
         at += len(self.tensions)
         for name, rope in rig.named("ropes"):
