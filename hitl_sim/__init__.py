@@ -32,6 +32,7 @@ _HOMES = {
     "rig.elements.ropes": "Rope",
     "rig.elements.shafts": "Shaft",
     "rig.elements.springs": "Spring",
+    "rig.elements.wheels": "Sheave Winch",
     "rig.display": "Plot PlotCurve View",
     "rig.loader": "load_rig",
     "rig.rig": "Rig",

@@ -31,6 +31,8 @@ EXAMPLES = {
     "springs": {**ABOVE, "stiffness": 1e7},
     "ropes": {**ABOVE, "axial_stiffness": 1e7},
     "shafts": {"inertia": 2, "torque": 5, "brake": 6},
+    "winches": {"joint": "above", "axis": [0, 1, 0], "radius": 0.1, "inertia": 2, "control": "velocity"},
+    "sheaves": {"joint": "above", "axis": [0, 1, 0], "radius": 0.1, "inertia": 0.1},
     "rods": ABOVE,
     "contacts": {**BELOW, "stiffness": 1e7},
     "ground": {"height": 0.5, "stiffness": 1e7, "damping_ratio": 0},
@@ -81,6 +83,10 @@ def rig_with(kind, **simulation):
         keys["cylinders"] = {"ram": {**ram, "port_b": "tank", "port_a": "it" if kind.section == "volumes" else None}}
         keys["volumes"] = {"tank": {}, "end": {"volume": 0}, **keys.get("volumes", {})}
         keys["shafts"] = {"shaft": {"inertia": 100}}
+    if kind.section in ("winches", "sheaves"):
+        route = {"between": ["it", "load"]} if kind.section == "winches" else {**BELOW, "via": ["it"]}
+        keys["ropes"] = {"line": {**route, "axial_stiffness": 1e7}}
+        keys["joints"]["above"]["pos"] = [-0.1, 0, 2] if kind.section == "sheaves" else [0.1, 0, 2]
     load = "it" if kind.section in ("joints", "bodies") else "load"
     return Rig(simulation={"duration": 1, "step": 0.01, **simulation}, **keys), load
 

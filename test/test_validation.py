@@ -5,7 +5,7 @@ import importlib
 import pytest
 from figures import CASES
 
-for module in ("reference_cases", "body_cases", "circuit_cases"):
+for module in ("reference_cases", "body_cases", "winch_cases", "circuit_cases"):
     importlib.import_module(module)
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import math
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -119,7 +120,11 @@ def _axis_figures(machine: Machine, name: str, axis: Axis) -> list[str]:
     elif unloaded and not axis.command_unit:
         speeds = [f"{with_unit(speed, speed_unit)} wide open" for speed in unloaded]
     efforts = "{} push, {} pull".format(*(with_unit(effort, effort_unit) for effort in stall)) if stall else "unlimited"
-    return ["rigid" if frequency is None else with_unit(frequency, "Hz"), *speeds, efforts]
+    return [
+        ("-" if axis.interface == "effort" else "rigid") if frequency is None else with_unit(frequency, "Hz"),
+        *speeds,
+        efforts,
+    ]
 
 
 def _print_axes_and_ropes(machine: Machine, out: Console) -> None:
@@ -167,6 +172,20 @@ def _elements(machine: Machine) -> Iterator[tuple[str, str, str]]:
         yield name, section[:-1], f"{' - '.join(connection.between)}: {', '.join(figures)}"
     for name, shaft in rig.named("shafts"):
         yield name, "shaft", f"{shaft.inertia:g} kg m^2"
+    for name, winch in rig.named("winches"):
+        torque = with_unit(round(-machine.plant.read(name, "rope_torque"), 6) + 0, "N*m")
+        yield (
+            name,
+            "winch",
+            f"on {winch.joint}: {with_unit(machine.read(f'{name}.length'), 'm')} out, pulled by {torque}",
+        )
+    for name, sheave in rig.named("sheaves"):
+        wrap, force = math.degrees(machine.read(f"{name}.wrap")), with_unit(machine.read(f"{name}.force"), "N")
+        yield (
+            name,
+            "locked sheave" if sheave.locked else "sheave",
+            f"on {sheave.joint}: wrapped by {wrap:.1f} deg, {force}",
+        )
     for section, name, link in rig.links():
         figures = [
             with_unit(machine.read(signal.name), signal.unit)

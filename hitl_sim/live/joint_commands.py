@@ -30,7 +30,7 @@ def interpret(
             continue
         kind = axes[name].interface
         is_usable = len(arrays.get(kind, ())) > 0
-        if len(effort) and math.isfinite(effort[index]) and (effort[index] or not is_usable):
+        if kind != "effort" and len(effort) and math.isfinite(effort[index]) and (effort[index] or not is_usable):
             warnings.append(f"effort is refused: '{name}' takes {kind}")
         elif not is_usable:
             warnings.append(f"'{name}' takes {kind}" + (", on its own command topic" if kind not in arrays else ""))

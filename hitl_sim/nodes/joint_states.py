@@ -1,4 +1,4 @@
-"""What ROS calls a rig's joints: its axes, and then its hinges and slides."""
+"""What ROS calls a rig's joints: its axes, and then its hinges, its slides, and the winches that are no axes."""
 
 from __future__ import annotations
 
@@ -12,4 +12,5 @@ _SLIDE = Motion(("travel", "speed", "force"), ("m", "m/s", "N"), 1.0)
 def joint_motions(rig: Rig) -> dict[str, Motion]:
     """Returns the signals of each entry of `joint_states`, in its order."""
     motions = {name: axis.motion for name, axis in rig.axes.items()}
-    return motions | dict.fromkeys(sorted(rig.hinges), _HINGE) | dict.fromkeys(sorted(rig.slides), _SLIDE)
+    motions |= dict.fromkeys(sorted(rig.hinges), _HINGE) | dict.fromkeys(sorted(rig.slides), _SLIDE)
+    return motions | {name: winch.motion for name, winch in rig.named("winches")}

@@ -72,7 +72,7 @@ class PointMasses:
             self._is_guided[joints, None], guides * (guides * gradients).sum(axis=1, keepdims=True), gradients
         )
         strains = free * np.sqrt(self.mobilities[movers, None])
-        if bound.mobility is None:
+        if bound.mobility is None or not len(self._inertia_roots):
             return joints, strains
         couples = bound.couples
         if couples is None:

@@ -41,7 +41,7 @@ def _extents(
 
 
 @inner
-def _next_guess(guess: float, excess: float, slope: float, low: float, high: float, last_move: float) -> float:
+def next_guess(guess: float, excess: float, slope: float, low: float, high: float, last_move: float) -> float:
     """Returns Newton's guess at a root while that is closing in on it, and otherwise the middle of the bracket."""
     newton = guess - excess / slope
     return newton if low <= newton <= high and abs(newton - guess) < 0.5 * last_move else 0.5 * (low + high)
@@ -62,7 +62,7 @@ def _first_upward(level: float, rise: float, count: int, rest: float, give: floa
             low = first
         if abs(reached - rise) <= 1e-15 * count * rest or last_move <= 4e-16 * abs(first):
             break
-        guess = _next_guess(first, reached - rise, slope, low, high, last_move)
+        guess = next_guess(first, reached - rise, slope, low, high, last_move)
         first, last_move = guess, abs(guess - first)
     return first
 
@@ -105,7 +105,7 @@ def _find_tensions(
             low = log_level
         if high - low < 1e-15 or abs(excess) <= 2e-15 * segments * rest or last_move < 1e-15:
             break
-        guess = _next_guess(log_level, excess, slope * level, low, high, last_move if iteration else 0.0)
+        guess = next_guess(log_level, excess, slope * level, low, high, last_move if iteration else 0.0)
         log_level, last_move = guess, abs(guess - log_level)
 
 

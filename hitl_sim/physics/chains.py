@@ -31,7 +31,7 @@ def _leap(
 
 
 @inner
-def _land(rope_points: np.ndarray, first: int, end: int, world: Record) -> None:
+def land(rope_points: np.ndarray, first: int, end: int, world: Record) -> None:
     """Stops the inner points at the ground, with no bounce, and rubs them on it."""
     h = world.h
     for point in range(first, end):
@@ -69,7 +69,7 @@ def move_chains(ropes: np.ndarray, rope_points: np.ndarray, world: Record) -> No
                 world.h,
             )
         if world.ground_stiffness > 0.0:
-            _land(rope_points, first, end, world)
+            land(rope_points, first, end, world)
 
 
 @inner

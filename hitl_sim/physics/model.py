@@ -29,9 +29,11 @@ from .elements.restrictors import CheckValves, CounterbalanceValves, Orifices, R
 from .elements.rods import Rods
 from .elements.ropes import Ropes
 from .elements.shafts import Shafts
+from .elements.sheaves import Sheaves
 from .elements.springs import Springs
 from .elements.valves import Valves
 from .elements.volumes import Accumulators, Volumes
+from .elements.winches import Winches
 from .kind import Kind
 from .probes import MEASURANDS_PER_SENSOR, PROBE, RING_LENGTH, delayed_sensors
 from .rotation import BODY
@@ -56,6 +58,8 @@ KINDS: tuple[Kind, ...] = (
     Slides(),
     Balls(),
     Shafts(),
+    Winches(),
+    Sheaves(),
     Springs(),
     Ropes(),
     Rods(),
@@ -83,7 +87,7 @@ _RECORDS = {
     "inputs": FLOAT,  # of the DAQ
 }
 
-_OF_THE_FULL_STEP = ("bodies", "freedoms", "pumps", "hoses", "motors", "shafts")
+_OF_THE_FULL_STEP = ("bodies", "freedoms", "pumps", "hoses", "motors", "shafts", "wheels")
 
 if TYPE_CHECKING:
     Model = Any
@@ -113,7 +117,11 @@ def memory_for(rig: Rig, constraints: ConstraintPlan, circuit: CircuitPlan) -> M
 def needs_full_step(rig: Rig) -> bool:
     """Returns whether a rig has more than point masses, plain ropes and cylinders on ideal supplies."""
     return bool(
-        rig.volumes or any(getattr(rig, kind.section) for kind in _OF_CIRCUITS) or rig.bodies or rig.turning_parts
+        rig.volumes
+        or any(getattr(rig, kind.section) for kind in _OF_CIRCUITS)
+        or rig.bodies
+        or rig.turning_parts
+        or rig.simulation.water
     )
 
 

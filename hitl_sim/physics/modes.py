@@ -152,7 +152,7 @@ def _add_sideways_stiffness(
     """Adds tension / length across each span of a link: what makes a pendulum swing, and a strut topple."""
     record = layout.record(link.name)
     tension = float(record["force"]) if "force" in (record.dtype.names or ()) else 0.0
-    for ends in itertools.pairwise(link.joints):
+    for ends in itertools.pairwise(joint for joint in link.joints if joint < layout.point_count):
         length = points.distance(*ends)
         if not (tension and length):
             continue

@@ -10,6 +10,7 @@ from .layout import Layout
 from .model import KINDS
 from .statics.potential import Potential, Start, Term
 from .statics.ropes import ReevedRope
+from .statics.running import RunningRope
 from .statics.search import NoRestError, Search
 
 _FAR = 0.25  # of the rig's size
@@ -52,11 +53,13 @@ def _without_sheave_friction(start: Start, rest: Potential) -> tuple[Search, lis
 
     Friction allows a range of rests, and that is the middle of it.
     """
-    if not start.layout["ropes"]["sheave_loss"].any():
+    layout = start.layout
+    has_locks = any(sheave.locked for sheave in layout.rig.sheaves.values())
+    if not (has_locks or layout["ropes"]["sheave_loss"].any() or layout["running_spans"]["point_loss"].any()):
         return None
     terms, reach = _terms(start), 0.01 * start.size
     for term in terms:
-        if isinstance(term, ReevedRope):
+        if isinstance(term, ReevedRope | RunningRope):
             term.release()
             reach += term.stretch(rest)
     search = Search(start, terms, rest.pose)

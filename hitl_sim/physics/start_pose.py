@@ -9,11 +9,13 @@ from ..values.errors import InputError
 from ..values.functions import value_at
 from .assembly import Assembly
 from .elements.contacts import aim_contact
-from .elements.ropes import hang_rope
+from .elements.ropes import hang_rope, running_names
 from .layout import Layout
+from .running.laying import Laying
 from .statics.continuation import Continuation, Coordinates, UnreachedError
 from .statics.pose import Pose
 from .statics.potential import Start
+from .statics.running import hang_running_rope
 
 _KEYS = {"cylinders": "start_length", "hinges": "start_angle", "slides": "start_travel"}
 _MOST_TURNS = 50
@@ -40,6 +42,9 @@ def posed_assembly(rig: Rig) -> Assembly:
             raise InputError(_why_unreached(rig, failure, list(motions))) from None
         _write(start, pose, _keys(rig, [*goals, *motions]))
         assembly.configure(rig)  # a turned body has another momentum at the same spin
+    for name in running_names(assembly.layout) if rig.simulation.start != "settled" else ():
+        if rig.ropes[name].mass_per_length and not rig.ropes[name].broken:
+            hang_running_rope(assembly.layout, name)
     return assembly
 
 
@@ -76,7 +81,9 @@ def _write(start: Start, pose: Pose, keys: str) -> None:
         layout.write(name, **{"length" if is_axis else "position": value})
     _carry_velocities(layout, pose)
     for name, rope in rig.named("ropes"):
-        if rope.mass_per_length:
+        if layout.is_in("running_ropes", name):
+            Laying(layout, name).follow_pose()
+        elif rope.mass_per_length:
             hang_rope(layout, name)
     for name, contact in layout.records("contacts"):
         if contact["on_body"]:

@@ -49,12 +49,18 @@ from .elements.pumps import finish_pumps, start_pumps
 from .elements.restrictors import measure_net_flows
 from .elements.ropes import add_rope_energy, add_rope_forces, pace_ropes
 from .elements.shafts import hold_shafts, kick_shafts
+from .elements.sheaves import measure_sheaves
 from .elements.springs import add_spring_forces, pace_springs
 from .elements.valves import aim_valves, measure_valves, open_valves
 from .elements.volumes import add_gas_energy, add_node_energy
+from .elements.wheels import add_wheel_energy, add_wheel_reactions, carry_wheels, finish_wheels, kick_wheel_carriers
+from .elements.winches import aim_winches, drive_winches, measure_winches
 from .model import Model
 from .probes import filter_probes, read_probes
+from .running.forces import add_running_energy, add_running_forces, pace_running_ropes
+from .running.nodes import move_nodes
 from .substeps import horizon, take_wanted_substep
+from .water import add_water_energy, add_water_forces, carry_added_masses, pace_water
 from .world import add_stored_energy, time_of
 
 _MOST_CORRECTIONS = 12
@@ -99,6 +105,7 @@ def _finish_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
         rows, factor, unknowns, joints = model.rows, model.factor, model.unknowns, model.joints
         find_link_mobilities(model.springs, rows, factor, unknowns, joints, bodies)
         find_link_mobilities(model.spans, rows, factor, unknowns, joints, bodies)
+        find_link_mobilities(model.running_spans, rows, factor, unknowns, joints, bodies)
         find_link_mobilities(model.cylinders, rows, factor, unknowns, joints, bodies)
         find_surface_mobilities(model.contacts, rows, factor, unknowns, joints, bodies, model.world[0])
         find_freedom_mobilities(model.freedoms, model.constraints, rows, factor, unknowns, joints, bodies)
@@ -128,13 +135,75 @@ def _add_energy_of_bodies(bodies: np.ndarray | None, model: Model) -> None:
 @inlined
 def _kick_shafts(shafts: np.ndarray | None, model: Model, h: float) -> None:
     if shafts is not None:
+        aim_winches(model.winches, model.wheels, shafts, model.axes, True)
         kick_shafts(shafts, model.joints, h)
+        kick_wheel_carriers(model.wheels, shafts, model.bodies)
 
 
 @inlined
 def _hold_shafts(shafts: np.ndarray | None, model: Model, h: float) -> None:
     if shafts is not None:
         hold_shafts(shafts, model.joints, h)
+        add_wheel_reactions(model.wheels, shafts, model.joints, model.bodies)
+
+
+@inlined
+def _aim_winches(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        aim_winches(model.winches, wheels, model.shafts, model.axes, False)
+
+
+@inlined
+def _move_running_ropes(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None and len(model.running_ropes):
+        move_nodes(model.running_ropes, model.running_spans, model.span_ends, model.rope_points, model.world[0])
+
+
+@inlined
+def _carry_added_masses(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        carry_added_masses(model.immersed, model.joints, model.world[0])
+
+
+@inlined
+def _add_forces_of_hoisting(wheels: np.ndarray | None, model: Model, h: float) -> None:
+    """Adds the forces of the water, of the winches' drives, and of the running ropes."""
+    if wheels is not None and len(wheels) + len(model.immersed):
+        world, joints, ropes = model.world[0], model.joints, model.running_ropes
+        add_water_forces(model.immersed, joints, world)
+        carry_wheels(wheels, joints, model.bodies)
+        drive_winches(model.winches, joints, world)
+        add_running_forces(ropes, model.running_spans, model.span_ends, wheels, joints, model.rope_points, world, h)
+
+
+@inlined
+def _finish_wheels(wheels: np.ndarray | None, model: Model, h: float) -> None:
+    if wheels is not None:
+        finish_wheels(wheels, model.joints, model.bodies, h)
+
+
+@inlined
+def _pace_hoisting(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None and len(wheels) + len(model.immersed):
+        world, joints = model.world[0], model.joints
+        pace_running_ropes(model.running_ropes, model.running_spans, model.span_ends, wheels, joints, world)
+        pace_water(model.immersed, joints, model.bodies, world)
+
+
+@inlined
+def _measure_wheels(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        measure_winches(model.winches, wheels, model.shafts, model.joints)
+        measure_sheaves(wheels)
+
+
+@inlined
+def _add_energy_of_hoisting(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        world, joints, ropes = model.world[0], model.joints, model.running_ropes
+        add_running_energy(ropes, model.running_spans, model.span_ends, wheels, joints, model.rope_points, world)
+        add_wheel_energy(wheels, joints, world)
+        add_water_energy(model.immersed, joints, world)
 
 
 @inlined
@@ -188,6 +257,7 @@ def observe(model: Model) -> None:
     measure_valves(model.valves, model.nodes, model.edges)
     _measure_circuit(model.pumps, model)
     measure_chains(model.ropes, model.rope_points)
+    _measure_wheels(model.wheels, model)
     world = model.world[0]
     if world.reads_energy:
         add_up_energy(model)
@@ -204,6 +274,7 @@ def add_up_energy(model: Model) -> None:
     _add_energy_of_bodies(model.bodies, model)
     add_stored_energy(model.springs, world)
     add_rope_energy(model.ropes, model.rope_points, world)
+    _add_energy_of_hoisting(model.wheels, model)
     add_stored_energy(model.contacts, world)
     add_cylinder_energy(model.cylinders, world)
     add_node_energy(model.nodes, world)
@@ -220,6 +291,7 @@ def choose_substep(model: Model, block: Block) -> None:
     pace_ropes(model.ropes, model.spans, joints, world)
     pace_cylinders(model.cylinders, model.nodes, joints, world)
     _pace_circuit(model.pumps, model)
+    _pace_hoisting(model.wheels, model)
     pace_contacts(model.contacts, joints, world)
     if world.ground_stiffness > 0.0:
         pace_ground(joints, world)
@@ -241,6 +313,7 @@ def _advance_time(words: np.ndarray, world: Record, block: Block) -> None:
 def _find_forces(model: Model, h: float) -> None:
     """Finds the forces at the end of the step, and makes the closing kick."""
     world, joints = model.world[0], model.joints
+    _carry_added_masses(model.wheels, model)
     clear_forces(joints, world, 0.0)
     _start_forces_on_bodies(model.bodies, model, h)
     add_spring_forces(model.springs, model.curves, joints, world)
@@ -248,6 +321,7 @@ def _find_forces(model: Model, h: float) -> None:
     if world.has_midpoint:  # the forces with a memory, or a sudden onset, are left out of its iteration
         leave_midpoints(joints, h)
     add_chain_forces(model.ropes, model.rope_points, joints, world, h)
+    _add_forces_of_hoisting(model.wheels, model, h)
     _step_circuit(model.pumps, model, h)
     add_contact_forces(model.contacts, joints, model.bodies, world, h)
     if world.ground_stiffness > 0.0:
@@ -263,6 +337,7 @@ def _find_forces(model: Model, h: float) -> None:
         add_reactions(model.constraints, model.rows, model.factor, model.unknowns, joints, model.bodies)
     add_actuator_forces(model.actuators, model.constraints, joints, world)
     _finish_bodies(model.bodies, model, h)
+    _finish_wheels(model.wheels, model, h)
 
 
 @kernel
@@ -276,9 +351,11 @@ def step(model: Model, block: Block, moving: bool) -> None:
         load_row(model.words, block, world.step)
     aim_actuators(model.actuators, model.axes, world)
     aim_valves(model.valves, model.axes)
+    _aim_winches(model.wheels, model)
     if moving:
         kick(joints, world)
         move_chains(model.ropes, model.rope_points, world)
+        _move_running_ropes(model.wheels, model)
         _advance_time(model.words, world, block)
         move_actuators(model.actuators, model.axes, joints, world)
         _kick_shafts(model.shafts, model, h)

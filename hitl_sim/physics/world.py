@@ -14,6 +14,7 @@ WORLD = record(
     "h "  # the present sub-step, which is mostly the whole step
     "whole_h last_h wanted_h refinement "
     "gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy "
+    "water_height water_density "  # with no water, the density is 0
     "mobility_age",  # of the bodies' mobilities, which are worked out again at 1
     "step place "  # the time: whole steps, and 1 / GRID of the next
     "halvings substeps steps_per_tick has_midpoint has_bodies has_filters reads_energy fault has_warning",

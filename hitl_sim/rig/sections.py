@@ -7,6 +7,7 @@ import typing
 from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
+import numpy as np
 from pydantic import Field
 
 from ..values.fields import Spec, Text, Whole, listing, nested_specs
@@ -26,10 +27,12 @@ from .elements.pumps import Motor, Pump
 from .elements.restrictors import CheckValve, CounterbalanceValve, Orifice, ReliefValve
 from .elements.rods import Rod
 from .elements.ropes import Rope
+from .elements.routes import Route
 from .elements.shafts import Shaft
 from .elements.springs import Spring
 from .elements.valves import FourWayValve
 from .elements.volumes import Accumulator, Hose, Volume
+from .elements.wheels import Sheave, Winch
 from .scenario import Check, Event
 from .sensors import AnySensor
 from .settings import DaqSettings, SimulationSettings
@@ -50,6 +53,8 @@ class Sections(Spec):
     springs: dict[Text, Spring] = {}
     ropes: dict[Text, Rope] = {}
     shafts: dict[Text, Shaft] = {}
+    winches: dict[Text, Winch] = {}
+    sheaves: dict[Text, Sheave] = {}
     rods: dict[Text, Rod] = {}
     ground: Ground | None = None
     contacts: dict[Text, Contact] = {}
@@ -114,10 +119,28 @@ class Sections(Spec):
 
     @property
     def turning_parts(self) -> list[str]:
-        """The elements that have an angle of their own among the physics' joints, in that order."""
-        return sorted(self.shafts)
+        """The elements that have an angle of their own among the physics' joints, in that order.
+
+        A running rope comes last, once for each joint that it passes over.
+        """
+        wheels = [*sorted(self.winches), *sorted(self.sheaves)]
+        ropes = [(name, rope) for name, rope in self.named("ropes") if rope.is_running(self)] if wheels else []
+        passing = [name for name, rope in ropes for via in rope.via if via in self.joints]
+        return [*sorted(self.shafts), *wheels, *reversed(passing)]
+
+    def route_of(self, rope: Link) -> Route:
+        """Returns a rope's route as placed."""
+        wheels = [self.winches.get(name) or self.sheaves.get(name) for name in rope.path]
+        frames = np.array([wheel.frame if wheel else np.eye(3) for wheel in wheels])
+        frames[0, 1:] *= -1  # a winch at a pays out as the rope runs towards b
+        centres = [self.joints[joint].pos for joint in rope.joints(self)]
+        radii = [wheel.radius if wheel else 0.0 for wheel in wheels]
+        return Route(*(np.repeat(np.array(part, float), 2, axis=0)[1:-1] for part in (centres, frames, radii)))
 
     def placed_length(self, link: Link) -> float:
+        if link.joints(self) != link.path:
+            route = self.route_of(link)
+            return route.length(route.taut_angles())
         points = [(self.joints.get(name) or self.bodies[name]).pos for name in link.path]
         return sum(map(math.dist, points, points[1:]))
 

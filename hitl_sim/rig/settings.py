@@ -10,6 +10,7 @@ from ..values import limits
 from ..values.errors import refuse
 from ..values.fields import XYZ, Frequency, Number, Spec, Text, Whole
 from .elements.joints import Integrator
+from .elements.water import Water
 from .terminals import DEFAULT_TERMINALS, Terminals
 
 SCAN_RATE_OF_A_MEAN = 1000  # Hz; slow motion averages the command, and must see each loop of a 1 ms controller
@@ -33,6 +34,7 @@ class SimulationSettings(Spec):
     command_timeout: _Interval = 0.1
     output_timeout: _Interval = 0.25
     slow_motion: Annotated[float, Number("", least=1, most=1000)] = 1.0
+    water: Water | None = None
 
     @property
     def tick_rate(self) -> float:

@@ -11,6 +11,7 @@ from ..values.errors import Location, Problem, ProblemKind
 from .elements.axis import Axis
 from .elements.base import Element, Link
 from .elements.ports import Plumbed
+from .elements.water import feels_water
 from .names import RESERVED, name_problem, topic_name
 from .plumbing import plumbing_warnings
 from .sections import SECTIONS, Sections
@@ -60,6 +61,11 @@ def find_warnings(rig: Sections) -> list[str]:
         for path, angle in _angles(rig)
         if abs(angle) > _SUSPICIOUS_ANGLE and angle.is_integer()
     ]
+    if not rig.simulation.water:
+        wet = [
+            name for name, part in (*rig.joints.items(), *rig.bodies.items(), *rig.ropes.items()) if feels_water(part)
+        ]
+        warnings += [f"'{name}' has keys that act only in water, and there is no simulation.water" for name in wet[:1]]
     if rig.simulation.slow_motion > 1 and (rig.daq.scan_rate or SCAN_RATE_OF_A_MEAN) < SCAN_RATE_OF_A_MEAN:
         warnings.append(
             f"daq.scan_rate is under {SCAN_RATE_OF_A_MEAN} Hz, so in slow motion the mean of the command "

@@ -66,11 +66,16 @@ class Labels:
         tips = {link.between[1] for _, _, link in rig.links() if isinstance(link, LinearAxis)}
         # Where links end on a mechanism, their own names say enough.
         mounts = {end for _, _, link in rig.links() if any(link.bodies(rig)) for end in link.between}
+        mounts |= {wheel.joint for wheel in (*rig.winches.values(), *rig.sheaves.values())}
         joints = {name: rig.joints[name] for name in names("joints") if rig.joints[name].mass or name not in mounts}
         moving = [name for name, joint in joints.items() if not joint.fixed and name not in tips]
         others = [name for name, joint in joints.items() if joint.mass or name not in tips]
         links = names(*_LINKS_FIRST, *LINK_SECTIONS)
-        return list(dict.fromkeys([*names("bodies"), *moving, *links, *names(*CONNECTION_SECTIONS), *others]))
+        return list(
+            dict.fromkeys(
+                [*names("bodies"), *moving, *names("winches", "sheaves"), *links, *names(*CONNECTION_SECTIONS), *others]
+            )
+        )
 
     def _choose(self) -> dict[str, np.ndarray]:
         """Returns the offsets of the labels: the most important names first, and none that would lie on another."""

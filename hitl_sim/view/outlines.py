@@ -52,7 +52,7 @@ class Attachments(NamedTuple):
 
 def attachments(rig: Rig) -> dict[str, Attachments]:
     points: dict[str, list[tuple[float, ...]]] = {name: [] for name in (GROUND, *rig.bodies)}
-    held = {joint for _, _, link in rig.links() for joint in link.path}
+    held = {joint for _, _, link in rig.links() for joint in link.joints(rig)}
     for name, joint in rig.named("joints"):
         points[joint.body or GROUND].append((*joint.pos, name in held))
     for _, _, connection in rig.connections():

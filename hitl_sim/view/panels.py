@@ -111,7 +111,8 @@ def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
         *_by_unit("Attitude", "Physics", having(bodies, "roll", "pitch", "yaw")),
         *_by_unit("Hinge angle", "Physics", having(rig.hinges, "angle")),
         *_by_unit("Slide travel", "Physics", having(rig.slides, "travel")),
-        *_by_unit("Axis length", "Physics", having({*rig.axes, *rig.cylinders}, "length")),
+        *_by_unit("Shaft speed", "Physics", having([*rig.shafts, *rig.winches], "speed")),
+        *_by_unit("Axis length", "Physics", having({*rig.axes, *rig.cylinders, *rig.winches}, "length")),
         *_by_unit("Tension", "Physics", having(links or rig.axes, "force")),
         *_by_unit("Chamber pressure", "Physics", having(rig.cylinders, "pressure_a", "pressure_b")),
         *_by_unit(

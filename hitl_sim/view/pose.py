@@ -22,6 +22,23 @@ _BODY_FIELDS = {**dict.fromkeys(_JOINT_FIELDS, 1), "applied_torque": 3, "attitud
 _ROPE_FIELDS = ("force", "force_a", "force_b", "broken")
 
 
+def _drawn_count(rig: Rig, rope: Rope) -> int:
+    if rope.is_running(rig):
+        return min(rope.node_count, _MOST_SEGMENTS) + 2 * (len(rope.path) - 1)
+    return len(drawn_points(rope))
+
+
+def _running_points(layout: Layout, name: str) -> np.ndarray:
+    """Returns the ends of a running rope's spans, and the nodes that are drawn."""
+    from ..physics.running.laying import Laying
+
+    lasts = np.cumsum(Laying(layout, name).spans["nodes"] + 2) - 1
+    ends = np.concatenate([[0], lasts, lasts[:-1] + 1])
+    nodes = np.setdiff1d(np.arange(lasts[-1]), ends)
+    chosen = np.linspace(0, len(nodes) - 1, min(len(nodes), _MOST_SEGMENTS)).round().astype(int)
+    return np.union1d(ends, nodes[chosen])
+
+
 def drawn_points(rope: Rope) -> np.ndarray:
     if not rope.mass_per_length:
         return np.empty(0, int)
@@ -41,7 +58,9 @@ def pose_addresses(layout: Layout) -> np.ndarray:
     addresses += [layout.address(name, axis.motion.signals[2]) for name, axis in _pushing(rig).items()]
     for name, rope in rig.named("ropes"):
         addresses += [layout.address(name, field) for field in _ROPE_FIELDS]
-        addresses += [address for point in drawn_points(rope) for address in point_addresses(layout, name, point)]
+        points = _running_points(layout, name) if rope.is_running(rig) else drawn_points(rope)
+        addresses += [address for point in points for address in point_addresses(layout, name, point)]
+    addresses += [layout.address(name, "angle") for name in (*sorted(rig.winches), *sorted(rig.sheaves))]
     for name in sorted(rig.bodies):
         addresses += [
             layout.address(name, field) + part for field, size in _BODY_FIELDS.items() for part in range(size)
@@ -56,7 +75,7 @@ class RopePose(NamedTuple):
     force_b: float
     is_broken: bool
     points: np.ndarray
-    tensions: np.ndarray  # of each piece between two points
+    tensions: np.ndarray  # of each piece between two points; below zero where it passes a sheave
 
 
 class Pose:
@@ -72,16 +91,22 @@ class Pose:
         at += len(self.tensions)
         for name, rope in rig.named("ropes"):
             force, force_a, force_b, broken = values[at : at + len(_ROPE_FIELDS)]
-            end = at + len(_ROPE_FIELDS) + 4 * len(drawn_points(rope))
+            end = at + len(_ROPE_FIELDS) + 4 * _drawn_count(rig, rope)
             rows, at = values[at + len(_ROPE_FIELDS) : end].reshape(-1, 4), end
             points = rows[:, :3] if len(rows) else np.array([self.places[joint] for joint in rope.path])
             tensions = rows[:-1, 3] if len(rows) else np.linspace(force_a, force_b, len(points) - 1)
             self.ropes[name] = RopePose(force, force_a, force_b, bool(broken), points, tensions)
+        wheels = dict([*rig.named("winches"), *rig.named("sheaves")])
+        self.angles, at = dict(zip(wheels, values[at:].tolist(), strict=False)), at + len(wheels)
         self.frames = {GROUND: AT_REST}
         self.torques: dict[str, np.ndarray] = {}
         end = at + sum(_BODY_FIELDS.values()) * len(rig.bodies)
         self._take_bodies(rig, values[at:end].reshape(-1, sum(_BODY_FIELDS.values())))
         self._take_connections(rig, values[end:])
+        self.wheel_frames: dict[str, np.ndarray] = {}
+        for name, wheel in wheels.items():
+            self.places[name], frame = self.places[wheel.joint], self.frames[rig.joints[wheel.joint].body or GROUND]
+            self.wheel_frames[name] = np.array([frame.direction(row) for row in wheel.frame])
 
     def _take_bodies(self, rig: Rig, rows: np.ndarray) -> None:
         for (name, body), row in zip(rig.named("bodies"), rows, strict=True):

@@ -21,13 +21,18 @@ class Proportions:
     def __init__(self, rig: Rig) -> None:
         self.places = {name: np.array(rig.element(name).pos) for name in (*rig.joints, *rig.bodies)}
         self.places |= {name: placed_point(rig, connection) for _, name, connection in rig.connections()}
+        wheels = {**rig.winches, **rig.sheaves}
+        self.places |= {name: self.places[wheel.joint] for name, wheel in wheels.items()}
+        rims = [self.places[name] + side * wheel.radius for name, wheel in wheels.items() for side in (-1, 1)]
         self.attachments = attachments(rig)
         self.boxes = {name: box_of(body, self.attachments[name].points) for name, body in rig.bodies.items()}
         of_bodies = {
             name: self.places[name] + np.vstack([skeleton(self.attachments[name])[0], *([box.corners] if box else [])])
             for name, box in self.boxes.items()
         }
-        corners = np.array([*self.places.values(), *link_reaches(rig), *body_reaches(rig, of_bodies)] or [np.zeros(3)])
+        corners = np.array(
+            [*self.places.values(), *rims, *link_reaches(rig), *body_reaches(rig, of_bodies)] or [np.zeros(3)]
+        )
         self.low, self.high = corners.min(axis=0), corners.max(axis=0)
         self.centre = (self.low + self.high) / 2
         self.size = float(np.linalg.norm(self.high - self.low)) or 1.0
@@ -39,6 +44,10 @@ class Proportions:
         self.cell = 10.0 ** math.floor(math.log10(self.size / 4))
         self.thicknesses = {name: body.view.thickness or self._thickness(name) for name, body in rig.bodies.items()}
         self.radii = self._joint_radii(rig, self.places)
+        for name, wheel in wheels.items():
+            self.radii[name] = wheel.radius
+            if not rig.joints[wheel.joint].view.radius:  # it is the hub
+                self.radii[wheel.joint] = min(self.radii[wheel.joint], 0.3 * wheel.radius)
         for section, name, connection in rig.connections():
             thinnest = min(self.thicknesses.get(side, math.inf) for side in connection.between)
             self.radii[name] = connection.view.radius or (0.9 if section == "balls" else 0.45) * thinnest

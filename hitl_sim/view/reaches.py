@@ -20,13 +20,14 @@ def link_reaches(rig: Rig) -> Iterator[np.ndarray]:
     for _, name, link in rig.links():
         if name in rig.contacts:
             continue
-        a, b = (np.array(rig.joints[joint].pos) for joint in link.between)
+        first, *_, last = (rig.joints[joint] for joint in link.joints(rig))
+        a, b = np.array(first.pos), np.array(last.pos)
         length = rig.placed_length(link)
         rest = getattr(link, "unstretched_length", None) or length
         longest = link.limits().upper if isinstance(link, LinearAxis) else math.inf
         if math.isfinite(longest) and length:
             yield a + (b - a) * longest / length
-        for end, other, joint in ((a, b, rig.joints[link.between[0]]), (b, a, rig.joints[link.between[1]])):
+        for end, other, joint in ((a, b, first), (b, a, last)):
             if name in rig.springs and length and (joint.mass or joint.body) and not joint.fixed:
                 yield end + (end - other) * 2 * (rest / length - 1)
         if name in rig.ropes and rest > length:

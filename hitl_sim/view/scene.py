@@ -9,6 +9,7 @@ from ..rig.rig import Rig
 from ..rig.sections import CONNECTION_SECTIONS, LINK_SECTIONS
 from .arrows import Arrows
 from .canvas import Canvas
+from .elements.water import draw as draw_water
 from .labels import Labels
 from .pose import Pose
 from .shapes import Shape
@@ -19,9 +20,11 @@ class Scene:
         self._canvas = canvas = Canvas(rig)
         self._elements = [
             (importlib.import_module(f".elements.{section}", __package__).draw, name, element)
-            for section in ("ground", "joints", "bodies", *CONNECTION_SECTIONS, *LINK_SECTIONS)
+            for section in ("ground", "joints", "bodies", "winches", "sheaves", *CONNECTION_SECTIONS, *LINK_SECTIONS)
             for name, element in canvas.shown(section)
         ]
+        if rig.simulation.water:
+            self._elements.append((draw_water, "water", rig.simulation.water))
         self._arrows, self._labels = Arrows(canvas), Labels(canvas)
 
     def draw(self, pose: Pose) -> dict[tuple[str, int], Shape | None]:

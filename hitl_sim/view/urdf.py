@@ -80,6 +80,12 @@ def urdf(rig: Rig, namespace: str) -> str:
     SubElement(robot, "link", name="world")
     links = _add_bodies(robot, rig)
     for name, axis in rig.axes.items():
+        if winch := rig.winches.get(name):
+            centre = rig.joints[winch.joint]
+            drum = _Link(f"{name}_drum", np.array(centre.pos))
+            joint = _add_joint(robot, name, "continuous", links[centre.body or GROUND], drum)
+            SubElement(joint, "axis", xyz=_words(winch.frame[2] + 0.0))
+            continue
         if not isinstance(axis, LinearAxis):
             raise InputError(f"'{name}' is no linear axis, and a URDF of it cannot be written")
         base, tip = (np.array(rig.joints[joint].pos) for joint in axis.between)

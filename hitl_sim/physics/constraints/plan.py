@@ -32,7 +32,8 @@ class Constraint(NamedTuple):
 
 def pinned_joints(rig: Rig) -> set[str]:
     """Returns the joints on bodies that have a mass of their own. Each is a point mass, held by three rows."""
-    rope_ends = {joint for rope in rig.ropes.values() if rope.mass_per_length for joint in rope.between}
+    chains = [rope for rope in rig.ropes.values() if rope.mass_per_length and not rope.is_running(rig)]
+    rope_ends = {joint for rope in chains for joint in rope.between}
     return {name for name, joint in rig.joints.items() if joint.body and (joint.mass is not None or name in rope_ends)}
 
 

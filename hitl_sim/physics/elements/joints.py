@@ -36,6 +36,8 @@ from ..points import (
     total_force,
 )
 from ..statics.potential import Start, Term
+from ..statics.water import Buoyancy
+from ..water import IMMERSED, configure_water, immersed_names, water_bounds
 from ..world import has_started, stop_run
 
 _DIVERGED, _TOO_LIGHT = 1, 2
@@ -194,11 +196,11 @@ def first_shaft_joint(rig: Rig) -> int:
 
 class Joints(Kind):
     section = "joints"
-    records = {"joints": JOINT}
+    records = {"joints": JOINT, "immersed": IMMERSED}
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
         """Those with no name follow the others: one for the ground, the bodies' centres, their feet, and shafts."""
-        return {"joints": first_shaft_joint(rig) + len(rig.turning_parts)}
+        return {"joints": first_shaft_joint(rig) + len(rig.turning_parts), "immersed": len(immersed_names(rig))}
 
     def place(self, layout: Layout, name: str, joint: Joint) -> None:
         velocity = joint.vel
@@ -229,12 +231,15 @@ class Joints(Kind):
 
     def configure_shared(self, layout: Layout) -> None:
         layout["world"]["has_midpoint"] = MIDPOINT in layout["joints"]["integrator"]
+        configure_water(layout)
 
     def static_terms(self, start: Start) -> list[Term]:
-        return []  # the search counts the weights and applied forces itself
+        """The search counts the weights and applied forces itself."""
+        return [Buoyancy(start)] if start.layout.rig.simulation.water else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
-        yield from ()  # the step's choice counts each joint's own mass and damping
+        """The step's choice counts each joint's own mass and damping."""
+        yield from water_bounds(layout, points)
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         key, *part = keys
@@ -250,7 +255,7 @@ class Joints(Kind):
         if fault == _TOO_LIGHT:
             mass = layout.record(name)["mass"]
             return f"the mass of '{name}' fell to {mass:g} kg, too low for the step that was chosen"
-        attached = [other for _, other, link in layout.rig.links() if name in link.path]
+        attached = [other for _, other, link in layout.rig.links() if name in link.joints(layout.rig)]
         if broken := [other for other in attached if not abs(layout.record(other)["force"]) < 1e50]:
             return f"the force in {', '.join(map(repr, broken[:5]))} diverged: it is undefined or grows without limit"
         return f"the motion of '{name}' diverged: a force on it is undefined or grows without limit"

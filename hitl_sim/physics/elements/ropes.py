@@ -1,4 +1,7 @@
-"""Ropes: massless ones, straight or over point sheaves, and ones with mass, whose kernels are in chains.py."""
+"""Ropes: massless ones, straight or over point sheaves, and ones with mass, whose kernels are in chains.py.
+
+Running ropes have records and kernels of their own, in the package `running`.
+"""
 
 from __future__ import annotations
 
@@ -17,7 +20,7 @@ from .. import chains
 from ..bounds import PointMasses, StiffnessBound
 from ..catenary import Chain
 from ..kind import Kind
-from ..layout import Layout
+from ..layout import Home, Layout
 from ..points import (
     line,
     link_mobility,
@@ -26,8 +29,11 @@ from ..points import (
     pull_together,
     respond,
 )
+from ..running.laying import Laying, place_running_rope
+from ..running.records import RUNNING_ROPE, RUNNING_SPAN, SPAN_END
 from ..statics.potential import Start, Term
 from ..statics.ropes import rope_terms
+from ..statics.running import RunningRope
 from ..substeps import NONLINEAR_PHASE, keep_stable, pace_tension, relative_acceleration
 
 ROPE = record(
@@ -150,7 +156,8 @@ def add_rope_energy(ropes: np.ndarray, rope_points: np.ndarray, world: Record) -
 
 def point_addresses(layout: Layout, rope: str, point: int) -> list[int]:
     """Returns the addresses of x, y and z of one of a rope's points, and of the tension beyond it."""
-    at, count = int(layout.record(rope)["first_point"]) + point, layout["rope_points"].shape[1]
+    first = Laying(layout, rope).spans[0] if layout.is_in("running_ropes", rope) else layout.record(rope)
+    at, count = int(first["first_point"]) + point, layout["rope_points"].shape[1]
     rows = (*range(chains.POSITION, chains.POSITION + 3), chains.TENSION)
     return [layout.memory.address("rope_points", row * count + at) for row in rows]
 
@@ -170,16 +177,47 @@ def hang_rope(layout: Layout, name: str) -> None:
     layout["rope_points"][: chains.PULL, first : first + len(places)] = state.T
 
 
+def running_names(layout: Layout) -> list[str]:
+    return layout.names["ropes"][len(layout["ropes"]) :]
+
+
 class Ropes(Kind):
     section = "ropes"
-    records = {"ropes": ROPE, "spans": SPAN, "rope_points": FLOAT}
+    records = {
+        "ropes": ROPE,
+        "spans": SPAN,
+        "rope_points": FLOAT,
+        "running_ropes": RUNNING_ROPE,
+        "running_spans": RUNNING_SPAN,
+        "span_ends": SPAN_END,
+    }
+
+    def names(self, rig: Rig) -> list[str]:
+        return sorted(rig.ropes, key=lambda name: (rig.ropes[name].is_running(rig), name))
+
+    def homes(self, rig: Rig, index: int, name: str) -> list[Home]:
+        if rig.ropes[name].is_running(rig):
+            return [("running_ropes", len(rig.ropes) - 1 - index)]
+        return [("ropes", index)]
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
-        spans = sum(len(rope.path) - 1 for rope in rig.ropes.values() if not rope.mass_per_length)
-        points = sum(rope.segments + 1 for rope in rig.ropes.values() if rope.mass_per_length)
-        return {"ropes": len(rig.ropes), "spans": spans, "rope_points": (chains.ROWS, points)}
+        plain = [rope for rope in rig.ropes.values() if not rope.is_running(rig)]
+        running = [rope for rope in rig.ropes.values() if rope.is_running(rig)]
+        points = sum(rope.segments + 1 for rope in plain if rope.mass_per_length)
+        spans = sum(len(rope.path) - 1 for rope in running)
+        return {
+            "ropes": len(plain),
+            "spans": sum(len(rope.path) - 1 for rope in plain if not rope.mass_per_length),
+            "rope_points": (chains.ROWS, points + 2 * spans + sum(rope.node_count for rope in running)),
+            "running_ropes": len(running),
+            "running_spans": spans,
+            "span_ends": 2 * spans,
+        }
 
     def place(self, layout: Layout, name: str, rope: Rope) -> None:
+        if layout.is_in("running_ropes", name):
+            place_running_rope(layout, name, rope)
+            return
         layout.write(name, **layout.ends(rope), broken=rope.broken, cut=chains.WHOLE)
         if rope.mass_per_length:
             layout.write(name, first_point=layout.take("rope_points", rope.segments + 1), segments=rope.segments)
@@ -197,6 +235,9 @@ class Ropes(Kind):
             )
 
     def configure(self, layout: Layout, name: str, rope: Rope) -> None:
+        if layout.is_in("running_ropes", name):
+            Laying(layout, name).configure()
+            return
         rest = (rope.unstretched_length or layout.placed[name]) / (rope.segments if rope.mass_per_length else 1)
         mass = rope.mass_per_length * rest
         segment_damping = rope.damping_ratio * math.sqrt(rope.axial_stiffness * rope.mass_per_length)
@@ -215,12 +256,16 @@ class Ropes(Kind):
     def configure_shared(self, layout: Layout) -> None:
         joints, ropes = layout["joints"], layout["ropes"]
         joints["carried"] = sum(np.bincount(ropes[end], ropes["point_mass"] / 2, len(joints)) for end in "ab")
+        layout["immersed"]["dry_carried"] = joints["carried"][layout["immersed"]["joint"]]
+        for name in running_names(layout):
+            Laying(layout, name).configure_wheels()
 
     def static_terms(self, start: Start) -> list[Term]:
-        return rope_terms(start)
+        return [*rope_terms(start), *(RunningRope(start, name) for name in running_names(start.layout))]
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
-        for name, rope in layout.records("ropes"):
+        yield from (Laying(layout, name).bound(points) for name in running_names(layout))
+        for name, rope in zip(layout.names["ropes"], layout["ropes"], strict=False):
             spans = layout["spans"][rope["first_span"] : rope["first_span"] + rope["span_count"]]
             path, stiffness = (rope["a"], *spans["a"][1:], rope["b"]), rope["stiffness"]
             # An end joint feels one segment, whose other end moves too; a sheave's grip is one more spring.
@@ -231,11 +276,17 @@ class Ropes(Kind):
 
     def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
         """Yields the top mode of each rope, in which neighbouring points move in opposition."""
-        for name, rope in layout.records("ropes"):
+        for name, rope in zip(layout.names["ropes"], layout["ropes"], strict=False):
             if rope["segments"] > 1:
                 top = 4 * rope["point_mobility"]
                 yield name, top * rope["stiffness"], 2 * top * rope["damping"]  # its damper lags half a step
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys == ["broken"]:
+            is_mended = layout.record(name)["broken"] and not value
             layout.write(name, broken=value)
+            if is_mended and layout.is_in("running_ropes", name):
+                Laying(layout, name).lay_straight()
+
+    def describe_fault(self, layout: Layout, name: str, fault: int, advice: str) -> str:
+        return Laying(layout, name).describe_fault(fault)

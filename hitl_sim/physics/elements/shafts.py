@@ -85,7 +85,7 @@ class Shafts(Kind):
     fields = {"angle": "x", "speed": "vx"}
 
     def blocks(self, rig: Rig) -> Mapping[str, Shape]:
-        return {"shafts": len(rig.shafts)}
+        return {"shafts": len(rig.shafts) + len(rig.winches)}
 
     def homes(self, rig: Rig, index: int, name: str) -> list[Home]:
         return [("shafts", index), ("joints", first_shaft_joint(rig) + index)]

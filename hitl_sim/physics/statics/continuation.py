@@ -80,8 +80,12 @@ class _Loads:
     def __init__(self, start: Start) -> None:
         self._kinematics, layout, rig = start.kinematics, start.layout, start.layout.rig
         ropes = {name: rope for name, rope in rig.named("ropes") if not rope.broken}
-        self._paths = [np.array([[*map(layout.point, rope.path)]]) for rope in ropes.values()]
+        self._paths = [np.array([[*map(layout.point, rope.joints(rig))]]) for rope in ropes.values()]
         self._natural = np.array([rope.unstretched_length or layout.placed[name] for name, rope in ropes.items()])
+        for at, (name, rope) in enumerate(ropes.items()):
+            if rope.joints(rig) != rope.path:  # its path is taken through the centres of its wheels
+                centres = np.diff([rig.joints[joint].pos for joint in rope.joints(rig)], axis=0)
+                self._natural[at] += np.linalg.norm(centres, axis=1).sum() - layout.placed[name]
         self._ties = link_ends(start.kinematics, [*layout.names["springs"], *layout.names["rods"]])
         self._points = np.flatnonzero(start.can_move & (layout["joints"]["is_centre"] == 0) & bool(rig.ground))
         ground = layout["world"]["ground_height"] + layout["joints"]["radius"][self._points]

@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from ..points import FREE
 from .pose import Kinematics
 from .potential import Potential
 
@@ -20,7 +19,7 @@ class Freedoms:
     def __init__(self, kinematics: Kinematics, *, radius: float | None = None, with_tips: bool = False) -> None:
         """`radius` replaces every body's own. `with_tips` lets the tip of each rigid actuator move along its line."""
         joints, bodies, actuators = (kinematics.layout[block] for block in ("joints", "bodies", "actuators"))
-        is_free = np.concatenate([(joints["kind"] == FREE) & ~kinematics.is_held, bodies["is_free"] != 0])
+        is_free = kinematics.is_free.copy()
         is_guided = np.concatenate([joints["guided"] != 0, np.zeros(len(bodies), bool)])
         # Each coordinate of a node is one freedom times a factor, which is zero if it cannot move.
         guides = np.column_stack([joints[f"guide_{axis}"] for axis in "xyz"])

@@ -14,7 +14,7 @@ from ...values.rotations import cross_matrices, matrices_of, turned
 from ..constraints.records import ABOUT_AXIS
 from ..feet import CYLINDER, ROUND
 from ..layout import Layout
-from ..points import CARRIED
+from ..points import CARRIED, FREE
 
 RIM_ANGLES = np.tile(np.arange(3) * 2 * np.pi / 3, 2)  # of a cylinder's six feet, from the lowest
 
@@ -48,7 +48,7 @@ class Kinematics:
         self.layout, joints, bodies = layout, layout["joints"], layout["bodies"]
         self.joint_count, self.has_bodies = len(joints), bool(len(bodies))
         self.is_carried = joints["kind"] == CARRIED
-        self.is_held = np.zeros(len(joints), bool)  # the shafts that a search must not turn
+        self.is_free = np.concatenate([joints["kind"] == FREE, bodies["is_free"] != 0])  # of each node, in a search
         self._carried = np.flatnonzero(self.is_carried)
         self.movers = np.arange(len(joints))  # for each joint, the one whose mass a force on it moves
         self.movers[self._carried] = bodies["centre"][joints["body"][self._carried]]

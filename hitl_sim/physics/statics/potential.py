@@ -32,9 +32,17 @@ class Start:
         forces[~self.can_move] = 0
         self.loads = np.vstack([forces, layout["bodies"]["applied_torque"]])  # on each node
         longest_rope = (ropes["unstretched_length"] * np.maximum(ropes["segments"], 1)).max(initial=0)
+        running = layout["running_ropes"]
+        longest_rope = max(longest_rope, running["unstretched_length"].max(initial=0))
         self.size = float(max(np.linalg.norm(np.ptp(self._places(), axis=0)), longest_rope)) or 1.0
         rope_weight = (ropes["point_mass"] * ropes["segments"]).sum() * np.linalg.norm(self.gravity)
+        rope_weight += running["mass_per_length"] @ running["unstretched_length"] * np.linalg.norm(self.gravity)
         self.force = float(np.linalg.norm(forces, axis=1).sum() + rope_weight + self._other_efforts())
+
+    def free_angle(self, joint: int) -> None:
+        """Makes a record among the joints that is no point a freedom of the search, whatever it is in a run."""
+        self.kinematics.is_free[joint] = True
+        self.masses[joint] = 0.1 * self.masses[: self.layout.point_count].sum() or 1.0
 
     def _places(self) -> np.ndarray:
         """Returns points that span the rig."""

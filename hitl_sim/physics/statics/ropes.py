@@ -182,7 +182,7 @@ class BrokenRope(RopeWithMass):
 def rope_terms(start: Start) -> list[Term]:
     terms: list[Term] = []
     straight = []
-    for index, (name, rope) in enumerate(start.layout.records("ropes")):
+    for index, (name, rope) in enumerate(zip(start.layout.names["ropes"], start.layout["ropes"], strict=False)):
         if rope["broken"]:
             if rope["segments"]:
                 terms.append(BrokenRope(start, name))

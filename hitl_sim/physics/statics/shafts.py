@@ -12,7 +12,7 @@ _PRESLIDING = 1e-6  # rad; in a run there is none, and the shaft stays where the
 
 def hold_shaft(start: Start, name: str) -> None:
     """Keeps a shaft or a winch at its angle throughout the search. Call it from `static_terms`."""
-    start.kinematics.is_held[start.layout.point(name)] = True
+    start.kinematics.is_free[start.layout.point(name)] = False
 
 
 def holding_torque(start: Start, potential: Potential, name: str) -> float:

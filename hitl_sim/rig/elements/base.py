@@ -34,6 +34,12 @@ class Surroundings(Protocol):
     def cylinders(self) -> Mapping[str, Any]: ...
 
     @property
+    def winches(self) -> Mapping[str, Any]: ...
+
+    @property
+    def sheaves(self) -> Mapping[str, Any]: ...
+
+    @property
     def sensors(self) -> Mapping[str, Any]: ...
 
     @property
@@ -59,6 +65,8 @@ class Surroundings(Protocol):
     def links(self) -> Iterator[tuple[str, str, Link]]: ...
 
     def placed_length(self, link: Link) -> float: ...
+
+    def route_of(self, rope: Link) -> Any: ...
 
 
 class Element(Spec):
@@ -92,8 +100,12 @@ class Link(Drawn, Element):
 
     @property
     def path(self) -> tuple[str, ...]:
-        """The joints that it touches, in order."""
+        """What it touches, in order: joints, and for a rope also winches and sheaves."""
         return self.between
+
+    def joints(self, rig: Surroundings) -> tuple[str, ...]:
+        """Returns its path, with each wheel's centre in place of the wheel."""
+        return self.path
 
     @property
     def driven_joints(self) -> tuple[str, ...]:
@@ -101,11 +113,13 @@ class Link(Drawn, Element):
         return ()
 
     def is_placed(self, rig: Surroundings) -> bool:
-        return all(joint in rig.joints for joint in self.path)
+        return all(joint in rig.joints for joint in self.joints(rig))
 
     def bodies(self, rig: Surroundings) -> list[str | None]:
         """Returns for each of its joints the body that carries it, if one does."""
-        return [joint if joint in rig.bodies else getattr(rig.joints.get(joint), "body", None) for joint in self.path]
+        return [
+            joint if joint in rig.bodies else getattr(rig.joints.get(joint), "body", None) for joint in self.joints(rig)
+        ]
 
     def end_problems(self, key: str, end: str, rig: Surroundings) -> Iterator[Problem]:
         if end in rig.bodies:

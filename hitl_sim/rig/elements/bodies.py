@@ -18,6 +18,7 @@ from ...values.units import to_number
 from ..display import Drawn
 from .base import Element, Quantities, Surroundings
 from .joints import POINT_QUANTITIES
+from .water import Immersible
 
 _Speed = Annotated[float, Number("m/s")]
 _Spin = Annotated[float, Number("rad/s")]
@@ -115,7 +116,7 @@ class PrescribedMotion(Spec):
     yaw: _Turn = 0.0
 
 
-class Body(Drawn, Element):
+class Body(Drawn, Immersible, Element):
     """A rigid body, free or with a prescribed motion. `pos` is its centre of mass."""
 
     fixed_keys = {"pos", "rotation", "vel", "spin", "shape", "motion"}

@@ -10,6 +10,7 @@ from ...values.fields import XYZ, Damping, Distance, Length, Number, OfTime, Tex
 from ...values.functions import Varying
 from ..display import Drawn
 from .base import Element, Quantities, Surroundings, driven_joints, missing
+from .water import Immersible
 
 Integrator = Literal["simple", "verlet", "adams-bashforth", "predictor-corrector"]
 _Speed = Annotated[float, Number("m/s")]
@@ -22,7 +23,7 @@ POINT_QUANTITIES = {
 }
 
 
-class Joint(Drawn, Element):
+class Joint(Drawn, Immersible, Element):
     """A point mass, a fixed point, or a point that a body carries."""
 
     fixed_keys = {"integrator", "body"}
@@ -51,6 +52,8 @@ class Joint(Drawn, Element):
                 if joint.fixed:
                     cause = f"cannot be, as '{joint.body}' carries it; a ball holds a point of a body to the ground"
                     yield Problem((name, "fixed"), cause)
+                if joint.added_mass and joint.mass is None:
+                    yield Problem((name, "added_mass"), f"needs a mass at this joint; or give it to '{joint.body}'")
                 if any(joint.vel):
                     yield Problem((name, "vel"), f"cannot be given, as '{joint.body}' carries it")
             elif joint.mass is None and not joint.fixed and name not in driven:

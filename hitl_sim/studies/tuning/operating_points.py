@@ -70,6 +70,8 @@ class AxisDriver:
     def at_rest(self) -> OperatingPoint:
         """Holds the axis for two periods, so that whatever is special about a run's first step is over."""
         command = self.position if self._axis.interface == "position" else 0.0
+        if self._axis.interface == "effort":  # that which holds its load
+            command = self._read("commanded_torque") - self._read("load")
         self._machine.plant.commands.set(self._name, DIRECT, command, is_blocked=False)
         self._machine.run_to((self._machine.tick + 2) * self._machine.steps_per_tick)
         return self.here()._replace(speed=0.0)

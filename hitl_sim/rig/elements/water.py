@@ -1,0 +1,28 @@
+"""Water, and the keys of what is in it."""
+
+from __future__ import annotations
+
+from typing import Annotated
+
+from ...values.fields import Length, Number, Spec
+
+WATER_KEYS = ("drag", "added_mass", "displaced_volume")
+
+
+class Water(Spec):
+    """Still water below a level surface."""
+
+    height: Length = 0.0
+    density: Annotated[float, Number("kg/m^3", positive=True)] = 1025.0
+
+
+class Immersible(Spec):
+    """What a joint or a body feels below the water's surface."""
+
+    drag: Annotated[float, Number("N*s^2/m^2", least=0)] = 0.0
+    added_mass: Annotated[float, Number("kg", least=0)] = 0.0
+    displaced_volume: Annotated[float, Number("m^3", least=0)] = 0.0
+
+
+def feels_water(element: object) -> bool:
+    return any(getattr(element, key, 0.0) for key in WATER_KEYS)

@@ -1,0 +1,118 @@
+"""Winches and sheaves: the wheels that a rope runs on."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterator, Mapping
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from pydantic import model_validator
+
+from ...values.errors import Problem, refuse
+from ...values.fields import Direction, Distance, Number, Size, Text
+from ..display import Drawn
+from .axis import Axis, Limits, Motion
+from .base import Element, Quantities, Surroundings, missing
+from .shafts import Shaft
+
+_LEAST_CARRIER_INERTIA = 5  # times a drum's; the torque of its brake or drive lags the body's turning by a step
+
+
+class Wheel(Drawn, Element):
+    """A circle about a joint. Its axis turns with that joint's body, and otherwise keeps its direction."""
+
+    fixed_keys = {"joint", "axis", "radius"}
+
+    joint: Text
+    axis: Direction
+    radius: Size
+
+    @property
+    def frame(self) -> np.ndarray:
+        """As placed, and as rows: two unit vectors in its plane, and its axis. They are right-handed."""
+        axis = np.array(self.axis) / math.hypot(*self.axis)
+        across = np.cross(axis, np.eye(3)[np.abs(axis).argmin()])
+        across /= np.linalg.norm(across)
+        return np.array([across, np.cross(axis, across), axis])
+
+    @classmethod
+    def problems(cls, elements: Mapping[str, Any], rig: Surroundings) -> Iterator[Problem]:
+        for name, wheel in elements.items():
+            if wheel.joint in rig.bodies:
+                cause = f"'{wheel.joint}' is a body; add a joint with `body: {wheel.joint}` at this centre"
+                yield Problem((name, "joint"), cause)
+            else:
+                yield from missing((name, "joint"), wheel.joint, rig.joints, "joint")
+
+
+class Winch(Wheel, Shaft, Axis):
+    """A drum that winds in a rope as it turns about its axis. With a `control` it is an axis."""
+
+    fixed_keys = {"control"}
+    motion = Motion(("angle", "speed", "torque"), ("rad", "rad/s", "N*m"), 1.0)
+
+    control: Literal["velocity", "torque"] | None = None
+    max_torque: Annotated[float, Number("N*m", positive=True)] | None = None
+    stored_length: Distance | None = None
+
+    @model_validator(mode="after")
+    def _commands_need_a_control(self) -> Winch:
+        for key in ("command", "drive", "max_torque"):
+            if self.control is None and getattr(self, key) is not None:
+                raise refuse(key, "needs a control: velocity or torque")
+        return self
+
+    @property
+    def takes_commands(self) -> bool:
+        return self.control is not None
+
+    @property
+    def command_unit(self) -> str:
+        return "N*m" if self.control == "torque" else "rad/s"
+
+    @property
+    def interface(self) -> str:
+        return "effort" if self.control == "torque" else "velocity"
+
+    def command_for(self, wanted: float, read: Callable[[str], float]) -> float:
+        return wanted
+
+    def limits(self) -> Limits:
+        return Limits(-math.inf, math.inf, self.max_torque or math.inf, math.inf)
+
+    def unloaded_speeds(self) -> tuple[float, float] | None:
+        return (1.0, 1.0) if self.control == "velocity" else None
+
+    def stall_efforts(self) -> tuple[float, float] | None:
+        return (self.max_torque, self.max_torque) if self.max_torque else None
+
+    def quantities(self, rig: Surroundings) -> Quantities:
+        commands = self.command_quantities() if self.control else {}
+        return {"angle": "rad", "speed": "rad/s", "torque": "N*m", "length": "m", **commands}
+
+    @classmethod
+    def problems(cls, elements: Mapping[str, Any], rig: Surroundings) -> Iterator[Problem]:
+        yield from super().problems(elements, rig)
+        for name, winch in elements.items():
+            carrier = getattr(rig.joints.get(winch.joint), "body", "")
+            if carrier in rig.bodies and not (body := rig.bodies[carrier]).motion:
+                axis = winch.frame[2] @ body.own_axes
+                inertia = 1 / (axis @ np.linalg.solve(body.own_inertia, axis))
+                if inertia < _LEAST_CARRIER_INERTIA * winch.inertia:
+                    cause = (
+                        f"is too large for '{carrier}', which has {inertia:.3g} kg m^2 about this axis, and needs "
+                        f"{_LEAST_CARRIER_INERTIA} times the drum's; count the winch's frame in that body"
+                    )
+                    yield Problem((name, "inertia"), cause)
+
+
+class Sheave(Wheel):
+    """A pulley. Its rope runs from a to b about its axis, right-handed."""
+
+    inertia: Annotated[float, Number("kg*m^2", least=0)] = 0.0
+    friction: Annotated[float, Number("", least=0, most=10)] | None = None
+    locked: bool = False
+
+    def quantities(self, rig: Surroundings) -> Quantities:
+        return {"angle": "rad", "speed": "rad/s", "force": "N", "wrap": "rad"}
