@@ -110,7 +110,7 @@ def test_a_passive_circuit_gains_no_energy(seed):
 @settings(max_examples=60)
 @given(seeds, st.booleans())
 def test_a_tenth_of_the_step_changes_little(seed, is_pumped):
-    """It compares each pressure's mean over each tenth of a second but the first, so that a wave's phase does not count.
+    """It compares mean pressures over each tenth of a second but the first, so that a wave's phase does not count.
 
     Unequal pressures in tiny volumes even out within microseconds, and a check valve may trap what that leaves. So the
     circuit either has none, or starts at one pressure and is then pumped.

@@ -18,8 +18,11 @@ _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False
 
 
 def kernel(function: F) -> F:
-    """Compiles a function that Python calls, and keeps it in the user's cache folder."""
-    dispatcher: Any = numba.njit(**_OPTIONS)(function)
+    """Compiles a function that Python calls, and keeps it in the user's cache folder.
+
+    A compiled caller takes it in, as passing all its arrays would cost a tenth of a small rig's step.
+    """
+    dispatcher: Any = numba.njit(forceinline=True, **_OPTIONS)(function)
     dispatcher._cache = MachineCodeCache(dispatcher)
     return cast("F", dispatcher)
 
@@ -57,7 +60,7 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("hitl_sim."):
             self.said = True
-            logging.getLogger("hitl_sim").warning("Compiling the kernels. This happens once, and takes up to a minute.")
+            logging.getLogger("hitl_sim").warning("Compiling the kernels. This happens once, and takes a minute or two.")
 
     def on_end(self, ended: Any) -> None:
         pass

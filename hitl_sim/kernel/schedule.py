@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..values.errors import RunError
-from ..values.functions import Function, PythonFunction, Varying, value_at
+from ..values.functions import Function, PythonFunction, Table, Varying, value_at
 from .jit import inlined, inner
 from .subdivision import GRID, cuts_for, doubtful_steps
 
@@ -138,7 +138,7 @@ class Schedule:
         if len(cuts):
             cuts = np.unique(cuts[cuts % GRID > 0])
             places = np.sort(np.concatenate([places, cuts]), kind="stable")
-            samples, steps = np.flatnonzero(places % GRID == 0), places // GRID - first
+            samples, steps = np.flatnonzero(places & (GRID - 1) == 0), places // GRID - first
             values, middles = values.take(steps, axis=0), middles.take(steps[:-1], axis=0)
             values[np.searchsorted(places, cuts)] = self._values(cuts / GRID, needed)
             parts = np.flatnonzero(np.diff(places) < GRID)
@@ -168,7 +168,7 @@ class Schedule:
             samples = function(times)
             values[:, column : column + width] = samples.reshape(len(rows), width)
             column += width
-            if not (finite := np.isfinite(samples)).all():
+            if not isinstance(function, Table) and not (finite := np.isfinite(samples)).all():
                 bad = int(finite.argmin())
                 bad_row = math.ceil(rows[bad // width])
                 self._last_finite = min(self._last_finite, bad_row - 1)

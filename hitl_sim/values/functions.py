@@ -78,7 +78,7 @@ class Table(Function):
     def __call__(self, values: np.ndarray, *constants: float) -> np.ndarray:
         if self.interpolation == "hold":
             # A tick's time may fall a rounding error short of the point that it is meant to meet.
-            return self.values[np.maximum(np.searchsorted(self.step_times, values, "right") - 1, 0)]
+            return self.values.take(self.step_times[1:].searchsorted(values, "right"))
         linear = np.interp(values, self.times, self.values)
         if self._spline is None:
             return linear

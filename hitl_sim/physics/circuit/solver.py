@@ -28,6 +28,7 @@ from .laws import (
 from .records import ACCUMULATOR, EMPTY, FREE, HELD, INERTANCE, OPEN, ORIFICE, POPPET, RELIEVED, ROOT, SHUT
 
 _ATTEMPTS, _MOST_PASSES = 4, 30
+_LATER_PASS = -1  # in place of the attempt, whose first pass starts the edges
 _MOST_DOUBT, _DOUBT_FADES = 15.0, 0.98  # a valve that snaps takes a few steps; one that chatters takes most
 _SLACK = 1e-3  # Pa beyond a limit, so that rounding cannot take a node on and off it for ever
 
@@ -73,7 +74,7 @@ def _linearise(edge: Record, nodes: np.ndarray, pumps: np.ndarray | None, h: flo
 
 @inlined
 def _assemble(
-    group: Record, nodes: np.ndarray, edges: np.ndarray, matrix: np.ndarray, pumps: np.ndarray | None, h: float
+    group: Record, nodes: np.ndarray, edges: np.ndarray, matrix: np.ndarray, pumps: np.ndarray | None, attempt: int, h: float
 ) -> None:
     for index in range(uint64(group.first_node), uint64(group.end_node)):
         node, diagonal = nodes[index], index + index
@@ -85,6 +86,10 @@ def _assemble(
         matrix[index] = 0.0
     for index in range(uint64(group.first_edge), uint64(group.end_edge)):
         edge = edges[index]
+        if edge.law <= ROOT and edge.gain == 0.0:
+            continue
+        if attempt != _LATER_PASS:
+            _start_edge(edge, nodes, pumps, attempt, h)
         if not _linearise(edge, nodes, pumps, h):
             continue
         base, by_a, by_b = h * edge.base, h * edge.by_a, h * edge.by_b
@@ -162,7 +167,7 @@ def _keeps_its_state(node: Record, h: float) -> bool:
     return bool(node.state == state)
 
 
-@inner
+@inlined
 def move_oil(
     groups: np.ndarray,
     nodes: np.ndarray,
@@ -177,10 +182,8 @@ def move_oil(
     for number in range(len(groups)):
         group, unsettled, is_settled = groups[number], -1, False
         for attempt in range(_ATTEMPTS):
-            for index in range(uint64(group.first_edge), uint64(group.end_edge)):
-                _start_edge(edges[index], nodes, pumps, attempt, h)
             for passes in range(1, _MOST_PASSES + 1):
-                _assemble(group, nodes, edges, matrix, pumps, h)
+                _assemble(group, nodes, edges, matrix, pumps, attempt if passes == 1 else _LATER_PASS, h)
                 is_stable = _eliminate(group, nodes, operations, matrix)
                 found = _book_flows(group, nodes, edges, pumps)
                 unsettled, is_settled = found if found >= 0 else unsettled, found < 0 and is_stable

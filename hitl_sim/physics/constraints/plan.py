@@ -116,6 +116,7 @@ class ConstraintPlan:
                 rows[key][first_row : first_row + count] = value
             ways = {"first_way": constraint.ways[0], "first_row": first_row, "row_count": count}
             layout.memory.write("constraints", index, **sides, **ways, **_geometry(layout, constraint, sides))
+            layout["joints"]["is_constrained"][[sides["a"], sides["b"]]] = 1
             first_row += count
 
 

@@ -50,11 +50,10 @@ def _speed_up(joint: Record, change: Vector, factor: float) -> None:
 
 
 @inner
-def _drift_again(constraints: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None, h: float) -> None:
-    for index in range(len(constraints)):
-        for end in (constraints[index].a, constraints[index].b):
-            if joints[end].kind == FREE:
-                drift_joint(joints[end], h, 1.0)
+def _drift_again(joints: np.ndarray, bodies: np.ndarray | None, h: float) -> None:
+    for index in range(len(joints)):
+        if joints[index].is_constrained and joints[index].kind == FREE:
+            drift_joint(joints[index], h, 1.0)
     if bodies is not None:
         for index in range(len(bodies)):
             if bodies[index].is_free:
@@ -98,7 +97,7 @@ def _close(
         before, has_helped = error, False
         for sign in (1.0, -1.0):  # a pass that does harm is undone
             _pull(rows, pulls, sign / h, joints, bodies)
-            _drift_again(constraints, joints, bodies, h)
+            _drift_again(joints, bodies, h)
             error, whose = measure_constraints(constraints, errors, joints, bodies)
             if sign > 0.0 and (error < before or error <= 1.0):
                 has_helped = True
@@ -167,7 +166,7 @@ def keep_constraints(
         if bodies is not None:
             for index in range(len(bodies)):
                 put(bodies[index].half_momentum, get(bodies[index].drift_momentum))
-        _drift_again(constraints, joints, bodies, world.h)
+        _drift_again(joints, bodies, world.h)
         _, error, whose = _close(constraints, rows, factor, unknowns, joints, bodies, world.h)
     _note_roughness(constraints, joints, world, is_near_flat)
     if not error < _BROKEN:

@@ -55,7 +55,7 @@ JOINT = record(
     "radius contact_force grip_x grip_y "  # against the ground
     "guide_x guide_y guide_z distance speed acceleration force "
     "swing mobility sideways_mobility",  # on a body; the mobilities are those against the ground
-    "kind integrator guided fault "
+    "kind integrator guided is_constrained fault "
     "is_centre "  # of a body or a shaft, so that it does not meet the ground
     "owner body",  # the body that it is on, and the body that it turns with: none, if it has a mass of its own
     vectors="anchor arm",  # from the body's centre: as placed, and now
@@ -94,6 +94,8 @@ def kick(joints: np.ndarray, world: Record) -> None:
     last_h = world.last_h if has_started(world) else h
     for index in range(len(joints)):
         joint = joints[index]
+        if joint.kind == FIXED or joint.kind == CARRIED:
+            continue
         joint.x0, joint.y0, joint.z0 = joint.x, joint.y, joint.z
         joint.vx0, joint.vy0, joint.vz0, joint.mass0 = joint.vx, joint.vy, joint.vz, joint.mass
         if joint.kind != FREE:
