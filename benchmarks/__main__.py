@@ -15,6 +15,7 @@ GROUPS = [
     "offline",
     "integrators",
     "scaling",
+    "circuits",
     "start",
     "settle",
     "tune",

@@ -60,7 +60,9 @@ class _CompileNotice(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.said and started.data["dispatcher"].py_func.__module__.startswith("hitl_sim."):
             self.said = True
-            logging.getLogger("hitl_sim").warning("Compiling the kernels. This happens once, and takes a minute or two.")
+            logging.getLogger("hitl_sim").warning(
+                "Compiling the kernels. This happens once, and takes a minute or two."
+            )
 
     def on_end(self, ended: Any) -> None:
         pass

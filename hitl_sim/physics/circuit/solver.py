@@ -74,7 +74,13 @@ def _linearise(edge: Record, nodes: np.ndarray, pumps: np.ndarray | None, h: flo
 
 @inlined
 def _assemble(
-    group: Record, nodes: np.ndarray, edges: np.ndarray, matrix: np.ndarray, pumps: np.ndarray | None, attempt: int, h: float
+    group: Record,
+    nodes: np.ndarray,
+    edges: np.ndarray,
+    matrix: np.ndarray,
+    pumps: np.ndarray | None,
+    attempt: int,
+    h: float,
 ) -> None:
     for index in range(uint64(group.first_node), uint64(group.end_node)):
         node, diagonal = nodes[index], index + index
