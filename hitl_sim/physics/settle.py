@@ -8,6 +8,7 @@ from ..values.errors import InputError
 from . import chains
 from .layout import Layout
 from .model import KINDS
+from .settle_circuit import settle_circuit
 from .statics.potential import Potential, Start, Term
 from .statics.ropes import ReevedRope
 from .statics.running import RunningRope
@@ -18,12 +19,13 @@ _RUNAWAY = 1e4  # times the rig's size
 
 
 def settle(layout: Layout) -> None:
-    """Puts the rig at rest, with its actuators and cylinders at their given lengths."""
+    """Puts the rig at rest, with its actuators and cylinders at their given lengths, and its motors still."""
     start = Start(layout)
     with np.errstate(all="ignore"):  # a trial pose may overflow, and is then rejected
         search, terms = _search(start)
         unstable_motion = search.unstable_motion()
     _write_rest(start, search.potential, terms)
+    settle_circuit(start)
     _warn_if_far(start, search.potential.positions)
     if unstable_motion is not None:
         _warn_of_instability(start, unstable_motion)

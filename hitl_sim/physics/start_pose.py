@@ -70,7 +70,7 @@ def _write(start: Start, pose: Pose, keys: str) -> None:
     start.kinematics.write(pose)
     names = [name for section in (*_KEYS, "actuators") for name in layout.names[section]]
     for name, value in Coordinates(start, names, 1.0).at(pose).items():
-        element, is_axis = rig.element(name), name in rig.axes
+        element, is_axis = rig.element(name), name in rig.cylinders or name in rig.actuators
         least, most, *_ = element.limits() if is_axis else element.range
         if not least - _HAIR <= value <= most + _HAIR:
             unit = "rad" if name in rig.hinges else "m"

@@ -16,7 +16,6 @@ from ..circuit.kind import CircuitKind
 from ..circuit.plan import ATMOSPHERE, Edge
 from ..circuit.records import INERTANCE, ROOT
 from ..layout import Layout
-from ..points import within
 
 _LAMINAR_UP_TO, _TURBULENT_FROM = 2000.0, 4000.0  # Reynolds numbers
 _BURST_DISCHARGE = 0.7
@@ -31,12 +30,15 @@ HOSE = record(
 
 
 @inner
-def _friction_factor(reynolds: float) -> float:
-    """Returns the friction over its laminar value. Turbulent friction is Blasius's, for a smooth bore."""
+def friction_factor(reynolds: float) -> float:
+    """Returns the friction over its laminar value. Turbulent friction is Blasius's, for a smooth bore.
+
+    The settled start runs it as Python, so it must call no compiled function.
+    """
     if reynolds <= _LAMINAR_UP_TO:
         return 1.0
     root = math.sqrt(reynolds)
-    turbulence = within((reynolds - _LAMINAR_UP_TO) / (_TURBULENT_FROM - _LAMINAR_UP_TO), 0.0, 1.0)
+    turbulence = min((reynolds - _LAMINAR_UP_TO) / (_TURBULENT_FROM - _LAMINAR_UP_TO), 1.0)
     return 1.0 + turbulence * (0.3164 / 64.0 * root * math.sqrt(root) - 1.0)
 
 
@@ -50,7 +52,7 @@ def start_hoses(hoses: np.ndarray, edges: np.ndarray, h: float) -> None:
         inertia, end = hose.inertance / (lean * h), hose.first_edge + hose.segments
         for at in range(hose.first_edge, end):
             edge = edges[at]
-            edge.gain = 1.0 / (inertia + hose.resistance * _friction_factor(hose.reynolds_per_flow * abs(edge.current)))
+            edge.gain = 1.0 / (inertia + hose.resistance * friction_factor(hose.reynolds_per_flow * abs(edge.current)))
             edge.source, edge.lean = edge.gain * inertia * edge.current, lean
         edges[end].gain = edges[end + 1].gain = hose.burst_gain * hose.burst
         if hose.burst:

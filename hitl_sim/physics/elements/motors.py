@@ -17,6 +17,8 @@ from ..circuit.plan import Edge
 from ..circuit.records import LINEAR
 from ..constraints.rows import add_row_force
 from ..layout import Layout
+from ..statics.motors import MotorHolds
+from ..statics.potential import Start, Term
 from ..substeps import SMOOTH_PHASE, resolve_mode
 from .connections import aim_freedom, freedom_bound
 
@@ -89,6 +91,9 @@ class Motors(CircuitKind):
 
     def configure(self, layout: Layout, name: str, motor: Motor) -> None:
         layout.write(name, displacement=motor.displacement / math.tau, gain=motor.leakage)
+
+    def static_terms(self, start: Start) -> list[Term]:
+        return [MotorHolds(start)] if start.layout.rig.motors else []
 
     def bounds(self, layout: Layout, points: PointMasses) -> Iterator[StiffnessBound]:
         for name, motor in layout.records("motors"):
