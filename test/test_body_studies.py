@@ -82,6 +82,8 @@ def test_a_sweep_and_an_optimisation_take_the_keys_and_signals_of_bodies():
     [
         ("motion_platform", {"stroke3.fault": "frozen"}, {"It rolls as asked", "No leg halts"}),
         ("motion_platform", {f"loop{leg}.kp": "3 %/mm" for leg in range(1, 7)}, {"The ride is smooth"}),
+        ("heave_compensator", {"loop.follow.ratio": 0}, {"The payload keeps still", "It would land softly"}),
+        ("heave_compensator", {"motion.delay": 0.1}, {"The payload keeps still"}),
         ("stage_lift", {"scenery.mass": "5 t"}, {"It stops at the stage"}),
         (
             "stalled_lift",

@@ -178,7 +178,7 @@ def test_water_resists_a_taut_rope_only_across_it(way, force):
         simulation={"duration": 2, "gravity": [0, 0, 0], "water": {"height": 100}},
         bodies={"frame": {"pos": [0, 0, 0], "motion": {way: "t**2/2"}}},
         joints={name: {"pos": [0, 0, z], "body": "frame"} for name, z in (("a", 0), ("b", 10))},
-        ropes={"line": {"between": ["a", "b"], "axial_stiffness": 1e7, "unstretched_length": 9.9, **wet}},
+        ropes={"line": {"between": ["a", "b"], "axial_stiffness": 1e8, "unstretched_length": 9.9, **wet}},
     )
     assert -at(simulate(rig), f"frame.f{way}", 2) == pytest.approx(0.99 * force, rel=5e-3)  # it is 9.9 m of rope
 

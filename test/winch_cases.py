@@ -1,4 +1,4 @@
-"""The reference cases for winches, sheaves and water. Each runs a rig file of test/rigs, at the step that hitl_sim chooses."""
+"""The reference cases for winches, sheaves and water. Each runs a rig file of test/rigs, at the step chosen for it."""
 
 import math
 

@@ -119,7 +119,8 @@ def _axis_figures(machine: Machine, name: str, axis: Axis) -> list[str]:
         speeds = [f"{with_unit(speed * abs(axis.drive.units_per_volt), speed_unit)} per V" for speed in unloaded]
     elif unloaded and not axis.command_unit:
         speeds = [f"{with_unit(speed, speed_unit)} wide open" for speed in unloaded]
-    efforts = "{} push, {} pull".format(*(with_unit(effort, effort_unit) for effort in stall)) if stall else "unlimited"
+    wording = "{} either way" if name in machine.rig.winches else "{} push, {} pull"
+    efforts = wording.format(*(with_unit(effort, effort_unit) for effort in stall)) if stall else "unlimited"
     return [
         ("-" if axis.interface == "effort" else "rigid") if frequency is None else with_unit(frequency, "Hz"),
         *speeds,
