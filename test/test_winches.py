@@ -183,6 +183,38 @@ def test_water_resists_a_taut_rope_only_across_it(way, force):
     assert -at(simulate(rig), f"frame.f{way}", 2) == pytest.approx(0.99 * force, rel=5e-3)  # it is 9.9 m of rope
 
 
+@pytest.mark.parametrize(("displaced", "is_warned"), [(5e-4, False), (2e-3, True)], ids=["sinking", "floating"])
+def test_a_rope_that_dips_into_the_water_starts_at_rest_or_says_that_it_does_not(displaced, is_warned):
+    rope = {"axial_stiffness": 1e6, "unstretched_length": 33, "mass_per_length": 1, "displaced_volume": displaced}
+    rig = Rig(
+        simulation={"duration": 1, "start": "settled", "water": {}},
+        joints={"a": fixed(0, 0, 2), "b": fixed(30, 0, 2)},
+        ropes={"line": {"between": ["a", "b"], "segments": 20, **rope}},
+    )
+    run = simulate(rig)
+    assert bool(run.warnings) == (np.ptp(run["line.force"]) > 1e-3) == is_warned
+
+
+def test_a_start_pose_takes_the_load_along_and_leaves_the_rope_unstrained():
+    pin = {"between": ["ground", "boom"], "pos": [0, 0, 0], "axis": [0, -1, 0], "start_angle": 0.8}
+    rig = Rig(
+        simulation={"duration": 0.01},
+        bodies={"boom": {"pos": [2, 0, 0], "mass": 200, "inertia": [50, 300, 300]}},
+        hinges={"pin": pin},
+        joints={
+            "axle": fixed(-1, 0, 1),
+            "head": {"pos": [4, 0, 0], "body": "boom"},
+            "load": {"pos": [4.2, 0, -5], "mass": 300},
+        },
+        winches={"drum": {"joint": "axle", "axis": [0, -1, 0], "radius": 0.3, "inertia": 20}},
+        sheaves={"top": {"joint": "head", "axis": Y, "radius": 0.2}},
+        ropes={"line": {"between": ["drum", "load"], "via": ["top"], "axial_stiffness": 1e7}},
+    )
+    run = simulate(rig)
+    assert run["load.z"][0] > -4
+    assert run["line.length"][0] == pytest.approx(run["drum.length"][0], abs=1e-4)
+
+
 def test_a_float_settles_at_its_draught():
     joints = {"buoy": {"pos": [0, 0, 3], "mass": 156.25, "displaced_volume": 1, "radius": 1}}
     run = simulate(Rig(simulation={"duration": 1, "start": "settled", "water": {"density": 1000}}, joints=joints))

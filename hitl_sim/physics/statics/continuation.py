@@ -130,7 +130,7 @@ class Continuation:
     def _moved_parts(self, names: list[str]) -> Mechanism:
         layout, kinematics = self._start.layout, self._kinematics
         freedoms = Freedoms(kinematics, radius=self._size, with_tips=True)
-        paths = [[*map(layout.point, link.path)] for _, _, link in layout.rig.links()]
+        paths = [[*map(layout.point, link.joints(layout.rig))] for _, _, link in layout.rig.links()]
         paths += layout["constraints"][["a", "b"]].tolist()
         sides = [side for name in names if name not in self._motions for side in layout.rig.element(name).between]
         decks = {layout.point(name) for name in self._motions}

@@ -21,6 +21,7 @@ from .potential import Potential, Start, Term
 from .search import NoRestError, Search
 
 _PRESLIDING = 1e-6  # of the rig's size, under all its loads
+_SETTLED, _ROUGH = 1e-7, 1e-4  # of a node's share in the water, and of a tangent point's angle
 _MOST_WEIGHINGS = 60  # a rope that floats on the surface may never agree with its own buoyancy
 
 
@@ -36,6 +37,7 @@ class RunningRope(Term):
         self._angles = ends["angle"].copy()
         self._bases = laying.free_lengths() - self._passed(start.pose.positions) + self._wrapped()
         self._shares = [np.array([0.5, *[1] * (n - 1), 0.5]) / n if n else np.ones(1) for n in spans["nodes"]]
+        self._error = 0.0  # by which the last shape differed from what was held
         self._is_released = np.zeros(len(spans) - 1, bool)
         self._wet, self._revisions = [np.zeros(count) for count in spans["nodes"]], 0
         self._frictions = np.array([self._friction_of(via) for via in laying.rope.via])
@@ -125,19 +127,22 @@ class RunningRope(Term):
 
     def _follow_shape(self, pose: Pose) -> None:
         route, points = self._laying.route(pose.positions, pose.turns), self._points(pose)
-        self._revisions += 1
-        if self._start.layout.rig.simulation.water and self._revisions <= _MOST_WEIGHINGS:
-            weight = 1.0 if self._revisions < _MOST_WEIGHINGS / 3 else 0.1
+        self._revisions, self._error, before = self._revisions + 1, 0.0, self._angles
+        if self._start.layout.rig.simulation.water:
+            weight = 1.0 if self._revisions < _MOST_WEIGHINGS / 3 else 0.1 * (self._revisions <= _MOST_WEIGHINGS)
             for wet, own, length in zip(self._wet, points, self._lengths(pose), strict=True):
                 chords = own[2:] - own[:-2]
                 slopes = np.abs(chords[:, 2]) / np.maximum(np.linalg.norm(chords, axis=1), 1e-14)
                 halves = length / max(len(wet), 1) * np.maximum(0.5 * slopes, LEAST_DRAUGHT)
                 depths = self._start.layout["world"]["water_height"][0] - own[1:-1, 2]
-                wet[:] += weight * (np.clip(0.5 + 0.5 * depths / halves, 0, 1) - wet)
+                errors = np.clip(0.5 + 0.5 * depths / halves, 0, 1) - wet
+                wet[:] += weight * errors
+                self._error = max(self._error, np.abs(errors).max(initial=0) * (self._laying.rope.displaced_volume > 0))
         if self._laying.rope.mass_per_length:
             self._hold(pose, route.angles_towards(np.vstack([own[[1, -2]] for own in points]), self._angles))
         else:
             self._hold(pose, route.taut_angles(self._angles))
+        self._error = max(self._error, np.abs(self._angles - before).max())
 
     def add_to(self, potential: Potential) -> None:
         pose, kinematics, count = potential.pose, self._start.kinematics, len(self._shares)
@@ -196,11 +201,11 @@ class RunningRope(Term):
         return True
 
     def write_rest(self, potential: Potential) -> None:
+        while self._error > _SETTLED and self._revisions < _MOST_WEIGHINGS:  # a search with no freedom revises nothing
+            self._follow_shape(potential.pose)
         layout, name, points = self._start.layout, self._laying.name, self._points(potential.pose)
         ground = layout.rig.ground.height if layout.rig.ground else -math.inf
-        if any((own[1:-1, 2] < ground).any() for own in points) or (
-            self._revisions > _MOST_WEIGHINGS and self._laying.rope.displaced_volume
-        ):
+        if any((own[1:-1, 2] < ground).any() for own in points) or self._error > _ROUGH:
             text = f"the rope '{name}' may not start at rest: its shape on the ground or the water is only approximate"
             layout.warnings.add(0.0, name, "rest", text)
         for own in points:
