@@ -73,7 +73,8 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         if f"sensors: {name}" in entries
     ]
     if axes:
-        parts.append(table(["Axis", "Command", "Length", "Tension", "State"], axes))
+        motion = ["Position", "Effort"] if rig.winches.keys() & rig.axes.keys() else ["Length", "Tension"]
+        parts.append(table(["Axis", "Command", *motion, "State"], axes))
     if sensors:
         parts.append(table(["Sensor", "True value", "Reading", "Output", "State"], sensors))
     return Group(*parts)

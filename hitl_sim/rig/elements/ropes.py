@@ -90,7 +90,7 @@ class Rope(Link):
                 yield from (problem.within(name) for problem in rope._route_problems(rig))
                 continue
             if rope.mass_per_length and rope.via:
-                cause = "takes only sheaves in a rope with mass that has no winch; put a sheave on that joint"
+                cause = "with joints alone is only for a massless rope; put a sheave on that joint, and name the sheave"
                 yield Problem((name, "via"), cause)
             has_no_length = rope.is_placed(rig) and rig.placed_length(rope) < NO_LENGTH
             if has_no_length and rope.unstretched_length is None and len(set(rope.path)) > 1:
