@@ -14,6 +14,7 @@ from .systems import System
 
 MOST_WORDS = 6000  # that an input moves
 _LEAST_SHARE = 1e-8  # of a word's own value: a smaller nudge would drown in rounding
+_LEAST_REACH = 1e-14  # of the input's nudge: a plumb rope sways by less, and that is only rounding
 _PULSE = 2  # periods
 
 
@@ -30,7 +31,7 @@ class Jacobian:
         try:
             once, twice = (self._reach(factor * nudges, periods) for factor in (1, 2))
             # Rounding errors, and whole numbers, do not double with the input.
-            moved = np.flatnonzero((once > 1e-100) & (np.abs(twice - 2 * once) < 0.5 * once))
+            moved = np.flatnonzero((once > _LEAST_REACH * nudges.min()) & (np.abs(twice - 2 * once) < 0.5 * once))
             if len(moved) > MOST_WORDS:
                 raise InputError(
                     f"this rig is too large to linearise: its axes move {len(moved):,} values, and the limit is "
