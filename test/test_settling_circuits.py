@@ -10,6 +10,7 @@ from figures import BAR
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import G
+from test_random_circuits import circuit
 
 from hitl_sim import Rig, simulate
 
@@ -182,3 +183,13 @@ def test_a_motor_holds_its_shaft_or_its_hinge(on_hinge):
     )
     assert start["axle.angle"] == pytest.approx(0, abs=1e-9)
     assert start["up.pressure"] == pytest.approx((210 * BAR + 20 * G * math.tau / 0.25e-3) / 2)
+
+
+@settings(max_examples=30, derandomize=True, deadline=None)
+@given(st.integers(0, 2**32 - 1), st.booleans())
+def test_any_circuit_starts_steady_or_says_why_not(seed, is_pumped):
+    rig = circuit(seed, is_pumped)
+    still = {f"{name}.command": 0 for name in rig.valves} | {f"{name}.leakage": 0 for name in rig.motors}
+    run = simulate(rig.with_changes({"simulation.start": "settled", **still}), duration=0.1)
+    assert run.warnings or max(np.ptp(run[f"{name}.pressure"]) for name in rig.volumes) < 0.05 * BAR
+    assert is_pumped or not run.warnings

@@ -111,15 +111,21 @@ def _freedoms(machine: Machine) -> str:
 def _axis_figures(machine: Machine, name: str, axis: Axis) -> list[str]:
     """Returns an axis's natural frequency, its speeds with no load, and what it can push and pull."""
     from ..physics.modes import axis_frequency
+    from ..rig.travel import travels
 
+    travel = travels(machine.rig)[name]
     frequency = axis_frequency(machine.plant.assembly, name)
-    _, speed_unit, effort_unit = axis.motion.units
-    unloaded, stall, speeds = axis.unloaded_speeds(), axis.stall_efforts(), ["-", "-"]
+    _, speed_unit, effort_unit = travel.motion.units
+    unloaded, stall, speeds = travel.unloaded_speeds, travel.stall_efforts, ["-", "-"]
     if unloaded and axis.drive and axis.drive.units_per_volt:
         speeds = [f"{with_unit(speed * abs(axis.drive.units_per_volt), speed_unit)} per V" for speed in unloaded]
     elif unloaded and not axis.command_unit:
         speeds = [f"{with_unit(speed, speed_unit)} wide open" for speed in unloaded]
-    wording = "{} either way" if name in machine.rig.winches else "{} push, {} pull"
+    for way, (speed, pumped) in enumerate(zip(unloaded or (), travel.pumped_speeds, strict=False)):
+        if pumped < speed:
+            speeds[way] += f"; its pumps keep up {with_unit(pumped, speed_unit)}"
+    wording = "{} push, {} pull" if effort_unit == "N" else "{} forwards, {} backwards"
+    wording = "{} either way" if stall and stall[0] == stall[1] and effort_unit != "N" else wording
     efforts = wording.format(*(with_unit(effort, effort_unit) for effort in stall)) if stall else "unlimited"
     return [
         ("-" if axis.interface == "effort" else "rigid") if frequency is None else with_unit(frequency, "Hz"),

@@ -22,8 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("--loop", action="append", default=[], metavar="NAME", help="only this loop; repeatable (default: all)")
     add("--loop-time", type=quantity("s"), metavar="TIME", help="of the machine (default: the controller's, or 1 ms)")
-    add("--at-speed", type=quantity("m/s"), metavar="SPEED", help="one speed, at mid-stroke (default: the worst found)")
-    add("--at-position", type=quantity("m"), metavar="LENGTH", help="one length of the axis")
+    add("--at-speed", metavar="SPEED", help="one speed, at mid-stroke (default: the worst found)")
+    add("--at-position", metavar="LENGTH", help="one length of the axis, or one angle")
     add_length_unit(parser)
     add("--json", type=Path, metavar="FILE", help="write the figures here")
     add("--report", type=Path, metavar="FILE.html", help="write a report with plots")
@@ -40,7 +40,9 @@ def execute(arguments: argparse.Namespace) -> int:
 
     rig = rig_from(arguments)
     loops = find_loops(rig, arguments.loop)
-    conditions = Conditions(arguments.loop_time, arguments.at_speed, arguments.at_position)
+    conditions = [
+        Conditions.of(rig, loop, arguments.loop_time, arguments.at_speed, arguments.at_position) for loop in loops
+    ]
     paths = {key: path for key in ("json", "report", "out") if (path := getattr(arguments, key))}
     refuse_overwriting(paths.values())
     if arguments.out:
@@ -49,8 +51,8 @@ def execute(arguments: argparse.Namespace) -> int:
         files = {key: stack.enter_context(replacing(path)) for key, path in paths.items()}
         results = []
         with progress_bar("Tuning", len(loops)) as show:
-            for loop in loops:
-                results.append(tune(rig, loop, conditions))
+            for loop, where in zip(loops, conditions, strict=True):
+                results.append(tune(rig, loop, where))
                 show(len(results))
         advised, warnings = with_advice(rig, results)
         _print(results, advised, arguments.length_unit)

@@ -7,6 +7,7 @@ import math
 from collections.abc import Sequence
 
 from ..physics.plant import Plant
+from ..rig.travel import travels
 from ..values.errors import InputError
 
 
@@ -23,7 +24,7 @@ def interpret(
             )
     if len(set(names)) != len(names):
         raise InputError("a name is in it twice")
-    axes, commands, warnings = plant.rig.axes, {}, []
+    axes, commands, warnings = travels(plant.rig), {}, []
     for index, name in enumerate(names):
         if name not in axes:
             warnings.append(f"there is no axis {name[:80]!r}")

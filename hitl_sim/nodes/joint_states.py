@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from ..rig.elements.axis import Motion
 from ..rig.rig import Rig
+from ..rig.travel import travels
 
 _HINGE = Motion(("angle", "speed", "torque"), ("rad", "rad/s", "N*m"), 1.0)
 _SLIDE = Motion(("travel", "speed", "force"), ("m", "m/s", "N"), 1.0)
@@ -11,6 +12,6 @@ _SLIDE = Motion(("travel", "speed", "force"), ("m", "m/s", "N"), 1.0)
 
 def joint_motions(rig: Rig) -> dict[str, Motion]:
     """Returns the signals of each entry of `joint_states`, in its order."""
-    motions = {name: axis.motion for name, axis in rig.axes.items()}
+    motions = {name: travel.motion for name, travel in travels(rig).items()}
     motions |= dict.fromkeys(sorted(rig.hinges), _HINGE) | dict.fromkeys(sorted(rig.slides), _SLIDE)
     return motions | {name: winch.motion for name, winch in rig.named("winches")}

@@ -37,7 +37,7 @@ class PhysicsTopics:
         self._changes = node.create_publisher(String, "changes", STREAM)
         self._clock = node.create_publisher(Clock, "/clock", NEWEST_RELIABLE) if live_run.options.use_sim_time else None
         self._state_addresses = np.array(
-            [[plant.address(name, motion.signals[part]) for name, motion in motions.items()] for part in range(3)],
+            [[plant.address(*motion.sources(name)[part]) for name, motion in motions.items()] for part in range(3)],
             np.int64,
         )
         self._effort_signs = np.array([motion.effort_sign for motion in motions.values()])

@@ -3,17 +3,15 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Mapping
 
 from ..rig.elements.cylinders import Cylinder
-from ..rig.elements.ports import VACUUM, Plumbed
-from ..rig.rig import Rig
-from ..rig.sections import sections_of
+from ..rig.elements.ports import VACUUM
+from ..rig.feeding import Plumbing
 from ..values.errors import InputError
 from ..values.functions import value_at
 from .circuit.records import HELD
 from .layout import Layout
-
-_PLUMBED = sections_of(Plumbed)  # type: ignore[type-abstract]
 
 
 def holding_pressures(name: str, cylinder: Cylinder, tension: float) -> tuple[float, float]:
@@ -54,18 +52,11 @@ def start_chambers(layout: Layout, name: str, tension: float, *, is_settled: boo
         layout.write(name, **{f"pressure_{side}": layout["nodes"]["pressure"][layout.node(f"{name}.{side}")]})
 
 
-def hold_tension(layout: Layout, name: str, tension: float) -> None:
-    """Gives a cylinder the pressures that balance `tension`, or in a circuit, leaves that as its `force` to be held."""
-    if stands_alone(layout.rig, name):
-        start_chambers(layout, name, tension, is_settled=True)
-    else:
-        layout.write(name, force=tension)
-
-
-def stands_alone(rig: Rig, name: str) -> bool:
-    """Returns whether a cylinder has a valve on an ideal supply and tank, and nothing else is plumbed to it."""
-    cylinder, chambers = rig.cylinders[name], {f"{name}.a", f"{name}.b"}
-    if not cylinder.valve or cylinder.ports() or cylinder.port_a or cylinder.port_b:
-        return False
-    plumbed = (element for section in _PLUMBED for element in getattr(rig, section).values())
-    return all(chambers.isdisjoint(ports) for element in plumbed for ports in element.ports().values())
+def hold_tensions(layout: Layout, tensions: Mapping[str, float]) -> None:
+    """Gives cylinders the pressures that balance their tensions. One in a circuit gets it as the `force` to hold."""
+    plumbing = Plumbing(layout.rig)
+    for name, tension in tensions.items():
+        if plumbing.joins(name):
+            layout.write(name, force=tension)
+        else:
+            start_chambers(layout, name, tension, is_settled=True)

@@ -12,8 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from ..rig.feeding import Plumbing
+from ..rig.travel import travels
 from .assembly import Assembly
 from .bounds import PointMasses, StiffnessBound
+from .circuit.records import INERTANCE
 from .constraints.cholesky import SOFTNESS
 from .layout import Layout
 
@@ -87,10 +90,15 @@ def axis_frequency(assembly: Assembly, axis: str) -> float | None:
     integrates that. So at equal damping a mode's peak goes as share / w. Tensions count as they were last worked out.
     """
     rig, (points, everything) = assembly.rig, assembly.bounds()
-    own = next((bound for bound in everything if bound.name == axis), None)
+    travel = travels(rig).get(axis)
+    own = next((bound for bound in everything if bound.name == (travel.actuator if travel else axis)), None)
     if own is None or axis in rig.actuators:
         return None
     links = [bound for bound in everything if bound.name not in ("ground", *rig.contacts)]
+    oil = _oil_springs(assembly, points, links) if travel and travel.is_plumbed else []
+    if oil:
+        links = [link for link in links if link.name not in rig.motors]
+        links = [link._replace(stiffness=0.0) if link.name in rig.cylinders else link for link in links] + oil
     places = _moving_nodes(points, links + points.constraints, own)
     if not places:
         return None
@@ -102,6 +110,8 @@ def axis_frequency(assembly: Assembly, axis: str) -> float | None:
     stiffness = strains.T @ strains
     for link in links:
         # A body's own weight is left out of the stiffness, so what balances it must be too.
+        if not link.name:  # oil
+            continue
         if link.mobility is None or (link.name in rig.ropes and not all(rig.ropes[link.name].bodies(rig))):
             _add_sideways_stiffness(stiffness, assembly.layout, points, link, places)
     held = held or [link._replace(stiffness=1.0) for link in links if link.name in rig.rods]
@@ -119,6 +129,41 @@ def axis_frequency(assembly: Assembly, axis: str) -> float | None:
     peaks = shares / omegas
     tallest = is_near[(is_near @ peaks).argmax()]
     return float(omegas[(peaks * tallest).argmax()]) / (2 * math.pi)
+
+
+def _oil_springs(assembly: Assembly, points: PointMasses, links: list[StiffnessBound]) -> list[StiffnessBound]:
+    """Returns a spring with no name for each body of oil, which all its pistons and motors strain together.
+
+    Hoses join their ends into one body. What lies beyond an orifice or a valve is left out.
+    """
+    layout = assembly.layout
+    with assembly.on_trial():
+        compliances = layout["nodes"]["compliance"].copy()
+    bodies = np.arange(len(compliances))
+    for edge in layout["edges"][layout["edges"]["law"] == INERTANCE]:
+        bodies[bodies == bodies[edge["a"]]] = bodies[edge["b"]]
+    pushers: dict[int, list[tuple[StiffnessBound, float]]] = defaultdict(list)
+    plumbing = Plumbing(layout.rig)
+    for link in links:
+        if link.name in layout.rig.cylinders or link.name in layout.rig.motors:
+            record = layout.record(link.name)
+            keys = ("area_a", "area_b") if link.name in layout.rig.cylinders else ("displacement",) * 2
+            for side, key, sign in zip(plumbing.sides(link.name), keys, (1, -1), strict=True):
+                pushers[bodies[layout.node(side)]].append((link, sign * record[key]))
+    springs = []
+    for body, members in pushers.items():
+        joints = tuple(joint for link, _ in members for joint in link.joints)
+        gradients = np.vstack([area * link.gradients for link, area in members])
+        couples = np.vstack([area * _couples(points, link) for link, area in members])
+        stiffness = 1 / compliances[bodies == body].sum()
+        springs.append(StiffnessBound("", joints, gradients, stiffness, stiffness, 0.0, 0.0, 0.0, couples))
+    return springs
+
+
+def _couples(points: PointMasses, link: StiffnessBound) -> np.ndarray:
+    joints = list(link.joints)
+    arms = points.positions[joints] - points.positions[points.movers[joints]]
+    return np.cross(arms, link.gradients) if link.couples is None else link.couples
 
 
 def _moving_nodes(points: PointMasses, links: list[StiffnessBound], start: StiffnessBound) -> dict[int, slice]:

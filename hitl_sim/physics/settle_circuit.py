@@ -14,7 +14,6 @@ from .circuit.records import POPPET, PUMP
 from .circuit.steady import RunawayError, SteadyCircuit
 from .circuit.trapped import Slack, Weights, Wish, choose_pressures, weighted
 from .elements.pumps import HIGHEST_PRESSURE
-from .holding import stands_alone
 from .layout import Layout
 from .statics import measures
 from .statics.freedoms import Freedoms
@@ -44,10 +43,10 @@ class _Load(NamedTuple):
 
 def settle_circuit(start: Start) -> None:
     """Takes each cylinder's `force` and each motor's `torque` for its load."""
-    layout, idle_pumps = start.layout, set[str]()
-    if not (layout.rig.volumes or any(not stands_alone(layout.rig, name) for name in layout.rig.cylinders)):
+    layout, plumbing, idle_pumps = start.layout, Plumbing(start.layout.rig), set[str]()
+    if not (layout.rig.volumes or any(map(plumbing.joins, layout.rig.cylinders))):
         return
-    plumbing, loads = Plumbing(layout.rig), _loads(layout)
+    loads = _loads(layout, plumbing)
     while True:
         search = _PressureSearch(start, plumbing, loads, idle_pumps)
         try:
@@ -76,10 +75,10 @@ def settle_circuit(start: Start) -> None:
         _warn_unheld(layout, load, pressures)
 
 
-def _loads(layout: Layout) -> list[_Load]:
+def _loads(layout: Layout, plumbing: Plumbing) -> list[_Load]:
     rig, loads = layout.rig, []
     for name, ram in layout.records("cylinders"):
-        if not stands_alone(rig, name):
+        if plumbing.joins(name):
             area, position = ram["area_a"], ram["length"] - ram["retracted_length"]
             weights = _summed([(ram["node_a"], 1.0), (ram["node_b"], -ram["area_b"] / area)])
             aids = (
@@ -157,7 +156,7 @@ class _PressureSearch:
         self._layout = layout = start.layout
         self.circuit, rig = SteadyCircuit(layout, idle_pumps), layout.rig
         self._pumps = {name: pump for name, pump in rig.pumps.items() if name not in idle_pumps}
-        alone = [name for name in rig.cylinders if stands_alone(rig, name)]
+        alone = [name for name in rig.cylinders if not plumbing.joins(name)]
         self._is_fixed = self.circuit.is_held.copy()
         self._is_fixed[[layout.node(f"{name}.{side}") for name in alone for side in "ab"]] = True
         self._spools = [name for name in rig.axes if name in (*rig.valves, *rig.cylinders) and name not in alone]

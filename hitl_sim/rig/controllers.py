@@ -75,7 +75,7 @@ def feedback_weights(feedback: Feedback | None, rig: Surroundings) -> dict[str, 
     """Returns the sensors whose values add up to a feedback, each with its factor."""
     if not isinstance(feedback, tuple):
         return dict.fromkeys(sensors_in(feedback), 1.0)
-    cylinder = rig.axes[rig.sensors[feedback[0]].measurand.element]
+    cylinder = rig.cylinders[rig.sensors[feedback[0]].measurand.element]
     return dict(zip(feedback, (cylinder.area_a, -cylinder.area_b), strict=True))
 
 

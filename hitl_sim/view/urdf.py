@@ -10,7 +10,9 @@ import numpy as np
 
 from ..rig.elements.axis import Limits, LinearAxis
 from ..rig.elements.connections import GROUND, Hinge, Slide
+from ..rig.elements.wheels import Winch
 from ..rig.rig import Rig
+from ..rig.travel import Travel, travels
 from ..values.errors import InputError
 from .outlines import placed_point
 
@@ -73,26 +75,34 @@ def _add_bodies(robot: Element, rig: Rig) -> dict[str, _Link]:
     return links
 
 
+def _add_axis(robot: Element, rig: Rig, name: str, travel: Travel, links: dict[str, _Link]) -> None:
+    """Adds an axis as the joint of what it moves. A shaft or a spool has no place, so it is put at the origin."""
+    part, body, origin, direction = rig.element(travel.part), "", np.zeros(3), np.array([0.0, 0.0, 1.0])
+    if isinstance(part, LinearAxis):
+        # Its origin is the base, so that the joint's position is the axis's length.
+        origin, tip = (np.array(rig.joints[joint].pos) for joint in part.between)
+        body, direction = part.bodies(rig)[0] or "", tip - origin
+    elif isinstance(part, Winch):
+        body, origin, direction = rig.joints[part.joint].body or "", np.array(rig.joints[part.joint].pos), part.frame[2]
+    elif isinstance(part, Hinge):
+        body, origin, direction = part.between[0], placed_point(rig, part), np.array(part.axis)
+    is_endless = math.isinf(travel.limits.lower) and math.isinf(travel.limits.upper)
+    kind = "prismatic" if travel.motion.units[0] != "rad" else "continuous" if is_endless else "revolute"
+    child = _Link(f"{name}_drum" if isinstance(part, Winch) else f"{name}_tip", origin)
+    joint = _add_joint(robot, name, kind, links[body or GROUND], child)
+    SubElement(joint, "axis", xyz=_words(direction / math.hypot(*direction) + 0.0))
+    if kind != "continuous":
+        SubElement(joint, "limit", _limits(travel.limits))
+
+
 def urdf(rig: Rig, namespace: str) -> str:
     if not (rig.axes or rig.hinges or rig.slides):
         raise InputError("this rig has no actuator or cylinder to put in a URDF, and no hinge or slide")
     robot = Element("robot", name="hitl_rig")
     SubElement(robot, "link", name="world")
     links = _add_bodies(robot, rig)
-    for name, axis in rig.axes.items():
-        if winch := rig.winches.get(name):
-            centre = rig.joints[winch.joint]
-            drum = _Link(f"{name}_drum", np.array(centre.pos))
-            joint = _add_joint(robot, name, "continuous", links[centre.body or GROUND], drum)
-            SubElement(joint, "axis", xyz=_words(winch.frame[2] + 0.0))
-            continue
-        if not isinstance(axis, LinearAxis):
-            raise InputError(f"'{name}' is no linear axis, and a URDF of it cannot be written")
-        base, tip = (np.array(rig.joints[joint].pos) for joint in axis.between)
-        # Its origin is the base, so that the joint's position is the axis's length.
-        joint = _add_joint(robot, name, "prismatic", links[axis.bodies(rig)[0] or GROUND], _Link(f"{name}_tip", base))
-        SubElement(joint, "axis", xyz=_words((tip - base) / math.dist(base, tip)))
-        SubElement(joint, "limit", _limits(axis.limits()))
+    for name, travel in travels(rig).items():
+        _add_axis(robot, rig, name, travel, links)
     if rig.axes:
         _add_control(robot, rig, namespace)
     indent(robot)
@@ -108,7 +118,7 @@ def _add_control(robot: Element, rig: Rig, namespace: str) -> None:
     # Always send, or the timeout trips at rest.
     SubElement(hardware, "param", name="trigger_joint_command_threshold").text = "-1"
     # Every joint has every kind that any of them takes. Otherwise the arrays would not line up with the names.
-    kinds = {axis.interface for axis in rig.axes.values()}
+    kinds = {travel.interface for travel in travels(rig).values()}
     for name in rig.axes:
         joint = SubElement(control, "joint", name=name)
         for kind in sorted(kinds - {"acceleration"}):

@@ -6,7 +6,7 @@ import abc
 
 import numpy as np
 
-from ..holding import hold_tension
+from ..holding import hold_tensions
 from .potential import Potential, Start, Term
 
 _RIGID_STRAIN = 1e-6  # of a rigid link under all the rig's loads, before its tension is known
@@ -119,5 +119,4 @@ class RigidLinks(Links):
         return self._rigidity.is_met(np.abs(extensions / self._tolerances).max())
 
     def write_rest(self, potential: Potential) -> None:
-        for name, tension in zip(self._layout.names["cylinders"], self._preloads, strict=False):
-            hold_tension(self._layout, name, float(tension))
+        hold_tensions(self._layout, dict(zip(self._layout.names["cylinders"], self._preloads.tolist(), strict=False)))

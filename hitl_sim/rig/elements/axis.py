@@ -31,6 +31,11 @@ class Motion(NamedTuple):
     signals: tuple[str, str, str]
     units: tuple[str, str, str]
     effort_sign: float  # times the signal, it gives the effort that makes the position grow
+    elements: tuple[str, ...] = ()  # that have these signals, if the axis itself has not
+
+    def sources(self, axis: str) -> list[tuple[str, str]]:
+        """Returns the element and the quantity of each signal."""
+        return list(zip(self.elements or [axis] * 3, self.signals, strict=True))
 
 
 class Limits(NamedTuple):

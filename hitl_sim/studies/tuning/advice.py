@@ -72,12 +72,16 @@ class Designer:
         self._none, self._fixed = dict.fromkeys(present, 0.0), fixed
         self._shaping = [key for key in present if key not in ("kp", "ki") and self._is_wanted(key, present[key])]
         self._shares, self._noise = {}, {}
+        if model.is_geared:  # their feed-forwards are a part of the loop
+            loops = [
+                found for found in model.open_loops(self.rig_with({})) if any(found[0] is point for point, _ in loops)
+            ]
         to_sensors = [loop.to_sensors(loop.frequencies) for _, loop in loops]
         for key in ("kp", "ki", *self._shaping):
             rig = self.rig_with({key: self._units[key]})
             controllers = {direction: model.controllers(rig, direction) for direction in (1.0, -1.0)}
             shares = [
-                -(controllers[point.direction].response(loop.z(loop.frequencies))[:, model.own] * sensors).sum(axis=1)
+                -(loop.own_gains(controllers[point.direction], loop.frequencies) * sensors).sum(axis=1)
                 for (point, loop), sensors in zip(loops, to_sensors, strict=True)
             ]
             self._shares[key], self._noise[key] = np.concatenate(shares), _noise_response(model, rig)

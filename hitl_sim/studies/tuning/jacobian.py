@@ -28,6 +28,12 @@ class Jacobian:
 
         Each word is nudged by as much as a pulse of `nudges` moves it within so many periods.
         """
+        return _observable(self.whole_system(nudges, outputs, periods)[0])
+
+    def whole_system(
+        self, nudges: np.ndarray, outputs: np.ndarray, periods: int
+    ) -> tuple[System, np.ndarray, np.ndarray]:
+        """Returns the system with every word that moves as a state, and those words' addresses and units."""
         try:
             once, twice = (self._reach(factor * nudges, periods) for factor in (1, 2))
             # Rounding errors, and whole numbers, do not double with the input.
@@ -46,7 +52,7 @@ class Jacobian:
         matrix, count = np.nan_to_num(np.column_stack(columns)), len(moved)
         matrix[:count] /= sizes[:, None]  # each state counts in units of its own nudge, which balances the matrix
         top, bottom = matrix[:count], matrix[count:]
-        return _observable(System(top[:, :count], top[:, count:], bottom[:, :count], bottom[:, count:]))
+        return System(top[:, :count], top[:, count:], bottom[:, :count], bottom[:, count:]), moved, sizes
 
     def _after(self, addresses: np.ndarray, changes: np.ndarray, inputs: np.ndarray) -> np.ndarray:
         self._words[:] = self._start

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import math
 from collections.abc import Iterator
@@ -15,10 +16,11 @@ from ...machine.machine import Machine
 from ...physics.drives import DIRECT
 from ...physics.probes import MEASURANDS_PER_SENSOR
 from ...rig.rig import Rig
+from ...rig.travel import travels
 from ...values.errors import InputError, RunError
-from ...values.units import with_unit
+from ...values.units import to_number, with_unit
 from .jacobian import Jacobian
-from .loops import Loop, alone, as_machine, frozen_machine, with_whole_loops, without_sensor_errors
+from .loops import Loop, alone, as_machine, frozen_machine, with_whole_loops, without_gains, without_sensor_errors
 from .margins import OpenLoop
 from .modal import ModalPlant
 from .operating_points import SPEED_SHARES, STROKE_SHARES, AxisDriver, OperatingPoint, restore
@@ -43,6 +45,20 @@ class Conditions(NamedTuple):
     speed: float | None = None
     position: float | None = None
 
+    @classmethod
+    def of(
+        cls,
+        rig: Rig,
+        loop: Loop,
+        loop_time: float | str | None,
+        speed: float | str | None,
+        position: float | str | None,
+    ) -> Conditions:
+        """Reads them in the units of what the loop's axis moves."""
+        position_unit, speed_unit, _ = travels(rig)[rig.controllers[loop.controller].axis].motion.units
+        given = (loop_time, "s"), (speed, speed_unit), (position, position_unit)
+        return cls(*(None if value is None else to_number(value, unit) for value, unit in given))
+
 
 class Linearised(NamedTuple):
     point: OperatingPoint
@@ -60,7 +76,10 @@ class LoopModel:
             self.wired = self.wired.with_changes({f"{loop.controller}.loop_time": conditions.loop_time})
         self.loop_time = loop_time_of(self.wired.controllers[loop.controller])
         self.machine = as_machine(self.wired, self.loop_time)
-        self.axis = rig.axes[controller.axis]
+        self.axis = travels(rig)[controller.axis]
+        self.leader, self.ratio = loop.leader(self.wired)
+        self.is_geared = any(other.follow for other in rig.controllers.values())
+        self.surging: list[OperatingPoint] = []
         self._controllers = [name for name, other in rig.named("controllers") if other.sensors]
         self.sensors = sorted({sensor for name in self._controllers for sensor in rig.controllers[name].sensors})
         self.own = self._controllers.index(loop.controller)
@@ -77,20 +96,58 @@ class LoopModel:
         weights, sensors = self.loop.weights(self.given), self.given.sensors
         return np.array([weights.get(name, 0.0) / sensors[name].volts_per_unit for name in self.sensors])
 
-    def open_loops(self, rig: Rig) -> list[tuple[OperatingPoint, OpenLoop]]:
-        """Returns the loop at each operating point, with the gains and the I/O of this form of the rig."""
+    @property
+    def has_other_loops(self) -> bool:
+        return len(self._controllers) > 1
+
+    @functools.cached_property
+    def _with_all_moving(self) -> list[Linearised]:
+        """The models at the slowest speed with the other motion axes under way, so that their seals slide too."""
+        rig, own = self.machine, self.given.controllers[self.loop.controller].axis
+        loops = [Loop(name) for name in self._controllers if rig.controllers[name].mode == "position"]
+        axes = {rig.controllers[loop.controller].axis for loop in loops if not loop.controls_load(rig)} - {own}
+        points = [point for point, _ in self.linearised if point.speed]
+        if any(loop.leader(rig)[0] != loop for loop in loops) or self.loop.controls_load(rig) or not (axes and points):
+            return []
+        slowest, found = min(abs(point.speed) for point in points), []
+        for pose in self.poses:
+            machine = frozen_machine(without_sensor_errors(self.in_pose(rig, pose)))
+            driver, others = self.driver_for(machine), [AxisDriver(machine, axis, float) for axis in sorted(axes)]
+            for point in points:
+                if point.pose == pose and abs(point.speed) < 2 * slowest:
+                    with contextlib.suppress(RunError):
+                        moving = driver.with_others_moving(point, [other for other in others if other.full_speed])
+                        found.append(Linearised(moving, self._plant_at(machine, moving, _STILL_SPEED)))
+        return found
+
+    def open_loops(self, rig: Rig, *, all_moving: bool = False) -> list[tuple[OperatingPoint, OpenLoop]]:
+        """Returns the loop at each operating point, with the gains and the I/O of this form of the rig.
+
+        `all_moving` gives other points in their place, at which the other axes move too.
+        """
         rig = with_whole_loops(rig, self.loop)
         period, linearised = rig.simulation.period, self.linearised
-        axes = [rig.axes[rig.controllers[name].axis] for name in self._controllers]
+        axes = [travels(self.given)[rig.controllers[name].axis] for name in self._controllers]
         # An axis with a position interface spreads each command over the period, so its model depends on that.
         if any(axis.interface == "position" for axis in axes) and not math.isclose(period, self.loop_time):
-            linearised = self._linearise(rig)
+            linearised = [] if all_moving else self._linearise(rig)
+        elif all_moving:
+            linearised = self._with_all_moving
         delays = [rig.sensors[name].delay + delay_in_periods(rig) * period for name in self.sensors]
         if max(delays) > _MOST_LAGS * period:
             raise InputError(f"a delay of {max(delays):g} s is too long to tune: the limit is {_MOST_LAGS} periods")
         controllers = functools.cache(functools.partial(self.controllers, rig))
+        gearing = functools.cache(lambda way: self.controllers(without_gains(rig), way) if self.is_geared else None)
         return [
-            (point, OpenLoop(plant.resampled(period).delayed(delays), controllers(point.direction), self.own))
+            (
+                point,
+                OpenLoop(
+                    plant.resampled(period).delayed(delays),
+                    controllers(point.direction),
+                    self.own,
+                    gearing(point.direction),
+                ),
+            )
             for point, plant in linearised
         ]
 
@@ -122,8 +179,8 @@ class LoopModel:
         return Jacobian(controllers.memory.words, advance).system(np.full(len(sensors), 1e-8), np.array(outputs), 12)
 
     def driver_for(self, machine: Machine) -> AxisDriver:
-        axis = machine.rig.controllers[self.loop.controller].axis
-        return AxisDriver(machine, axis, functools.partial(self.loop.feedback, machine))
+        axis, leader = (machine.rig.controllers[loop.controller].axis for loop in (self.loop, self.leader))
+        return AxisDriver(machine, axis, functools.partial(self.loop.feedback, machine), (leader, self.ratio))
 
     def load_levels(self, start: float) -> list[float]:
         farthest = self.loop.farthest_target(self.given, start)
@@ -167,8 +224,9 @@ class LoopModel:
         """Returns the positions and the speeds to study, the slowest first."""
         (_, speed, position), (lower, upper, _, _) = self.conditions, driver.limits
         shares = STROKE_SHARES if speed is None else (0.5,)
-        positions = [lower + share * (upper - lower) for share in shares] if position is None else [position]
-        sliding = min(_FULLY_SLIDING * self.axis.stribeck_speed(), _MOST_CREEP * driver.full_speed)
+        everywhere = [driver.position] if driver.is_endless else [lower + share * (upper - lower) for share in shares]
+        positions = everywhere if position is None else [position]
+        sliding = min(_FULLY_SLIDING * self.axis.stribeck_speed, _MOST_CREEP * driver.full_speed)
         sizes = sorted({max(share * driver.full_speed, sliding) for share in SPEED_SHARES})
         return positions, [sign * size for size in sizes for sign in (1, -1)] if speed is None else [speed]
 
@@ -183,14 +241,16 @@ class LoopModel:
         if self.loop.controls_load(self.given):
             levels = self.load_levels(start.feedback)
             points = list(driver.at_loads(levels)) if levels else []
-        elif math.isinf(upper):
+        elif math.isinf(upper) and not self.axis.is_plumbed:
             return [start]
         else:
             positions, speeds = self._grid(driver)
             points = list(driver.at_speeds(positions, speeds))
+            self.surging = driver.surging
             if not points and (speed or position):
                 wanted = with_unit(speed, self.axis.motion.units[1]) if speed else "a steady speed"
-                raise InputError(f"the axis of '{self.loop.name}' cannot keep up {wanted} there")
+                why = ": it hunts, and no steady motion was found" if self.surging else ""
+                raise InputError(f"the axis of '{self.loop.name}' cannot keep up {wanted} there{why}")
             tried = len(positions) * len(speeds)
             if 0 < len(points) < tried:
                 self._note(
@@ -204,7 +264,7 @@ class LoopModel:
         if text not in self.notes:
             self.notes.append(text)
 
-    def _plant_at(self, machine: Machine, point: OperatingPoint) -> ModalPlant:
+    def _plant_at(self, machine: Machine, point: OperatingPoint, still: float | None = None) -> ModalPlant:
         restore(machine, point)
         rig, plant = machine.rig, machine.plant
         axes = [rig.controllers[name].axis for name in self._controllers]
@@ -213,9 +273,9 @@ class LoopModel:
         for axis in rig.axes.keys() - axes:  # or their controllers' memory would be a part of the plant
             plant.commands.set(axis, DIRECT, plant.read(axis, "command"), is_blocked=False)
         # A part that is held still hovers between sticking and slipping, where no linear model would fit.
-        still = max(_STILL_SHARE * abs(point.speed), _STILL_SPEED)
+        still = still or max(_STILL_SHARE * abs(point.speed), _STILL_SPEED)
         for name in rig.element_names():
-            if (kind := plant.assembly.kind_of(name)) and name != rig.controllers[self.loop.controller].axis:
+            if (kind := plant.assembly.kind_of(name)) and name != self.axis.part:
                 kind.stick_if_slow(plant.layout, name, still)
         end = plant.step_count + machine.steps_per_tick
 

@@ -54,6 +54,17 @@ class Loop(NamedTuple):
     def feedback(self, machine: Machine) -> float:
         return sum(weight * machine.read(f"{name}.value") for name, weight in self.weights(machine.rig).items())
 
+    def leader(self, rig: Rig) -> tuple[Loop, float]:
+        """Returns the loop that this one is geared to in the end, and the ratio. One that is not is its own leader."""
+        owners = {other.feedback: name for name, other in rig.named("controllers") if other.mode == "position"}
+        chain, ratio = [self.controller], 1.0
+        while not self.controls_load(rig) and (follow := rig.controllers[chain[-1]].follow):
+            if not follow.ratio or owners.get(follow.sensor, self.controller) in chain:
+                break
+            chain.append(owners[follow.sensor])
+            ratio *= follow.ratio
+        return (Loop(chain[-1]), ratio) if len(chain) > 1 else (self, 1.0)
+
     def farthest_target(self, rig: Rig, start: float) -> float:
         """Returns the value farthest from `start` that its target takes, with the events."""
         path, times = self.path("target"), np.linspace(0, rig.simulation.duration or _HORIZON, 2001)
@@ -96,6 +107,10 @@ def alone(rig: Rig, loop: Loop) -> Rig:
         changes.setdefault(loop.path("target"), 0.0)
     plain = rig.model_copy(update={"events": [], "checks": [], "sliders": {}, "plots": []})
     return plain.with_changes(changes)
+
+
+def without_gains(rig: Rig) -> Rig:
+    return rig.with_changes({loop.path(key): 0.0 for loop in loops_of(rig) for key in loop.gains(rig)})
 
 
 def at_rate(rig: Rig, io_rate: float, changes: dict[str, Any]) -> Rig:

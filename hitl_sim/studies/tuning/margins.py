@@ -14,6 +14,7 @@ from .systems import System
 
 _LOWEST = 0.05  # rad/s
 _PER_DECADE = 60
+_LEAST_FACTOR = 0.01
 _AROUND_A_MODE = np.tan(np.linspace(-1.5, 1.5, 25))  # in half-widths: even steps around its circle in the Nyquist plot
 
 
@@ -26,9 +27,12 @@ class Margins(NamedTuple):
 
 
 class OpenLoop:
-    def __init__(self, plant: ModalPlant, controllers: System, own: int) -> None:
-        """`plant` goes from the commands to the sensors, in volts, and `controllers` back. `own` is its axis."""
-        self.plant, self.controllers, self.own = plant, controllers, own
+    def __init__(self, plant: ModalPlant, controllers: System, own: int, gearing: System | None = None) -> None:
+        """`plant` goes from the commands to the sensors, in volts, and `controllers` back. `own` is its axis.
+
+        `gearing` is what the controllers do with no feedback gains: they feed forward the motion that they follow.
+        """
+        self.plant, self.controllers, self.own, self._gearing = plant, controllers, own, gearing
         self._others = np.arange(len(controllers.d)) != own
 
     @functools.cached_property
@@ -48,18 +52,31 @@ class OpenLoop:
         """Returns the response of each sensor's volts to this loop's command, as [frequency, sensor]."""
         z = self.z(frequencies)
         plant = self.plant.response(z)
-        if not self._others.any():
+        if not (self._others.any() or self._gearing):
             return plant[:, :, self.own]
-        around = self._others[:, None] * (self.controllers.response(z) @ plant)
+        around = np.where(self._others[:, None], self.controllers.response(z), self._geared(z)) @ plant
         return (plant @ np.linalg.inv(np.eye(len(self._others)) - around))[:, :, self.own]
+
+    def _geared(self, z: np.ndarray) -> np.ndarray | float:
+        return self._gearing.response(z) if self._gearing else 0.0
+
+    def own_gains(self, controllers: System, frequencies: np.ndarray) -> np.ndarray:
+        """Returns the response of this loop's command to each sensor, through these controllers' feedback gains."""
+        z = self.z(frequencies)
+        return np.asarray((controllers.response(z) - self._geared(z))[:, self.own])
 
     def response(self, frequencies: np.ndarray) -> np.ndarray:
         """Returns the loop's transfer function L, with the sign that makes 1 + L = 0 the limit of stability."""
-        return -(self.controllers.response(self.z(frequencies))[:, self.own] * self.to_sensors(frequencies)).sum(axis=1)
+        return -(self.own_gains(self.controllers, frequencies) * self.to_sensors(frequencies)).sum(axis=1)
 
     @functools.cached_property
     def _around(self) -> System:
-        return self.plant.system().then(self.controllers)
+        """The system from the commands to what the feedback gains make of them, with the gearing closed."""
+        if not self._gearing:
+            return self.plant.system().then(self.controllers)
+        a, b, c, d = self.plant.system().then(self.controllers.beside(self._gearing))
+        whole, geared = np.split(c, 2)
+        return System(a + b @ geared, b, whole - geared, d[: len(whole)])
 
     def system(self, factor: float = 0.0) -> System:
         """Returns -L, with the loop closed through `factor` times its gains. The plant's states come first."""
@@ -70,6 +87,36 @@ class OpenLoop:
     def is_stable(self, factor: float = 1.0) -> bool:
         radius = np.abs(np.linalg.eigvals(self.system(factor).a)).max(initial=0)
         return bool(radius <= math.exp(NEUTRAL_RATE * self.plant.period))
+
+    def fastest_growth(self, own: float, others: float) -> complex:
+        """Returns in rad/s the root that grows fastest, with these factors on its own gains and on the others'."""
+        a, b, c, _ = self._around
+        poles = np.linalg.eigvals(a + b * np.where(self._others, others, own) @ c)
+        return complex(np.log(complex(poles[np.abs(poles).argmax()])) / self.plant.period)
+
+    def joint_margin(self, most: float) -> tuple[float, float]:
+        """Returns the factor on all loops' gains at which they turn unstable, and the frequency in Hz.
+
+        It is `most` and NaN if they are stable up to that, and 0 and NaN if no factor below 1 makes them stable.
+        """
+
+        def is_stable(factor: float) -> bool:
+            return self.fastest_growth(factor, factor).real <= NEUTRAL_RATE
+
+        low = high = min(1.0, most)
+        while not is_stable(low):
+            low, high = low / 2, low
+            if low < _LEAST_FACTOR:
+                return 0.0, math.nan
+        while low == high:
+            if low >= most:
+                return most, math.nan
+            high = min(2 * low, most)
+            low = high if is_stable(high) else low
+        while high > 1.003 * low:
+            middle = math.sqrt(low * high)
+            low, high = (middle, high) if is_stable(middle) else (low, middle)
+        return low, abs(self.fastest_growth(high, high).imag) / (2 * math.pi)
 
     def margins(self) -> Margins:
         response = self.response(self.frequencies)

@@ -60,17 +60,17 @@ def _plan(model: LoopModel, driver: AxisDriver, worst: OperatingPoint) -> tuple[
 
 def run_move(model: LoopModel, rig: Rig, worst: OperatingPoint, settling: float) -> Move:
     """Moves smoothly to the worst operating point, and waits there. The move is empty if the run fails."""
-    loop = model.loop
-    machine = frozen_machine(model.in_pose(rig, worst.pose).with_changes({f"{loop.controller}.enable": 0}))
+    loop, leader = model.loop, model.leader  # a geared axis is moved by its leader's target
+    machine = frozen_machine(model.in_pose(rig, worst.pose).with_changes({f"{leader.controller}.enable": 0}))
     try:
         change, time = _plan(model, model.driver_for(machine), worst)
         time, began, start = min(max(time, settling), _LONGEST), machine.time, loop.feedback(machine)
-        follow = None if loop.is_force_loop else rig.controllers[loop.controller].follow
+        follow = None if leader.is_force_loop else rig.controllers[leader.controller].follow
         geared = follow.ratio * machine.read(f"{follow.sensor}.value") + value_at(follow.offset) if follow else 0.0
         shape = f"(1 - cos(pi*clip((t - {began!r})/{time!r}, 0, 1)))/2"
-        target = f"{start - geared!r} + {change!r}*{shape}"
-        machine.change({loop.path("target"): target, f"{loop.controller}.enable": 1})
-        machine.plant.commands.set(rig.controllers[loop.controller].axis, DRIVE, math.nan, is_blocked=False)
+        target = f"{leader.feedback(machine) - geared!r} + {change / model.ratio!r}*{shape}"
+        machine.change({leader.path("target"): target, f"{leader.controller}.enable": 1})
+        machine.plant.commands.set(rig.controllers[leader.controller].axis, DRIVE, math.nan, is_blocked=False)
         ticks = np.arange(1, math.ceil((time + min(max(2 * settling, 0.5), _LONGEST)) * rig.simulation.tick_rate) + 60)
         weights = loop.weights(rig)
         names = [f"{loop.controller}.output", *(f"{name}.value" for name in weights)]

@@ -14,7 +14,9 @@ import numpy as np
 from ...machine.machine import Machine
 from ...physics.drives import DIRECT
 from ...physics.modes import axis_frequency
+from ...rig.travel import travels
 from ...values.errors import RunError
+from .steady_motion import make_steady
 from .workspace import Pose
 
 STROKE_SHARES = (0.1, 0.3, 0.5, 0.7, 0.9)
@@ -22,6 +24,8 @@ SPEED_SHARES = (0.03, 0.12, 0.4)  # of the full speed with no load
 _TRAVEL_SHARE = 0.25  # of the full speed, between the points
 _CLEAR_OF_ENDS = 0.02  # of the stroke
 _SPEED_TOLERANCE = 0.3
+_MOST_SWING = 0.05  # of the speed; beyond it, the steady motion of a circuit is solved for
+_STEADY_TRIES = 24
 _RAMP_MOVES = 8  # two cycles of the axis's mode, so that the ramp leaves it at rest
 _SPEED_GAIN = 0.08  # of the speed's error, corrected in each quarter cycle
 
@@ -38,11 +42,17 @@ class OperatingPoint(NamedTuple):
 class AxisDriver:
     """Commands one axis directly, while the other controllers hold their first targets."""
 
-    def __init__(self, machine: Machine, axis: str, feedback: Callable[[], float]) -> None:
-        self._machine, self._name, self._feedback = machine, axis, feedback
-        self._axis, plant = machine.rig.axes[axis], machine.plant
-        self._read = functools.partial(plant.read, axis)
-        self.limits = self._axis.limits()
+    def __init__(
+        self, machine: Machine, axis: str, feedback: Callable[[], float], leader: tuple[str, float] | None = None
+    ) -> None:
+        """A geared axis is moved by commanding its `leader`: an axis, and the ratio by which it follows that."""
+        self._machine, self._feedback, plant = machine, feedback, machine.plant
+        self._name, self._ratio = leader or (axis, 1.0)
+        self._axis, self._travel = machine.rig.axes[axis], travels(machine.rig)[axis]
+        self._commanded, self._read = travels(machine.rig)[self._name], functools.partial(plant.read, self._name)
+        self._sources, self.limits = self._travel.motion.sources(axis), self._travel.limits
+        self.surging: list[OperatingPoint] = []  # where the speed swung widely, and no steady motion was found
+        self._swing = 0.0  # of the speed in the last move, as a share of it
         cycle = 1 / (axis_frequency(plant.assembly, axis) or 50.0)
         self._ticks = max(round(min(cycle, 4.0) / 4 * machine.rig.simulation.tick_rate), 1)
         self._interval = self._ticks * machine.rig.simulation.period
@@ -52,25 +62,35 @@ class AxisDriver:
 
     @property
     def position(self) -> float:
-        return self._read(self._axis.motion.signals[0])
+        return self._machine.plant.read(*self._sources[0])
+
+    @property
+    def speed(self) -> float:
+        return self._machine.plant.read(*self._sources[1])
 
     @property
     def full_speed(self) -> float:
         """The lesser of the two directions' speeds with no load, at the DAQ's greatest command. 0 if none is set."""
-        speeds, drive = self._axis.unloaded_speeds(), self._axis.drive
+        speeds, drive = self._travel.unloaded_speeds, self._axis.drive
         if not (speeds and drive):
             return 0.0
         command = abs(drive.units_per_volt) * self._machine.rig.daq.terminals.range
-        return min(min(speeds) * command, min(speeds) if not self._axis.command_unit else self.limits.velocity)
+        speed = min(speeds) or max(speeds)  # a single-acting cylinder has none of its own one way
+        most = speed if not self._axis.command_unit else self.limits.velocity
+        return min(speed * command, most, *self._travel.pumped_speeds)
+
+    @property
+    def is_endless(self) -> bool:
+        return math.isinf(self.limits.upper - self.limits.lower)
 
     def here(self, direction: float = 1.0) -> OperatingPoint:
-        speed, words = self._read(self._axis.motion.signals[1]), tuple(part.copy() for part in self._machine.buffers)
-        return OperatingPoint(self.position, speed, direction, self._feedback(), words)
+        words = tuple(part.copy() for part in self._machine.buffers)
+        return OperatingPoint(self.position, self.speed, direction, self._feedback(), words)
 
     def at_rest(self) -> OperatingPoint:
         """Holds the axis for two periods, so that whatever is special about a run's first step is over."""
-        command = self.position if self._axis.interface == "position" else 0.0
-        if self._axis.interface == "effort":  # that which holds its load
+        command = self._read(self._commanded.motion.signals[0]) if self._commanded.interface == "position" else 0.0
+        if self._commanded.interface == "effort":  # that which holds its load
             command = self._read("commanded_torque") - self._read("load")
         self._machine.plant.commands.set(self._name, DIRECT, command, is_blocked=False)
         self._machine.run_to((self._machine.tick + 2) * self._machine.steps_per_tick)
@@ -86,10 +106,10 @@ class AxisDriver:
 
     def at_speeds(self, positions: Sequence[float], speeds: Sequence[float]) -> Iterator[OperatingPoint]:
         """Yields the axis passing each position at each speed, but for those that it cannot reach or keep up."""
-        clearance = _CLEAR_OF_ENDS * (self.limits.upper - self.limits.lower)
+        clearance = _CLEAR_OF_ENDS * (0.0 if self.is_endless else self.limits.upper - self.limits.lower)
         unreached: set[float] = set()
         for speed in speeds:
-            run_up = speed * max(1.0, 60 * self._interval)
+            run_up = speed * max(1.0, (30 if self.is_endless else 60) * self._interval)
             for position in sorted(set(positions) - unreached, reverse=speed < 0):
                 start = float(np.clip(position - run_up, self.limits.lower + clearance, self.limits.upper - clearance))
                 unreached.add(position)
@@ -98,8 +118,52 @@ class AxisDriver:
                     self._move_to(position, speed)
                     unreached.remove(position)
                     point = self.here(math.copysign(1.0, speed))
-                    if abs(point.speed / speed - 1) < _SPEED_TOLERANCE:
+                    if self._travel.is_plumbed and self._swing > _MOST_SWING:
+                        yield from self._steadied(point, speed)
+                    elif abs(point.speed / speed - 1) < _SPEED_TOLERANCE:
                         yield point
+
+    def _steadied(self, passing: OperatingPoint, speed: float) -> Iterator[OperatingPoint]:
+        """Yields the steady motion that the axis swings about, which no run reaches if it hunts."""
+        machine, commands = self._machine, self._machine.plant.commands
+        for axis in machine.rig.axes:
+            commands.set(axis, DIRECT, machine.plant.read(axis, "command"), is_blocked=False)
+        mean, found = self._speed * self._corrections[passing.direction], None
+        for _ in range(_STEADY_TRIES):  # from some phases of the swing, Newton's method is lost among the valves' kinks
+            if self._make_steady(mean, speed):
+                found = self.here(passing.direction)
+                break
+            self._run(mean, max(self._ticks // 3, 1))
+        restore(machine, passing)
+        if found:
+            yield found
+        elif self._swing > 1:
+            self.surging.append(passing._replace(speed=speed))
+
+    def _make_steady(self, commanded: float, speed: float) -> bool:
+        before = self.here()
+
+        def advance(nudges: np.ndarray) -> None:
+            self._run(commanded + nudges[0], 1)
+
+        for _ in range(5):
+            if not make_steady(self._machine, advance, np.array([1e-3 * abs(speed)])) or self.speed / speed < 0.05:
+                break
+            if abs(self.speed / speed - 1) < _MOST_SWING:
+                return True
+            commanded *= float(np.clip(speed / self.speed, 0.5, 2))
+        restore(self._machine, before)
+        return False
+
+    def with_others_moving(self, point: OperatingPoint, others: Sequence[AxisDriver]) -> OperatingPoint:
+        """Returns a point as it is soon afterwards, once the other axes have been brought to a slow speed too."""
+        machine = self._machine
+        restore(machine, point)
+        for move in range(1, _RAMP_MOVES + 5):
+            for other in others:
+                other.command(point.direction * SPEED_SHARES[0] * other.full_speed * min(move / _RAMP_MOVES, 1.0))
+            machine.run_to((machine.tick + self._ticks) * machine.steps_per_tick)
+        return self.here(point.direction)._replace(pose=point.pose)
 
     def at_loads(self, levels: Sequence[float]) -> Iterator[OperatingPoint]:
         """Yields the axis as its feedback passes each level, out and back: slowly, and then all but at rest."""
@@ -144,6 +208,7 @@ class AxisDriver:
         direction, before = math.copysign(1.0, speed), self._speed
         deadline = self._machine.time + 3 * abs((position - self.position) / speed) + 100 * self._interval
         recent, moves = collections.deque([self.position], maxlen=5), 0
+        speeds = collections.deque([self.speed], maxlen=8)
         while (distance := direction * (position - self.position)) > 0:
             if self._machine.time > deadline:
                 raise RunError("the position is out of reach")
@@ -156,10 +221,16 @@ class AxisDriver:
             ticks = min(self._ticks, math.ceil(self._ticks * distance / abs(speed * self._interval)))
             self._run(self._speed * self._corrections[math.copysign(1.0, self._speed)], ticks)
             recent.append(self.position)
+            speeds.append(self.speed)
+        self._swing = (max(speeds) - min(speeds)) / abs(speed)
+
+    def command(self, speed: float) -> None:
+        command = self._commanded.command_for(speed / self._ratio, self._read)
+        self._machine.plant.commands.set(self._name, DIRECT, command, is_blocked=False)
 
     def _run(self, speed: float, ticks: int) -> None:
         machine = self._machine
-        machine.plant.commands.set(self._name, DIRECT, self._axis.command_for(speed, self._read), is_blocked=False)
+        self.command(speed)
         machine.run_to((machine.tick + ticks) * machine.steps_per_tick)
         if self._count_broken() > self._broken_before:
             raise RunError("a rope has broken")

@@ -6,11 +6,13 @@ from typing import Any
 
 import numpy as np
 
+from ...control.slow_motion import DEFAULT_LOOP_TIME
 from ...rig.rig import Rig
-from ...values.errors import RunError
+from ...values.errors import InputError, RunError
 from ...values.units import to_number
 from .linearising import Conditions, LoopModel
 from .loops import find_loops
+from .open_plant import open_plant
 from .tuning import Survey
 
 
@@ -23,20 +25,32 @@ def linearize(
     loop_time: float | str | None = None,
     as_wired: bool = False,
     with_controller: bool = False,
+    input: str | None = None,
+    output: str | None = None,
 ) -> Any:
     """Returns one loop's plant as a python-control system in discrete time, with the other loops closed.
 
     It goes from the command in volts to the feedback in SI, at the given operating point or else at the worst.
     `with_controller` gives the whole open loop in its place, and `as_wired` the rig's I/O in place of the machine's.
+    With `input`, a parameter path, and `output`, a signal, it goes from one to the other in SI, with no loop closed.
     """
     try:
         import control
     except ImportError:
         raise RunError("linearize needs the 'control' extra; see docs/install.md") from None
-    given = zip((loop_time, at_speed, at_position), ("s", None, None), strict=True)
-    conditions = Conditions(*(None if value is None else to_number(value, unit) for value, unit in given))
+    if input is not None or output is not None:
+        if input is None or output is None:
+            raise InputError("linearize needs both an input and an output, or neither")
+        if loop or at_speed is not None or at_position is not None or as_wired or with_controller:
+            raise InputError(
+                "with an input and an output, linearize takes only loop_time; the rig's start sets the point"
+            )
+        period = DEFAULT_LOOP_TIME if loop_time is None else to_number(loop_time, "s")
+        if period <= 0:
+            raise InputError("loop_time must be above zero")
+        return control.ss(*open_plant(rig, input, output, period).system(), period)
     chosen = find_loops(rig, [loop] if loop else [])[0]
-    model = LoopModel(rig, chosen, conditions)
+    model = LoopModel(rig, chosen, Conditions.of(rig, chosen, loop_time, at_speed, at_position))
     open_loop = Survey(model, model.wired if as_wired else model.machine).worst.loop
     a, b, c, _ = open_loop.system()
     if with_controller:

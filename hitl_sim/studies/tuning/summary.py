@@ -45,7 +45,8 @@ def plant_table(model: LoopModel) -> Table:
     extremes = [at for _, at in swinging[:1] + swinging[-1:]]
     rows, unit = [], model.loop.unit(model.given)
     for at, (point, found) in enumerate(figures):
-        is_in_middle = abs(point.position - middle) <= 0.05 * span and not point.pose
+        is_endless = math.isinf(model.axis.limits.upper)
+        is_in_middle = (is_endless or abs(point.position - middle) <= 0.05 * span) and not point.pose
         if is_in_middle or at in extremes or model.loop.controls_load(model.given):
             modes = [f"{mode.frequency:.3g} Hz ({mode.damping_ratio:.3f})" for mode in found.modes]
             gain = f"{found.gain:.3g} {per(unit, 's') if found.integrates else unit} per V"
@@ -77,7 +78,36 @@ def margin_table(model: LoopModel, title: str, surveys: dict[str, Survey]) -> Ta
         for survey in surveys.values()
     ]
     labels = ["Gain margin", "It would oscillate at", "Phase margin", "Worst at"]
-    return Table([title, *surveys], [list(row) for row in zip(labels, *columns, strict=True)])
+    rows = [list(row) for row in zip(labels, *columns, strict=True)]
+    if model.has_other_loops:
+        rows.append(["With all loops' gains raised", *(_joint_margin(survey) for survey in surveys.values())])
+    return Table([title, *surveys], rows)
+
+
+def _joint_margin(survey: Survey) -> str:
+    factor, frequency = survey.together or (math.inf, math.nan)
+    text = _gain_margin(survey.margins._replace(gain_margin=factor, is_stable=factor >= 1))
+    return text if math.isnan(frequency) else f"{text}, at {frequency:.3g} Hz"
+
+
+def _hunting_warnings(tuned: Tuned) -> Iterator[str]:
+    model, survey = tuned.model, tuned.machine
+    cure = "look to its counterbalance valve's pilot ratio, to damping in the pilot line, or to its pump's control"
+    if survey.hunting:
+        case = max(survey.hunting, key=lambda case: case.loop.fastest_growth(0.0, 0.0).real)
+        root = case.loop.fastest_growth(0.0, 0.0)
+        calm = [other.margins.gain_margin for other in survey.cases if all(other is not it for it in survey.hunting)]
+        elsewhere = f"; at the others its gain margin is {min(calm):.3g}" if calm else ""
+        yield (
+            f"the axis of '{model.loop.name}' hunts by itself, with no feedback, at {len(survey.hunting)} of "
+            f"{len(survey.cases)} points{elsewhere}. It is worst at {where(model, case.point)}, where an oscillation "
+            f"of {abs(root.imag) / math.tau:.3g} Hz grows at {root.real:.2g} per s: {cure}"
+        )
+    if model.surging:
+        yield (
+            f"the axis of '{model.loop.name}' hunts by itself at {where(model, model.surging[0])}, too widely for a "
+            f"linear model, so the margins leave out {len(model.surging)} such points: {cure}"
+        )
 
 
 def pose_table(model: LoopModel, survey: Survey) -> Table:
@@ -103,6 +133,9 @@ def _sides(tuned: Tuned, machine: Survey, wired: Survey) -> dict[str, Survey]:
 
 def _advice(tuned: Tuned, length_unit: str) -> Iterator[Table | str]:
     model, advice = tuned.model, tuned.advice
+    if tuned.machine.hunting or model.surging:
+        yield "No gains are advised, as the axis hunts by itself. --at-speed tunes for a speed at which it does not."
+        return
     if advice is None:
         yield (
             "No gains are advised: none were found that keep the margins and are quiet in a nonlinear run. "
@@ -131,11 +164,16 @@ def _advice(tuned: Tuned, length_unit: str) -> Iterator[Table | str]:
 
 def warnings_of(tuned: Tuned) -> list[str]:
     machine, wired, name = tuned.machine.margins, tuned.wired.margins, tuned.model.loop.name
-    warnings = []
+    warnings, together = list(_hunting_warnings(tuned)), tuned.machine.together
     if not machine.is_stable:
         warnings.append(f"'{name}' is unstable on the machine with its present gains")
     elif machine.gain_margin < LEAST_MARGIN:
         warnings.append(f"'{name}' has a gain margin of only {machine.gain_margin:.2f} on the machine")
+    elif together and together.factor < LEAST_MARGIN:
+        warnings.append(
+            f"'{name}' and the other loops have a gain margin of only {together.factor:.2f} on the machine, when all "
+            "their gains rise together"
+        )
     if machine.gain_margin and wired.gain_margin > _MISLEADING * machine.gain_margin:
         warnings.append(
             f"the rig as wired accepts {wired.gain_margin / machine.gain_margin:.2g} times the gain that the machine "
@@ -174,6 +212,8 @@ def findings(tuned: Tuned, length_unit: str = "mm") -> Iterator[Table | str]:
 def _margin_data(survey: Survey) -> dict[str, Any]:
     point = survey.worst.point
     figures = {**survey.margins._asdict(), "position": point.position, "speed": point.speed}
+    if survey.together:
+        figures |= {"joint_gain_margin": survey.together.factor, "joint_frequency": survey.together.frequency}
     data = {key: value if math.isfinite(value) else None for key, value in figures.items()}
     return {**data, "other_axes": dict(point.pose)} if point.pose else data
 
@@ -190,6 +230,10 @@ def as_data(tuned: Tuned) -> dict[str, Any]:
         "plant": {**figures._asdict(), "modes": [mode._asdict() for mode in figures.modes]},
         "advised": None,
         "creeping": _margin_data(tuned.creeping[0]) if tuned.creeping else None,
+        "hunting": [
+            {"position": point.position, "speed": point.speed}
+            for point in (*(case.point for case in tuned.machine.hunting), *model.surging)
+        ],
         "warnings": warnings_of(tuned),
     }
     if advice:

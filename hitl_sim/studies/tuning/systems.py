@@ -31,6 +31,17 @@ class System(NamedTuple):
             second.d @ self.d,
         )
 
+    def beside(self, other: System) -> System:
+        """Returns the system that feeds its inputs to both, and has this one's outputs and then the other's."""
+        from scipy.linalg import block_diag
+
+        return System(
+            block_diag(self.a, other.a),
+            np.vstack([self.b, other.b]),
+            block_diag(self.c, other.c),
+            np.vstack([self.d, other.d]),
+        )
+
 
 def delay_lines(periods: Sequence[int]) -> System:
     """Returns the system that delays each channel by its own number of periods."""

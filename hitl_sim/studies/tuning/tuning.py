@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -16,11 +17,14 @@ from .advice import Designer, feedforwards, output_noise
 from .linearising import Conditions, LoopModel
 from .loops import Loop, frozen_machine, loops_of
 from .margins import Margins, OpenLoop
+from .modal import NEUTRAL_RATE
 from .moves import Move, run_move
 from .operating_points import OperatingPoint
 
 SPREAD = (0.5, 1.0, 1.5)  # advised gains are stable at all these shares of their value
 LEAST_MARGIN = 1.5  # below this, a gain margin draws a warning
+_MOST_FACTOR = 1000.0  # a joint margin beyond this counts as none
+_STICK_SLIP_BAND = 2.0  # Stribeck speeds
 _RETREATS = 4
 _RETREAT = 0.7  # the factor on all gains, after a nonlinear run that was not quiet
 
@@ -31,14 +35,33 @@ class Case(NamedTuple):
     margins: Margins
 
 
+class JointMargin(NamedTuple):
+    """The factor on the feedback gains of all loops at once at which they turn unstable."""
+
+    factor: float
+    frequency: float  # Hz
+
+
+def _hunts(model: LoopModel, point: OperatingPoint, loop: OpenLoop) -> bool:
+    """Returns whether an axis in a circuit oscillates with no feedback, at a speed where friction does not fall."""
+    if not model.axis.is_plumbed or abs(point.speed) < _STICK_SLIP_BAND * model.axis.stribeck_speed:
+        return False
+    root = loop.fastest_growth(0.0, 0.0)
+    return root.real > NEUTRAL_RATE and root.imag != 0
+
+
 class Survey:
     """A loop's margins at all its operating points, in one form of the rig."""
 
     def __init__(self, model: LoopModel, rig: Rig) -> None:
-        self.rig = rig
+        self.rig, self._model = rig, model
         cases = [Case(point, loop, loop.margins()) for point, loop in model.open_loops(rig)]
+        self.hunting = [case for case in cases if _hunts(model, case.point, case.loop)]
         # Friction that falls with speed can make the axis itself unstable, which says nothing about the gains.
-        is_beyond_help = [not case.margins.gain_margin and not case.loop.is_stable(0.0) for case in cases]
+        is_beyond_help = [
+            not (case.margins.gain_margin or case.loop.is_stable(0.0) or _hunts(model, case.point, case.loop))
+            for case in cases
+        ]
         self.unstable_alone = [case.point for case, is_beyond in zip(cases, is_beyond_help, strict=True) if is_beyond]
         self.cases = [case for case, is_beyond in zip(cases, is_beyond_help, strict=True) if not is_beyond] or cases
         self.worst = min(self.cases, key=lambda case: (case.margins.gain_margin, -case.margins.peak_sensitivity))
@@ -52,6 +75,18 @@ class Survey:
             peak_sensitivity=max(margins.peak_sensitivity for margins in found),
             is_stable=all(margins.is_stable for margins in found),
         )
+
+    @functools.cached_property
+    def together(self) -> JointMargin | None:
+        """The least joint margin at any point. None if there is no other loop."""
+        if not self._model.has_other_loops:
+            return None
+        moving = [loop for _, loop in self._model.open_loops(self.rig, all_moving=True)]
+        loops = [self.worst.loop, *(case.loop for case in self.cases)]
+        least = JointMargin(_MOST_FACTOR, math.nan)
+        for loop in loops + [loop for loop in moving if loop.fastest_growth(0.0, 0.0).real <= NEUTRAL_RATE]:
+            least = min(least, JointMargin(*loop.joint_margin(least.factor)), key=lambda margin: margin.factor)
+        return least._replace(factor=math.inf) if least.factor == _MOST_FACTOR else least
 
     @property
     def settling_time(self) -> float:
@@ -86,7 +121,7 @@ def _rounded(gain: float) -> float:
     return float(f"{gain:.3g}")
 
 
-def _advise(model: LoopModel) -> Advice | None:
+def _advise(model: LoopModel, joint_margin_now: float) -> Advice | None:
     """Returns gains that keep their margins at every point, and are quiet in nonlinear runs."""
     loops = [(point, loop) for point, loop in model.open_loops(model.machine) if loop.is_stable(0.0)]
     if not loops:
@@ -104,6 +139,8 @@ def _advise(model: LoopModel) -> Advice | None:
         survey = Survey(model, model.machine.with_changes(changes(factor)))
         if not all(case.loop.is_stable(share) for case in survey.cases if case.loop.is_stable(0.0) for share in SPREAD):
             continue
+        if survey.together and survey.together.factor < min(SPREAD[-1], 0.99 * joint_margin_now):
+            continue
         noise, frequency = output_noise(model, survey.rig), survey.margins.frequency
         cycle = 1 / frequency if frequency > 0 else 20 * model.loop_time
         rigs = survey.rig, model.machine.with_changes(changes(SPREAD[-1] * factor))
@@ -115,7 +152,7 @@ def _advise(model: LoopModel) -> Advice | None:
 
 
 def _creeping(model: LoopModel, rigs: list[Rig]) -> list[Survey]:
-    speed = model.axis.stribeck_speed() / math.sqrt(2)
+    speed = model.axis.stribeck_speed / math.sqrt(2)
     if not speed or model.conditions.speed is not None or model.loop.controls_load(model.given):
         return []
     try:
@@ -133,9 +170,14 @@ def tune(rig: Rig, loop: Loop, conditions: Conditions) -> Tuned:
         devices = {"daq.delay": min(max(rig.daq.delay, 1 / rig.simulation.io_rate), 1.0)}
         timing = {"simulation.slow_motion": least, f"{loop.controller}.loop_time": model.loop_time}
         slowed = Survey(model, model.wired.with_changes(devices | timing))
-    advice = _advise(model)
+    machine = Survey(model, model.machine)
+    advice = (
+        None
+        if machine.hunting or model.surging
+        else _advise(model, machine.together.factor if machine.together else math.inf)
+    )
     creeping = _creeping(model, [model.machine, *([advice.machine.rig] if advice else [])])
-    return Tuned(model, Survey(model, model.machine), Survey(model, model.wired), advice, least, creeping, slowed)
+    return Tuned(model, machine, Survey(model, model.wired), advice, least, creeping, slowed)
 
 
 def with_advice(rig: Rig, results: list[Tuned]) -> tuple[Rig, list[str]]:
@@ -145,14 +187,21 @@ def with_advice(rig: Rig, results: list[Tuned]) -> tuple[Rig, list[str]]:
     """
     advised = [(tuned.model, tuned.advice.changes) for tuned in results if tuned.advice]
     together = {path: gain for _, changes in advised for path, gain in changes.items()}
-    warnings = []
-    for model, _ in advised if len({model.loop.controller for model, _ in advised}) > 1 else ():
-        margins = Survey(model, model.machine.with_changes(together)).margins
-        if not margins.is_stable or margins.gain_margin < LEAST_MARGIN:
-            warnings.append(
-                f"with the gains advised for all loops at once, '{model.loop.name}' has a gain margin of only "
-                f"{margins.gain_margin:.2f}; take over one loop's gains, and tune the others again"
-            )
+    warnings, least = [], math.inf
+    for model, _ in advised:
+        if model.has_other_loops:
+            survey = Survey(model, model.machine.with_changes(together))
+            least = min(least, survey.together.factor if survey.together else math.inf)
+            if not survey.margins.is_stable or survey.margins.gain_margin < LEAST_MARGIN:
+                warnings.append(
+                    f"with the gains advised for all loops at once, '{model.loop.name}' has a gain margin of only "
+                    f"{survey.margins.gain_margin:.2f}; take over one loop's gains, and tune the others again"
+                )
+    if least < LEAST_MARGIN and not warnings:
+        warnings.append(
+            f"with the advised gains, the loops have a gain margin of only {least:.2f} when all gains rise together; "
+            "take over one loop's gains, and tune the others again"
+        )
     return rig.with_changes(together), warnings
 
 
@@ -164,7 +213,8 @@ def machine_warnings(rig: Rig, paths: Iterable[str]) -> list[str]:
             continue
         try:
             model = LoopModel(rig, loop, Conditions())
-            margins = Survey(model, model.machine).margins
+            survey = Survey(model, model.machine)
+            margins = survey.margins
         except (InputError, RunError) as error:
             warnings.append(f"the gains of '{loop.name}' could not be judged on the machine: {error}")
             continue
@@ -178,5 +228,10 @@ def machine_warnings(rig: Rig, paths: Iterable[str]) -> list[str]:
         elif margins.gain_margin < LEAST_MARGIN:
             warnings.append(
                 f"{where} '{loop.name}' would have a gain margin of only {margins.gain_margin:.2f}; {advice}"
+            )
+        elif survey.together and survey.together.factor < LEAST_MARGIN:
+            warnings.append(
+                f"{where} '{loop.name}' and the other loops would have a gain margin of only "
+                f"{survey.together.factor:.2f} together; {advice}"
             )
     return warnings

@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 
 from ...rig.rig import Rig
+from ...rig.travel import travels
 from ...values.units import with_unit
 from .loops import Loop, frozen_machine
 
@@ -18,13 +19,14 @@ def other_axes(rig: Rig, loop: Loop) -> dict[str, Loop]:
     """Returns the other cylinders that hold a body at a position of their own, each with its loop."""
     if any(controller.follow for controller in rig.controllers.values()):  # geared axes move together
         return {}
-    own = rig.controllers[loop.controller].axis
+    parts = {name: travel.part for name, travel in travels(rig).items()}
+    own = parts[rig.controllers[loop.controller].axis]
     return {
-        controller.axis: Loop(name)
+        part: Loop(name)
         for name, controller in rig.named("controllers")
-        if controller.axis != own
-        and controller.axis in rig.cylinders
-        and any(rig.cylinders[controller.axis].bodies(rig))
+        if (part := parts[controller.axis]) != own
+        and part in rig.cylinders
+        and any(rig.cylinders[part].bodies(rig))
         and controller.mode == "position"
         and controller.feedback
         and not Loop(name).controls_load(rig)
@@ -33,7 +35,7 @@ def other_axes(rig: Rig, loop: Loop) -> dict[str, Loop]:
 
 def corners(rig: Rig, axes: list[str]) -> list[Pose]:
     """Returns every combination of these cylinders near the ends of their strokes."""
-    ranges = [(name, *rig.axes[name].limits()[:2]) for name in axes]
+    ranges = [(name, *rig.cylinders[name].limits()[:2]) for name in axes]
     ends = [[(name, lower + share * (upper - lower)) for share in _STROKE_SHARES] for name, lower, upper in ranges]
     return list(itertools.product(*ends)) if axes else []
 

@@ -1,0 +1,62 @@
+"""Finds a circuit's steady motion by Newton's method, which also finds one that is unstable."""
+
+from __future__ import annotations
+
+import contextlib
+from collections.abc import Callable
+
+import numpy as np
+
+from ...machine.machine import Machine
+from ...values.errors import RunError
+from .jacobian import Jacobian
+
+_SLOW_RATE = 2.0  # 1/s; what changes more slowly, such as a position, is left where it is
+_PROBE_PERIODS = 12
+_MOST_PASSES = 10
+_CLOSE = 2e-3  # of the highest pressure, and of the highest speed
+_MOST_DRIFT = 0.3  # of the highest pressure, in a second
+
+
+def pressures_and_speeds(machine: Machine) -> tuple[np.ndarray, np.ndarray]:
+    layout = machine.plant.layout
+    speeds = [layout["joints"][f"v{axis}"] for axis in "xyz"] + [layout["bodies"]["angular_velocity"].ravel()]
+    return layout["nodes"]["pressure"].copy(), np.concatenate(speeds)
+
+
+def make_steady(machine: Machine, advance: Callable[[np.ndarray], None], nudges: np.ndarray) -> bool:
+    """Takes the transients out of the physics' state, and returns whether it could. If not, the state stays.
+
+    `advance` runs one period, with its argument added to the inputs.
+    """
+    words = machine.plant.words
+    before = words.copy()
+    with contextlib.suppress(RunError, np.linalg.LinAlgError), np.errstate(all="ignore"):
+        for _ in range(_MOST_PASSES):
+            old = pressures_and_speeds(machine)
+            _remove_transients(machine, advance, nudges)
+            new = pressures_and_speeds(machine)
+            if not all(np.isfinite(values).all() for values in new):
+                break
+            advance(0 * nudges)  # which also brings the valves' regimes up to date
+            sizes = np.abs(new[0]).max(initial=1e5), np.abs(new[1]).max(initial=1e-4)
+            if all(np.abs(b - a).max(initial=0) < _CLOSE * size for a, b, size in zip(old, new, sizes, strict=True)):
+                drift = np.abs(pressures_and_speeds(machine)[0] - new[0]).max(initial=0) / machine.rig.simulation.period
+                if drift < _MOST_DRIFT * sizes[0]:
+                    return True
+                break
+    words[:] = before
+    return False
+
+
+def _remove_transients(machine: Machine, advance: Callable[[np.ndarray], None], nudges: np.ndarray) -> None:
+    """Moves each mode by -change x rate / (slow - rate)^2: Newton's step for a fast one, and none for a slow one."""
+    words = machine.plant.words
+    before = words.copy()
+    system, moved, sizes = Jacobian(words, advance).whole_system(nudges, np.empty(0, int), _PROBE_PERIODS)
+    advance(0 * nudges)
+    changes, slow = (words[moved] - before[moved]) / sizes, _SLOW_RATE * machine.rig.simulation.period
+    shifted = (1 + slow) * np.eye(len(moved)) - system.a
+    step = np.linalg.solve(shifted, changes)
+    words[:] = before
+    words[moved] += sizes * (step - slow * np.linalg.solve(shifted, step))
