@@ -84,6 +84,12 @@ def test_a_sweep_and_an_optimisation_take_the_keys_and_signals_of_bodies():
         ("motion_platform", {f"loop{leg}.kp": "3 %/mm" for leg in range(1, 7)}, {"The ride is smooth"}),
         ("heave_compensator", {"loop.follow.ratio": 0}, {"The payload keeps still", "It would land softly"}),
         ("heave_compensator", {"motion.delay": 0.1}, {"The payload keeps still"}),
+        ("knuckle_crane", {"pump.flow": "15 L/min"}, {"The supply holds up", "The boom follows"}),
+        (
+            "burst_hose",
+            {"boom_holding.cracking_pressure": "60 bar"},
+            {"The boom sinks by less than 10 mm"},
+        ),
         ("stage_lift", {"scenery.mass": "5 t"}, {"It stops at the stage"}),
         (
             "stalled_lift",

@@ -11,7 +11,7 @@ from reference_cases import axis
 from scipy.integrate import solve_ivp
 from support import G, at, frequency
 
-from hitl_sim import Rig, RigError, RunError, simulate
+from hitl_sim import Rig, RigError, RunError, judge, load_rig, simulate
 from hitl_sim.physics.plant import Plant
 
 TANK = {"tank": {"pressure": 0}}
@@ -307,3 +307,9 @@ def test_a_motor_on_a_hinge_is_a_spring_of_trapped_oil():
 def test_what_cannot_be_plumbed_is_refused_by_name(changes, cause):
     with pytest.raises(RigError, match=cause):
         case_rig("b5_counterbalance", **changes)
+
+
+def test_the_press_needs_its_accumulator():
+    assert judge(load_rig("press")).passed
+    verdicts = judge(load_rig("press", {"bottle.precharge": 0})).verdicts
+    assert {"It follows the approach", "The supply holds up"} <= {found.check for found in verdicts if not found.passed}

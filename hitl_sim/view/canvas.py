@@ -10,6 +10,7 @@ import numpy as np
 from ..rig.display import Drawn
 from ..rig.elements.axis import LinearAxis
 from ..rig.elements.connections import GROUND, Connection
+from ..rig.display import Drawn
 from ..rig.rig import Rig
 from .pose import Pose
 from .proportions import Proportions
@@ -32,7 +33,11 @@ class Canvas:
         """Returns the elements of a section that are drawn."""
         ground = [("ground", self.rig.ground)] if self.rig.ground else []
         elements = ground if section == "ground" else self.rig.named(section)
-        return [(name, part) for name, part in elements if getattr(part, "is_drawn", True) and part.view.visible]
+        return [
+            (name, part)
+            for name, part in elements
+            if isinstance(part, Drawn) and getattr(part, "is_drawn", True) and part.view.visible
+        ]
 
 
 def color_of(element: Drawn, default: Color) -> Color:

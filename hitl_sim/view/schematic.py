@@ -82,7 +82,7 @@ def schematic(rig: Rig) -> str:
     for section, name, element in parts:
         drawing.add_part(section, name)
         ports = {key: listed[0] for key, listed in element.ports().items() if key != "between"}
-        ports |= {side: port for side in "ab" if (port := getattr(element, f"port_{side}", None))}
+        ports |= {f"side {side}": port for side in "ab" if (port := getattr(element, f"port_{side}", None))}
         if isinstance(element, InLine):
             # A counterbalance valve stands between the supply and its load, against the way that it relieves.
             back = section == "counterbalance_valves"
@@ -90,7 +90,7 @@ def schematic(rig: Rig) -> str:
             for port, is_inlet in zip(element.between, (not back, back), strict=True):
                 drawing.add_line(name, port, "", is_inlet=is_inlet, **style)
         for key, port in ports.items():
-            is_inlet = key not in ("a", "b") or section == "cylinders"
+            is_inlet = key not in ("a", "b")
             style = {"style": "dashed", "color": "#777777"} if key == "pilot" else {"dir": "none"}
             drawing.add_line(name, port, "" if key == "port" else key, is_inlet=is_inlet, **style)
     drawing.add_volumes()
