@@ -20,12 +20,19 @@ LAMINAR_BELOW = 1e3  # Pa across an edge; the root's slope is infinite at zero
 _TANGENT_REACH = 0.03  # of the drop; within it, the tangent's flow errs by 1e-4
 _SECANT_REACH = 2e-4
 _FLOW_ERROR = 1e-4
+_PRESSURE_ERROR = 100.0  # Pa; a flow may err further if it moves no node by more than this in the step
 _GAS_REACH = 1e-3  # of an accumulator's pressure; what is left is made good in the next step
 
 
 @inlined
+def _room(a: Record, b: Record) -> float:
+    """Returns the compliance that an edge may count on."""
+    return float(min(a.compliance * a.share, b.compliance * b.share))
+
+
+@inlined
 def _lean_for(edge: Record, a: Record, b: Record, conductance: float, h: float) -> None:
-    room = min(a.compliance * a.share, b.compliance * b.share)
+    room = _room(a, b)
     if h * conductance > 2.0 * room:
         edge.lean = max(edge.lean, 1.0 - room / (h * conductance))
 
@@ -55,12 +62,13 @@ def _move_to(edge: Record, drop: float) -> None:
 
 
 @inlined
-def root_has_held(edge: Record, drop: float) -> bool:
+def root_has_held(edge: Record, a: Record, b: Record, drop: float, h: float) -> bool:
     """Returns whether an opening's linear form holds at the drop that was found. If not, the next is made there."""
     reach = _SECANT_REACH if edge.uses_secant else _TANGENT_REACH
     has_held = (
         abs(drop - edge.drop) <= reach * abs(edge.drop) or max(abs(drop), abs(edge.drop)) <= 1.001 * LAMINAR_BELOW
     )
+    has_held = has_held or h * edge.by_a * abs(drop - edge.drop) <= 0.5 * _PRESSURE_ERROR * _room(a, b)
     _move_to(edge, drop)
     return bool(has_held)
 
@@ -116,7 +124,7 @@ def linearise_poppet(edge: Record, nodes: np.ndarray, h: float) -> None:
 
 
 @inner
-def poppet_has_held(edge: Record, nodes: np.ndarray, drop: float) -> bool:
+def poppet_has_held(edge: Record, nodes: np.ndarray, drop: float, h: float) -> bool:
     """Returns whether its linear form gave the true flow. If not, the next stops where it cracks or is fully open."""
     lift = lift_at(edge, nodes, edge.lean)
     opening = edge.opening if edge.is_stuck else within(lift, 0.0, 1.0)
@@ -125,7 +133,8 @@ def poppet_has_held(edge: Record, nodes: np.ndarray, drop: float) -> bool:
         wide_open *= drop / math.sqrt(max(abs(drop), LAMINAR_BELOW))
         least *= math.sqrt(LAMINAR_BELOW)
     flow = edge.source + opening * wide_open
-    if abs(edge.flow - flow) <= _FLOW_ERROR * (abs(flow) + _FLOW_ERROR * least):
+    harmless = min(_PRESSURE_ERROR * _room(nodes[edge.a], nodes[edge.b]) / h, least)
+    if abs(edge.flow - flow) <= _FLOW_ERROR * (abs(flow) + _FLOW_ERROR * least) + harmless * (edge.law == POPPET):
         edge.opening, edge.lift, edge.regime = opening, lift, _regime_for(edge, lift)
         _move_to(edge, drop)
         return True

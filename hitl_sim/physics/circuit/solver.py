@@ -129,7 +129,7 @@ def _eliminate(group: Record, nodes: np.ndarray, operations: np.ndarray, matrix:
 
 
 @inlined
-def _book_flows(group: Record, nodes: np.ndarray, edges: np.ndarray, pumps: np.ndarray | None) -> int:
+def _book_flows(group: Record, nodes: np.ndarray, edges: np.ndarray, pumps: np.ndarray | None, h: float) -> int:
     """Sets each edge's flow. Returns an edge whose linear form has not held, or -1."""
     unsettled = -1
     for index in range(group.first_edge, group.end_edge):
@@ -148,9 +148,9 @@ def _book_flows(group: Record, nodes: np.ndarray, edges: np.ndarray, pumps: np.n
             if edge.law == ACCUMULATOR:
                 has_held = accumulator_has_held(edge, a.pressure + a.change)
             else:
-                has_held = poppet_has_held(edge, nodes, drop)
+                has_held = poppet_has_held(edge, nodes, drop, h)
         elif edge.law >= ROOT:
-            has_held = root_has_held(edge, drop)
+            has_held = root_has_held(edge, a, b, drop, h)
         if not has_held:
             unsettled = index
     return unsettled
@@ -191,7 +191,7 @@ def move_oil(
             for passes in range(1, _MOST_PASSES + 1):
                 _assemble(group, nodes, edges, matrix, pumps, attempt if passes == 1 else _LATER_PASS, h)
                 is_stable = _eliminate(group, nodes, operations, matrix)
-                found = _book_flows(group, nodes, edges, pumps)
+                found = _book_flows(group, nodes, edges, pumps, h)
                 unsettled, is_settled = found if found >= 0 else unsettled, found < 0 and is_stable
                 if not is_stable or passes == _MOST_PASSES:
                     break
