@@ -313,3 +313,13 @@ def test_the_press_needs_its_accumulator():
     assert judge(load_rig("press")).passed
     verdicts = judge(load_rig("press", {"bottle.precharge": 0})).verdicts
     assert {"It follows the approach", "The supply holds up"} <= {found.check for found in verdicts if not found.passed}
+
+
+def test_a_short_hose_does_not_damp_the_mode_of_the_volumes_that_it_joins():
+    hose = {"between": ["left", "right"], "length": 0.5, "bore": 0.01, "viscosity": 1e-6}
+    volumes = {"left": {"volume": "5 L", "pressure": 100e5 + 10}, "right": {"volume": "5 L", "pressure": 100e5 - 10}}
+    run = simulate(Rig(volumes=volumes, hoses={"hose": hose}), duration=1, sample_rate=1000)
+    area, swing = math.pi / 4 * 0.01**2, run["left.pressure"] - 100e5
+    omega = math.sqrt(2 * 1.4e9 / (5e-3 + 0.25 * area) * area / (870 * 0.5))
+    assert frequency(run["time"], swing) == pytest.approx(omega / math.tau, rel=0.01)
+    assert swing[-100:].max() == pytest.approx(10, rel=0.05)

@@ -216,7 +216,7 @@ def _step_circuit(pumps: np.ndarray | None, model: Model, h: float) -> None:
     if pumps is not None:
         turn_motors(model.motors, nodes, edges, joints, model.freedoms)
         start_pumps(pumps, nodes, edges, world, h)
-        start_hoses(model.hoses, edges, h)
+        start_hoses(model.hoses, nodes, edges, h)
     if h > 0.0:
         move_oil(model.groups, nodes, edges, model.operations, model.matrix, pumps, world, h)
     else:

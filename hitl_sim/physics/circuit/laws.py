@@ -69,7 +69,8 @@ def root_has_held(edge: Record, a: Record, b: Record, drop: float, h: float) -> 
         abs(drop - edge.drop) <= reach * abs(edge.drop) or max(abs(drop), abs(edge.drop)) <= 1.001 * LAMINAR_BELOW
     )
     has_held = has_held or h * edge.by_a * abs(drop - edge.drop) <= 0.5 * _PRESSURE_ERROR * _room(a, b)
-    _move_to(edge, drop)
+    if not has_held:
+        _move_to(edge, drop)
     return bool(has_held)
 
 
@@ -136,7 +137,7 @@ def poppet_has_held(edge: Record, nodes: np.ndarray, drop: float, h: float) -> b
     harmless = min(_PRESSURE_ERROR * _room(nodes[edge.a], nodes[edge.b]) / h, least)
     if abs(edge.flow - flow) <= _FLOW_ERROR * (abs(flow) + _FLOW_ERROR * least) + harmless * (edge.law == POPPET):
         edge.opening, edge.lift, edge.regime = opening, lift, _regime_for(edge, lift)
-        _move_to(edge, drop)
+        _move_to(edge, drop)  # in case a later pass finds that it no longer holds
         return True
     stop, regime = lift, edge.regime
     if regime == REGULATING and opening != lift:

@@ -39,7 +39,7 @@ EDGE = record(
     "feels_own feels_pilot "  # 1 if the changes of these pressures within the step move it
     "current "  # an inertance's flow at the end of the step
     "shell precharge exponent chill oil_volume",  # an accumulator's; a slow charge leaves its gas colder by `chill`
-    "law a b ab ba uses_secant "  # `ab` is the place of an entry in the matrix
+    "law a b ab ba uses_secant has_held "  # `ab` is the place of an entry in the matrix
     "pilot a_pilot b_pilot regime is_stuck is_slowly_charged "
     "has_return",  # the next edge leads back, and counts in `net_flow`
 )

@@ -96,7 +96,9 @@ def _assemble(
             continue
         if attempt != _LATER_PASS:
             _start_edge(edge, nodes, pumps, attempt, h)
-        if not _linearise(edge, nodes, pumps, h):
+        # An accumulator is always made linear anew, as that adds its give to its node.
+        is_stale = attempt != _LATER_PASS or not edge.has_held or edge.law == ACCUMULATOR
+        if (is_stale or edge.gain == 0.0) and not _linearise(edge, nodes, pumps, h):
             continue
         base, by_a, by_b = h * edge.base, h * edge.by_a, h * edge.by_b
         if nodes[uint64(edge.a)].state == FREE:
@@ -151,6 +153,7 @@ def _book_flows(group: Record, nodes: np.ndarray, edges: np.ndarray, pumps: np.n
                 has_held = poppet_has_held(edge, nodes, drop, h)
         elif edge.law >= ROOT:
             has_held = root_has_held(edge, a, b, drop, h)
+        edge.has_held = has_held
         if not has_held:
             unsettled = index
     return unsettled

@@ -24,7 +24,7 @@ _WAVE_PHASE = 0.5  # radians of its lowest standing wave in a step
 # Its edges are its segments, and then the two that a burst opens, on either side of the middle segment.
 HOSE = record(
     "flow_a flow_b inertance resistance end_capacity "  # of a segment; the resistance is the laminar one
-    "reynolds_per_flow crossing_time burst_gain",
+    "reynolds_per_flow burst_gain",
     "first_edge segments burst",
 )
 
@@ -43,12 +43,14 @@ def friction_factor(reynolds: float) -> float:
 
 
 @inner
-def start_hoses(hoses: np.ndarray, edges: np.ndarray, h: float) -> None:
+def start_hoses(hoses: np.ndarray, nodes: np.ndarray, edges: np.ndarray, h: float) -> None:
     """Sets each segment's law for this step, from L Q' = drop - R Q."""
     for index in range(len(hoses) if h > 0.0 else 0):
         hose = hoses[index]
-        # Waves that the step cannot follow would ring on for ever under the trapezoidal rule.
-        lean = 0.5 if h <= hose.crossing_time else 1.0 - 0.5 * hose.crossing_time / h
+        # A mode of its oil against its ends that the step cannot follow would ring on under the trapezoidal rule.
+        a, b = nodes[edges[hose.first_edge].a], nodes[edges[hose.first_edge].b]
+        phase = h * math.sqrt((1.0 / a.compliance + 1.0 / b.compliance) / hose.inertance)
+        lean = 1.0 - 1.0 / phase if phase > 2.0 and hose.segments == 1 else 0.5
         inertia, end = hose.inertance / (lean * h), hose.first_edge + hose.segments
         for at in range(hose.first_edge, end):
             edge = edges[at]
@@ -112,7 +114,6 @@ class Hoses(CircuitKind):
             resistance=128 * hose.viscosity * length / (math.pi * hose.bore**4),
             end_capacity=0.5 * hose.area * length / hose.bulk_modulus,
             reynolds_per_flow=hose.density * hose.bore / (hose.area * hose.viscosity),
-            crossing_time=hose.crossing_time,
             burst_gain=_BURST_DISCHARGE * hose.area * math.sqrt(2 / hose.density),
             burst=hose.burst,
         )
