@@ -104,7 +104,9 @@ def test_a_valve_that_chatters_within_the_step_draws_a_warning_and_few_do():
 def test_a_passive_circuit_gains_no_energy(seed):
     energy = simulate(circuit(seed, is_pumped=False), sample_rate=1000, signals=["rig.energy"])["rig.energy"]
     assert energy[-1] < energy[0]
-    assert (energy - np.minimum.accumulate(energy)).max() < 1e-4 * energy[0]
+    # The first steps even out hundreds of bar between tiny volumes, which no step of a millisecond follows.
+    for part, share in ((energy[:11], 1e-3), (energy[10:], 1e-4)):
+        assert (part - np.minimum.accumulate(part)).max() < share * energy[0]
 
 
 @settings(max_examples=60)
