@@ -1,0 +1,73 @@
+"""What the bodies and their connections do in each phase of the step."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...kernel.jit import inlined
+from ..constraints.mobility import find_link_mobilities, find_surface_mobilities
+from ..elements.bodies import (
+    accelerate_carried,
+    add_turning_energy,
+    carry_joints,
+    gather_forces,
+    measure_bodies,
+    move_bodies,
+    pace_bodies,
+)
+from ..elements.connections import add_freedom_forces, find_freedom_mobilities, measure_freedoms, pace_freedoms
+from ..model import Model
+from ..world import add_stored_energy
+
+
+@inlined
+def drift_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None:
+        move_bodies(bodies, model.joints, h)
+
+
+@inlined
+def start_forces_on_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None:
+        world, joints = model.world[0], model.joints
+        carry_joints(bodies, joints, world)
+        add_freedom_forces(model.freedoms, model.constraints, model.rows[-1], joints, bodies, world, h)
+
+
+@inlined
+def gather_forces_on_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None:
+        gather_forces(bodies, model.joints, model.world[0], h)
+
+
+@inlined
+def finish_bodies(bodies: np.ndarray | None, model: Model, h: float) -> None:
+    if bodies is not None and accelerate_carried(bodies, model.joints, model.world[0], h):
+        rows, factor, unknowns, joints = model.rows, model.factor, model.unknowns, model.joints
+        find_link_mobilities(model.springs, rows, factor, unknowns, joints, bodies)
+        find_link_mobilities(model.spans, rows, factor, unknowns, joints, bodies)
+        find_link_mobilities(model.running_spans, rows, factor, unknowns, joints, bodies)
+        find_link_mobilities(model.cylinders, rows, factor, unknowns, joints, bodies)
+        find_surface_mobilities(model.contacts, rows, factor, unknowns, joints, bodies, model.world[0])
+        find_freedom_mobilities(model.freedoms, model.constraints, rows, factor, unknowns, joints, bodies)
+
+
+@inlined
+def pace_mechanism(bodies: np.ndarray | None, model: Model) -> None:
+    if bodies is not None:
+        pace_bodies(bodies, model.world[0])
+        pace_freedoms(model.freedoms, model.world[0])
+
+
+@inlined
+def measure_mechanism(bodies: np.ndarray | None, model: Model) -> None:
+    if bodies is not None:
+        measure_bodies(bodies, model.joints, model.world[0])
+        measure_freedoms(model.freedoms, model.constraints, model.rows[-1], model.joints, bodies)
+
+
+@inlined
+def add_energy_of_bodies(bodies: np.ndarray | None, model: Model) -> None:
+    if bodies is not None:
+        add_turning_energy(bodies, model.world[0])
+        add_stored_energy(model.freedoms, model.world[0])

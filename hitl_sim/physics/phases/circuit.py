@@ -1,0 +1,59 @@
+"""What the hydraulic circuit does in each phase of the step."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...kernel.jit import inlined
+from ..circuit.solver import move_oil, review_oil, start_nodes
+from ..elements.cylinders import add_cylinder_forces, move_pistons
+from ..elements.hoses import add_hose_energy, finish_hoses, start_hoses
+from ..elements.motors import add_motor_torques, pace_motors, turn_motors
+from ..elements.pumps import finish_pumps, start_pumps
+from ..elements.restrictors import measure_net_flows
+from ..elements.valves import open_valves
+from ..elements.volumes import add_gas_energy
+from ..model import Model
+
+
+@inlined
+def step_circuit(pumps: np.ndarray | None, model: Model, h: float) -> None:
+    """Steps the oil, with what the pistons and shafts have displaced, and adds its forces."""
+    world, joints, nodes, edges = model.world[0], model.joints, model.nodes, model.edges
+    start_nodes(nodes)
+    move_pistons(model.cylinders, nodes, joints)
+    open_valves(model.valves, model.axes, edges, h)
+    if pumps is not None:
+        turn_motors(model.motors, nodes, edges, joints, model.freedoms)
+        start_pumps(pumps, nodes, edges, world, h)
+        start_hoses(model.hoses, nodes, edges, h)
+    if h > 0.0:
+        move_oil(model.groups, nodes, edges, model.operations, model.matrix, pumps, world, h)
+    else:
+        review_oil(nodes, edges, pumps, world)
+    add_cylinder_forces(model.cylinders, nodes, joints, h)
+    if pumps is not None:
+        finish_pumps(pumps, nodes, edges, world, h)
+        finish_hoses(model.hoses, nodes, edges, h)
+        add_motor_torques(
+            model.motors, nodes, edges, model.freedoms, model.constraints, model.rows[-1], joints, model.bodies
+        )
+
+
+@inlined
+def pace_circuit(pumps: np.ndarray | None, model: Model) -> None:
+    if pumps is not None:
+        pace_motors(model.motors, model.nodes, model.edges, model.joints, model.freedoms, model.world[0])
+
+
+@inlined
+def measure_circuit(pumps: np.ndarray | None, model: Model) -> None:
+    if pumps is not None:
+        measure_net_flows(model.edges)
+
+
+@inlined
+def add_energy_of_circuit(pumps: np.ndarray | None, model: Model) -> None:
+    if pumps is not None:
+        add_gas_energy(model.edges, model.world[0])
+        add_hose_energy(model.hoses, model.edges, model.world[0])

@@ -1,0 +1,89 @@
+"""What shafts, winches, sheaves, running ropes and water do in each phase of the step."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from ...kernel.jit import inlined
+from ..elements.shafts import hold_shafts, kick_shafts
+from ..elements.sheaves import measure_sheaves
+from ..elements.wheels import add_wheel_energy, add_wheel_reactions, carry_wheels, finish_wheels, kick_wheel_carriers
+from ..elements.winches import aim_winches, drive_winches, measure_winches
+from ..model import Model
+from ..running.forces import add_running_energy, add_running_forces, pace_running_ropes
+from ..running.nodes import move_nodes
+from ..water import add_water_energy, add_water_forces, carry_added_masses, pace_water
+
+
+@inlined
+def kick_hoisting(shafts: np.ndarray | None, model: Model, h: float) -> None:
+    if shafts is not None:
+        aim_winches(model.winches, model.wheels, shafts, model.axes, True)
+        kick_shafts(shafts, model.joints, h)
+        kick_wheel_carriers(model.wheels, shafts, model.bodies)
+
+
+@inlined
+def brake_shafts(shafts: np.ndarray | None, model: Model, h: float) -> None:
+    if shafts is not None:
+        hold_shafts(shafts, model.joints, h)
+        add_wheel_reactions(model.wheels, shafts, model.joints, model.bodies)
+
+
+@inlined
+def read_winch_commands(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        aim_winches(model.winches, wheels, model.shafts, model.axes, False)
+
+
+@inlined
+def move_running_ropes(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None and len(model.running_ropes):
+        move_nodes(model.running_ropes, model.running_spans, model.span_ends, model.rope_points, model.world[0])
+
+
+@inlined
+def update_added_masses(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        carry_added_masses(model.immersed, model.joints, model.world[0])
+
+
+@inlined
+def add_forces_of_hoisting(wheels: np.ndarray | None, model: Model, h: float) -> None:
+    """Adds the forces of the water, of the winches' drives, and of the running ropes."""
+    if wheels is not None and len(wheels) + len(model.immersed):
+        world, joints, ropes = model.world[0], model.joints, model.running_ropes
+        add_water_forces(model.immersed, joints, world)
+        carry_wheels(wheels, joints, model.bodies)
+        drive_winches(model.winches, joints, world)
+        add_running_forces(ropes, model.running_spans, model.span_ends, wheels, joints, model.rope_points, world, h)
+
+
+@inlined
+def finish_hoisting(wheels: np.ndarray | None, model: Model, h: float) -> None:
+    if wheels is not None:
+        finish_wheels(wheels, model.joints, model.bodies, h)
+
+
+@inlined
+def pace_hoisting(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None and len(wheels) + len(model.immersed):
+        world, joints = model.world[0], model.joints
+        pace_running_ropes(model.running_ropes, model.running_spans, model.span_ends, wheels, joints, world)
+        pace_water(model.immersed, joints, model.bodies, world)
+
+
+@inlined
+def measure_hoisting(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        measure_winches(model.winches, wheels, model.shafts, model.joints)
+        measure_sheaves(wheels)
+
+
+@inlined
+def add_energy_of_hoisting(wheels: np.ndarray | None, model: Model) -> None:
+    if wheels is not None:
+        world, joints, ropes = model.world[0], model.joints, model.running_ropes
+        add_running_energy(ropes, model.running_spans, model.span_ends, wheels, joints, model.rope_points, world)
+        add_wheel_energy(wheels, joints, world)
+        add_water_energy(model.immersed, joints, world)
