@@ -56,6 +56,10 @@ def test_a_valve_has_the_travel_of_the_cylinder_that_it_feeds():
     assert (drum.get("type"), drum.find("axis").get("xyz")) == ("continuous", "0 -1 0")
 
 
+def test_a_cylinder_that_a_valve_feeds_can_be_given_a_start_length():
+    assert started(lift(**{"ram.start_length": 2.0})).read("load", "z") == pytest.approx(2.0)
+
+
 def test_the_supply_is_the_compensators_pressure_unless_a_relief_valve_is_lower():
     area = math.pi / 4 * 0.1**2
     for relief, supply in ((235, 210), (150, 150)):

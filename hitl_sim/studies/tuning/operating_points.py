@@ -24,8 +24,8 @@ SPEED_SHARES = (0.03, 0.12, 0.4)  # of the full speed with no load
 _TRAVEL_SHARE = 0.25  # of the full speed, between the points
 _CLEAR_OF_ENDS = 0.02  # of the stroke
 _SPEED_TOLERANCE = 0.3
-_MOST_SWING = 0.05  # of the speed; beyond it, the steady motion of a circuit is solved for
-_STEADY_TRIES = 24
+_MOST_SWING = 0.3  # of the speed; beyond it, the steady motion of a circuit is solved for
+_STEADY_TOLERANCE, _STEADY_TRIES = 0.05, 6
 _RAMP_MOVES = 8  # two cycles of the axis's mode, so that the ramp leaves it at rest
 _SPEED_GAIN = 0.08  # of the speed's error, corrected in each quarter cycle
 
@@ -128,28 +128,37 @@ class AxisDriver:
         machine, commands = self._machine, self._machine.plant.commands
         for axis in machine.rig.axes:
             commands.set(axis, DIRECT, machine.plant.read(axis, "command"), is_blocked=False)
+        for name in machine.rig.element_names():  # seals that hover between sticking and slipping have no slope
+            if (kind := machine.plant.assembly.kind_of(name)) and name != self._travel.part:
+                kind.stick_if_slow(machine.plant.layout, name, 0.1 * abs(speed))
         mean, found = self._speed * self._corrections[passing.direction], None
         for _ in range(_STEADY_TRIES):  # from some phases of the swing, Newton's method is lost among the valves' kinks
             if self._make_steady(mean, speed):
                 found = self.here(passing.direction)
                 break
-            self._run(mean, max(self._ticks // 3, 1))
+            self._run(mean, max(2 * self._ticks // 3, 1))
         restore(machine, passing)
         if found:
             yield found
         elif self._swing > 1:
             self.surging.append(passing._replace(speed=speed))
+        elif abs(passing.speed / speed - 1) < _SPEED_TOLERANCE:
+            yield passing
 
     def _make_steady(self, commanded: float, speed: float) -> bool:
         before = self.here()
 
+        machine, command = self._machine, 0.0
+
         def advance(nudges: np.ndarray) -> None:
-            self._run(commanded + nudges[0], 1)
+            machine.plant.commands.set(self._name, DIRECT, command * (1 + nudges[0]), is_blocked=False)
+            machine.run_to(machine.plant.step_count + machine.steps_per_tick)
 
         for _ in range(5):
-            if not make_steady(self._machine, advance, np.array([1e-3 * abs(speed)])) or self.speed / speed < 0.05:
+            command = self._commanded.command_for(commanded / self._ratio, self._read)
+            if not make_steady(self._machine, advance, np.array([1e-3])) or self.speed / speed < 0.05:
                 break
-            if abs(self.speed / speed - 1) < _MOST_SWING:
+            if abs(self.speed / speed - 1) < _STEADY_TOLERANCE:
                 return True
             commanded *= float(np.clip(speed / self.speed, 0.5, 2))
         restore(self._machine, before)

@@ -11,9 +11,9 @@ from ...machine.machine import Machine
 from ...values.errors import RunError
 from .jacobian import Jacobian
 
-_SLOW_RATE = 2.0  # 1/s; what changes more slowly, such as a position, is left where it is
+_SLOW_RATE = 1.0  # 1/s; what changes more slowly, such as a position, is left where it is
 _PROBE_PERIODS = 12
-_MOST_PASSES = 10
+_MOST_PASSES = 6
 _CLOSE = 2e-3  # of the highest pressure, and of the highest speed
 _MOST_DRIFT = 0.3  # of the highest pressure, in a second
 
@@ -31,7 +31,7 @@ def make_steady(machine: Machine, advance: Callable[[np.ndarray], None], nudges:
     """
     words = machine.plant.words
     before = words.copy()
-    with contextlib.suppress(RunError, np.linalg.LinAlgError), np.errstate(all="ignore"):
+    with contextlib.suppress(RunError, ValueError, np.linalg.LinAlgError), np.errstate(all="ignore"):
         for _ in range(_MOST_PASSES):
             old = pressures_and_speeds(machine)
             _remove_transients(machine, advance, nudges)
@@ -50,13 +50,22 @@ def make_steady(machine: Machine, advance: Callable[[np.ndarray], None], nudges:
 
 
 def _remove_transients(machine: Machine, advance: Callable[[np.ndarray], None], nudges: np.ndarray) -> None:
-    """Moves each mode by -change x rate / (slow - rate)^2: Newton's step for a fast one, and none for a slow one."""
+    """Makes Newton's step in the fast modes, and none in the slow ones."""
+    from scipy.linalg import schur, solve_sylvester
+
     words = machine.plant.words
-    before = words.copy()
+    before, slow = words.copy(), _SLOW_RATE * machine.rig.simulation.period
     system, moved, sizes = Jacobian(words, advance).whole_system(nudges, np.empty(0, int), _PROBE_PERIODS)
+    is_state = system.a.any(axis=0)  # the other words are only results
+    moved, sizes, rates = (
+        moved[is_state],
+        sizes[is_state],
+        system.a[np.ix_(is_state, is_state)] - np.eye(is_state.sum()),
+    )
     advance(0 * nudges)
-    changes, slow = (words[moved] - before[moved]) / sizes, _SLOW_RATE * machine.rig.simulation.period
-    shifted = (1 + slow) * np.eye(len(moved)) - system.a
-    step = np.linalg.solve(shifted, changes)
+    changes = (words[moved] - before[moved]) / sizes
     words[:] = before
-    words[moved] += sizes * (step - slow * np.linalg.solve(shifted, step))
+    form, shapes, count = schur(rates, sort=lambda real, imaginary: abs(complex(real, imaginary)) < slow)
+    fast = -np.linalg.solve(form[count:, count:], changes @ shapes[:, count:])
+    coupling = solve_sylvester(form[:count, :count], -form[count:, count:], -form[:count, count:])
+    words[moved] += sizes * (shapes @ np.concatenate([coupling @ fast, fast]))
