@@ -14,6 +14,7 @@ from .jit import inlined, inner
 from .subdivision import GRID, cuts_for, doubtful_steps
 
 _LOOK_AHEAD = 512  # rows; a live loop then pays numpy's overhead on few of its ticks
+_ROUNDING = 1e-12  # of a function's size, by which it may miss its least value
 
 
 class Block(NamedTuple):
@@ -80,6 +81,7 @@ class _Series(NamedTuple):
     width: int
     times: Callable[[np.ndarray], np.ndarray]
     cuts_steps: bool = False
+    least: float = -math.inf
 
 
 class Schedule:
@@ -95,11 +97,16 @@ class Schedule:
         self._block: Block | None = None
         self._last_finite = -1
 
-    def assign(self, address: int, path: str, value: Varying, *, cuts_steps: bool = False) -> None:
-        """Makes a word follow `value`. With `cuts_steps`, the steps are divided where it changes fast."""
+    def assign(
+        self, address: int, path: str, value: Varying, *, cuts_steps: bool = False, least: float = -math.inf
+    ) -> None:
+        """Makes a word follow `value`. With `cuts_steps`, the steps are divided where it changes fast.
+
+        The run stops where it falls below `least`.
+        """
         self.assign_series(address, path, value, 1, self._row_times)
-        if cuts_steps and address in self._functions:
-            self._functions[address] = self._functions[address]._replace(cuts_steps=True)
+        if address in self._functions:
+            self._functions[address] = self._functions[address]._replace(cuts_steps=cuts_steps, least=least)
 
     def assign_series(
         self, address: int, path: str, value: Varying, count: int, times: Callable[[np.ndarray], np.ndarray]
@@ -163,15 +170,21 @@ class Schedule:
     def _values(self, rows: np.ndarray, needed: int) -> np.ndarray:
         """Returns the words' values at these rows, which need not be whole numbers."""
         values, column = np.empty((len(rows), sum(series.width for series in self._functions.values()))), 0
-        for path, function, width, times_of, _ in self._functions.values():
+        for path, function, width, times_of, _, least in self._functions.values():
             times = times_of(rows).ravel()
             samples = function(times)
             values[:, column : column + width] = samples.reshape(len(rows), width)
             column += width
-            if not isinstance(function, Table) and not (finite := np.isfinite(samples)).all():
-                bad = int(finite.argmin())
+            if isinstance(function, Table):
+                continue
+            is_usable = np.isfinite(samples)
+            if least > -math.inf:
+                is_usable &= samples >= least - _ROUNDING * np.abs(samples[is_usable]).max(initial=1.0)
+            if not is_usable.all():
+                bad = int(is_usable.argmin())
                 bad_row = math.ceil(rows[bad // width])
                 self._last_finite = min(self._last_finite, bad_row - 1)
                 if bad_row <= needed:
-                    raise RunError(f"{path} is {samples[bad]} at t = {times[bad]:g} s")
+                    limit = f", but must be at least {least:g}; limit it with max()" * math.isfinite(samples[bad])
+                    raise RunError(f"{path} is {samples[bad]:g} at t = {times[bad]:g} s{limit}")
         return values

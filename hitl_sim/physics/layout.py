@@ -119,10 +119,20 @@ class Layout:
             self.memory.write(*self._home_of(name, field), **{field: value})
 
     def follow(
-        self, name: str, field: str, key: str, value: Varying, *, part: int = 0, cuts_steps: bool = True
+        self,
+        name: str,
+        field: str,
+        key: str,
+        value: Varying,
+        *,
+        part: int = 0,
+        cuts_steps: bool = True,
+        least: float = -np.inf,
     ) -> None:
         """Makes a field of an element, or a part of one, follow a function of time. `key` names it in messages."""
-        self.schedule.assign(self.address(name, field) + part, f"{name}.{key}", value, cuts_steps=cuts_steps)
+        self.schedule.assign(
+            self.address(name, field) + part, f"{name}.{key}", value, cuts_steps=cuts_steps, least=least
+        )
 
     def _warn_too_fast(self, path: str, time: float) -> None:
         advice = f"set simulation.step below {0.1 / self.schedule.rate:.2g} s"

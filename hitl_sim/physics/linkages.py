@@ -1,4 +1,4 @@
-"""Warns of connections, rods and guides that do not let a rig move as its author is likely to expect."""
+"""Warns of connections, rods, guides and shapes that do not let a rig move as its author is likely to expect."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from .statics.potential import Start
 
 _MOST_RODS = 300  # the search for a lock takes a time that grows as the cube of their number
 _CHANGED = 0.01  # of a body's given velocities, in the norm of its kinetic energy
+_BURIED_SHARE, _BURIED_LOAD = 0.1, 100.0  # of a shape's least half size; in N for each kg of the rig
 _ZERO = 1e-7  # of a direction cosine
 
 
@@ -47,6 +48,25 @@ def warn_of_changed_velocities(assembly: Assembly) -> None:
                     f"vel {_listed(vel)} and spin {_listed(spin)}; vel is that of its centre of mass"
                 )
                 layout.warnings.add(0.0, name, "velocity", text)
+
+
+def warn_of_buried_shapes(assembly: Assembly) -> None:
+    """Warns of each free body that starts far deeper in the ground than the whole rig's weight would press it."""
+    layout, ground = assembly.layout, assembly.rig.ground
+    shapes = {name: body.shape for name, body in assembly.rig.named("bodies") if body.shape and not body.motion}
+    if not (ground and shapes):
+        return
+    pressed = _BURIED_LOAD * layout.total_mass / ground.stiffness
+    with assembly.on_trial():
+        for name, shape in shapes.items():
+            state = layout.record(name)
+            depth = ground.height - layout["joints"]["z"][state["first_foot"] :][: state["foot_count"]].min()
+            if depth > max(_BURIED_SHARE * shape.half_sizes.min(), pressed):
+                text = (
+                    f"the shape of '{name}' starts {depth:.3g} m deep in the ground, which will throw it out; "
+                    "its pos is its centre, so raise it, or use start: settled"
+                )
+                layout.warnings.add(0.0, name, "buried", text)
 
 
 def _listed(vector: np.ndarray) -> str:

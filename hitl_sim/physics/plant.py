@@ -15,7 +15,7 @@ from ..values.errors import InputError, RunError
 from .circuit.kind import warn_of_unresolved_flows
 from .drives import Commands
 from .kind import Kind
-from .linkages import warn_of_changed_velocities, warn_of_linkages
+from .linkages import warn_of_buried_shapes, warn_of_changed_velocities, warn_of_linkages
 from .model import KINDS
 from .points import FREE
 from .rehearsal import division_for_rods
@@ -37,6 +37,7 @@ class Plant:
             settle(assembly.layout)
         else:
             warn_of_changed_velocities(assembly)
+            warn_of_buried_shapes(assembly)
         self.plan = plan_step(assembly, Variants(rig), refinement)
         division, rod = division_for_rods(assembly, self.plan.steps_per_tick // refinement)
         if division > 1:

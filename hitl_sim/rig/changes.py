@@ -44,11 +44,13 @@ def _why_fixed(before: Sections, after: Sections, path: str) -> str | None:
     name, *keys = unicodedata.normalize("NFC", path).split(".")
     old, new = value_of(before, path), value_of(after, path)
     element = before.element(name) if before.section_of(name) else None
-    if name in ("simulation", "daq") or "view" in keys or (element and _is_fixed(element, keys)):
+    if name in ("simulation", "daq") or "view" in keys:
         return (
             "cannot change while the rig runs: only numbers and switches can, and not topology, segments, "
             "channels or settings"
         )
+    if element and _is_fixed(element, keys):
+        return "cannot change while the rig runs: it is fixed when the run starts, so give it in the file or with --set"
     if isinstance(old, Spec) or isinstance(new, Spec):
         return "is a group of keys; change them one by one"
     if any(isinstance(part, PythonFunction) for part in (new if isinstance(new, tuple) else [new])):

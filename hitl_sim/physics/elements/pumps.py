@@ -71,7 +71,7 @@ class Pumps(CircuitKind):
         return [Edge(PUMP, *pump.between), Edge(LINEAR, *pump.between[::-1])]
 
     def configure(self, layout: Layout, name: str, pump: Pump) -> None:
-        layout.follow(name, "full_flow", "flow", pump.flow)
+        layout.follow(name, "full_flow", "flow", pump.flow, least=0.0)
         layout.write(name, has_return=1, range=1.0)
         layout.memory.write("edges", layout.place_in("edges", name) + 1, gain=pump.leakage)
         if control := pump.compensator:

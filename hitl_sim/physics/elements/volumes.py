@@ -49,7 +49,7 @@ class Volumes(CircuitKind):
 
     def configure(self, layout: Layout, name: str, volume: Volume) -> None:
         if volume.is_held:
-            layout.follow(name, "pressure", "pressure", volume.pressure or 0.0)
+            layout.follow(name, "pressure", "pressure", volume.pressure or 0.0, least=VACUUM)
 
     def configure_shared(self, layout: Layout) -> None:
         """Starts the sums of the capacities, to which the hoses add."""
@@ -78,4 +78,4 @@ class Accumulators(CircuitKind):
             edge["shell"] or accumulator.volume
         )  # a new size keeps the pressure
         layout.write(name, shell=accumulator.volume, exponent=accumulator.exponent)
-        layout.follow(name, "precharge", "precharge", accumulator.precharge)
+        layout.follow(name, "precharge", "precharge", accumulator.precharge, least=0.0)
