@@ -10,7 +10,6 @@ import numpy as np
 from ..rig.display import Drawn
 from ..rig.elements.axis import LinearAxis
 from ..rig.elements.connections import GROUND, Connection
-from ..rig.display import Drawn
 from ..rig.rig import Rig
 from .pose import Pose
 from .proportions import Proportions
