@@ -5,7 +5,7 @@
 #   hitl-sim export knuckle_crane --schematic crane.svg
 #   hitl-sim test burst_hose
 
-simulation: {start: settled, duration: 20 s}
+simulation: {start: settled, duration: 20 s, io_rate: 200 Hz}
 
 bodies:
   boom: {pos: [2.17, 0, 3.25], mass: 700 kg, rotation: {axis: [0, -1, 0], angle: 30 deg}, shape: {box: [5, 0.3, 0.4]}}
@@ -133,7 +133,7 @@ controllers:
       moves:
         - {at: 3 s, to: 2.25 m, speed: 50 mm/s, acceleration: 50 mm/s^2}
         - {at: 13 s, to: 2.05 m, speed: 50 mm/s, acceleration: 50 mm/s^2}
-    kp: 120
+    kp: 35
     velocity_feedforward: 80
     velocity_feedforward_reverse: 56
     following_error: 30 mm
@@ -142,7 +142,7 @@ controllers:
     axis: jib_valve
     feedback: jib_stroke
     target: {from: 2.2561 m, moves: [{at: 7 s, to: 1.95 m, speed: 60 mm/s, acceleration: 80 mm/s^2}]}
-    kp: 150
+    kp: 50
     velocity_feedforward: 80
     velocity_feedforward_reverse: 62
     following_error: 30 mm
@@ -155,7 +155,7 @@ controllers:
       moves:
         - {at: 0.5 s, to: 7, speed: 2, acceleration: 2}       # in radians: a metre of rope
         - {at: 15 s, to: 4, speed: 1.5, acceleration: 1.5}
-    kp: 6
+    kp: 1.6
     velocity_feedforward: 2
     velocity_feedforward_reverse: 1.2
     following_error: 0.5

@@ -82,7 +82,8 @@ def rig_with(kind, **simulation):
         ram = {key: value for key, value in EXAMPLES["cylinders"].items() if key not in ("valve", "supply_pressure")}
         keys["cylinders"] = {"ram": {**ram, "port_b": "tank", "port_a": "it" if kind.section == "volumes" else None}}
         keys["volumes"] = {"tank": {}, "end": {"volume": 0}, **keys.get("volumes", {})}
-        keys["shafts"] = {"shaft": {"inertia": 100}}
+    if kind.section == "motors":  # its shaft's torque balances the load's pressure
+        keys["shafts"] = {"shaft": {"inertia": 100, "torque": -10 * G / (np.pi / 4 * 0.05**2) * 1e-7 / (2 * np.pi)}}
     if kind.section in ("winches", "sheaves"):
         route = {"between": ["it", "load"]} if kind.section == "winches" else {**BELOW, "via": ["it"]}
         keys["ropes"] = {"line": {**route, "axial_stiffness": 1e7}}

@@ -242,6 +242,8 @@ class Cylinders(Kind):
                 )
 
     def configure_shared(self, layout: Layout) -> None:
+        valves = layout["valves"]  # a command may ask for their supply before the first step
+        valves["supply_pressure"] = layout["nodes"]["pressure"][layout["edges"]["a"][valves["first_edge"]]]
         cylinders, ceilings = layout["cylinders"], layout["nodes"]["ceiling"]
         ceilings[:] = math.inf
         layout["nodes"]["state"][layout["nodes"]["state"] == RELIEVED] = FREE

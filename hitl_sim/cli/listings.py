@@ -1,0 +1,127 @@
+"""The rows in which `check` lists a rig's elements, its circuit and its wiring."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+from ..machine.machine import Machine
+from ..rig.plumbing import plumbed_elements
+from ..rig.rig import Rig
+from ..rig.terminals import MCC_TERMINALS
+from ..rig.wiring import misfits
+from ..values.units import with_unit
+from ..view.captions import figures_of, kind_name
+
+_CIRCUIT_UNITS = {"Pa": ("bar", 1e5), "m^3/s": ("L/min", 1e-3 / 60), "m^3": ("L", 1e-3)}
+
+
+def element_rows(machine: Machine) -> Iterator[tuple[str, str, str]]:
+    rig = machine.rig
+    for name, joint in rig.named("joints"):
+        place = ", ".join(f"{round(machine.read(f'{name}.{axis}'), 9) + 0:.6g}" for axis in "xyz")
+        mass = machine.plant.read(name, "mass")
+        yield (
+            name,
+            "fixed joint" if joint.fixed else "joint",
+            f"at ({place}) m" + (f", {mass:g} kg" if mass and not joint.fixed else ""),
+        )
+    for name, body in rig.named("bodies"):
+        place = ", ".join(f"{round(machine.read(f'{name}.{axis}'), 9) + 0:.6g}" for axis in "xyz")
+        yield (
+            name,
+            "prescribed body" if body.motion else "body",
+            f"at ({place}) m" + ("" if body.motion else f", {body.mass:g} kg"),
+        )
+    for section, name, connection in rig.connections():
+        quantities = {"hinges": ("angle", "force"), "slides": ("travel", "side_force"), "balls": ("force",)}[section]
+        signals = [machine.signals[f"{name}.{quantity}"] for quantity in quantities]
+        figures = [with_unit(round(machine.read(signal.name), 9) + 0, signal.unit) for signal in signals]
+        yield name, section[:-1], f"{' - '.join(connection.between)}: {', '.join(figures)}"
+    for name, shaft in rig.named("shafts"):
+        yield name, "shaft", f"{shaft.inertia:g} kg m^2"
+    for name, winch in rig.named("winches"):
+        torque = with_unit(round(-machine.plant.read(name, "rope_torque"), 6) + 0, "N*m")
+        yield (
+            name,
+            "winch",
+            f"on {winch.joint}: {with_unit(machine.read(f'{name}.length'), 'm')} out, pulled by {torque}",
+        )
+    for name, sheave in rig.named("sheaves"):
+        wrap, force = math.degrees(machine.read(f"{name}.wrap")), with_unit(machine.read(f"{name}.force"), "N")
+        yield (
+            name,
+            "locked sheave" if sheave.locked else "sheave",
+            f"on {sheave.joint}: wrapped by {wrap:.1f} deg, {force}",
+        )
+    for section, name, link in rig.links():
+        figures = [
+            with_unit(machine.read(signal.name), signal.unit)
+            for quantity in ("length", "force")
+            if (signal := machine.signals.get(f"{name}.{quantity}"))
+        ]
+        yield name, section[:-1], f"{' - '.join(link.path)}: {', '.join(figures)}"
+    for name, derived in rig.named("signals"):
+        value = with_unit(machine.read(f"{name}.value"), machine.signals[f"{name}.value"].unit)
+        yield name, "signal", f"{derived.expression}: {value}"
+    for name, sensor in rig.named("sensors"):
+        value = with_unit(machine.read(f"{name}.value"), sensor.unit_in(rig))
+        yield name, sensor.type.replace("_", " "), f"{value}, {machine.read(f'{name}.true_voltage'):.4f} V"
+    for name, controller in rig.named("controllers"):
+        yield (
+            name,
+            "controller",
+            f"drives {controller.axis} " + (f"from {controller.feedback}" if controller.feedback else "in open loop"),
+        )
+
+
+def circuit_rows(machine: Machine) -> Iterator[tuple[str, ...]]:
+    """Yields each volume and each part that is plumbed to a port. A cylinder on its own ideal supply is none."""
+    rig = machine.rig
+    volumes: list[tuple[str, str, Any]] = [("volumes", name, volume) for name, volume in rig.volumes.items()]
+    for section, name, element in volumes + list(plumbed_elements(rig)):
+        ports = {} if section == "volumes" else element.ports()
+        ports |= {side: (port,) for side in "ab" if (port := getattr(element, f"port_{side}", None))}
+        if section == "cylinders" and element.takes_commands and not ports:
+            continue
+        listed = [" to ".join(ends) if key == "between" else f"{key}: {ends[0]}" for key, ends in ports.items()]
+        signals = [
+            signal for signal in machine.signals.values() if signal.element == name and signal.unit in _CIRCUIT_UNITS
+        ]
+        state = [f"{signal.quantity} {_in_circuit_units(machine.read(signal.name), signal.unit)}" for signal in signals]
+        yield name, kind_name(section), ", ".join(listed), ", ".join(figures_of(element)), ", ".join(state)
+
+
+def _in_circuit_units(value: float, unit: str) -> str:
+    shown, size = _CIRCUIT_UNITS[unit]
+    return f"{round(value / size, 3) + 0:.5g} {shown}"
+
+
+def wiring_rows(rig: Rig) -> Iterator[tuple[str, str, str]]:
+    """Yields each wire's terminal, signal and scaling. Terminals have MCC's names if the rig can run on its boxes."""
+    if misfits(rig.daq.terminals, MCC_TERMINALS):
+        analog, digital, output = "analog input ", "digital input ", "analog output "
+    else:
+        analog, digital, output = "USB-202 CH", "USB-202 DIO", "USB-3114 VOUT"
+    driven = sorted(
+        ((axis.drive.analog_input_channel, name, axis, axis.drive) for name, axis in rig.axes.items() if axis.drive),
+        key=lambda row: row[0],
+    )
+    for channel, name, axis, drive in driven:
+        unit = axis.command_unit or "of full opening"
+        scaling = f"{drive.units_per_volt:.9g} {unit} per V, about {drive.neutral_voltage:g} V"
+        if axis.command_unit == "m":
+            scaling += f" = {axis.neutral_command(rig):g} m"
+        yield f"{analog}{channel}", f"{name} command", scaling
+        if drive.digital_input_channel is not None:
+            yield f"{digital}{drive.digital_input_channel}", f"{name} enable", "5 V enables"
+    for channel, name in sorted(
+        (sensor.output_channel, name) for name, sensor in rig.sensors.items() if sensor.output_channel is not None
+    ):
+        sensor = rig.sensors[name]
+        scaling = (
+            f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit_in(rig)}/V, "
+            f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit_in(rig)}"
+        )
+        yield f"{output}{channel}", name, f"{scaling}; safe at {sensor.safe_voltage:g} V"
