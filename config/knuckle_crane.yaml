@@ -36,7 +36,7 @@ cylinders:
     between: [boom_foot, boom_eye]
     bore: 100 mm
     rod: 60 mm
-    stroke: 900 mm
+    stroke: 750 mm
     retracted_length: 1.6 m
     dead_volume: 0.3 L
     friction: {coulomb: 600 N, viscous: 1e5}

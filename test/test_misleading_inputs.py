@@ -44,3 +44,15 @@ def test_a_fixed_number_is_not_refused_for_being_no_number():
     hoses = {"feed": {"between": ["line", "tank"], "length": 2, "bore": 0.01}}
     with pytest.raises(RigError, match="cannot change while the rig runs: it is fixed when the run starts"):
         Rig(volumes=VOLUMES, hoses=hoses, events=[{"at": 1, "set": {"feed.length": 3}}])
+
+
+@pytest.mark.parametrize(("offset", "binds"), [(0, False), (1e-4, True)])
+def test_two_hinges_that_are_nearly_in_line_draw_a_warning(offset, binds):
+    pin = {"between": ["ground", "door"], "axis": [0, 0, 1]}
+    door = {"pos": [0.4, 0, 0], "mass": 30, "shape": {"box": [0.8, 0.04, 2]}, "torque": [0, 0, 10]}
+    rig = Rig(
+        bodies={"door": door}, hinges={"top": {**pin, "pos": [0, 0, 0.5]}, "bottom": {**pin, "pos": [offset, 0, -0.5]}}
+    )
+    run = simulate(rig, duration=0.5)
+    assert (run["top.angle"][-1] < 0.01) == binds
+    assert ["'bottom', 'top' is nearly, but not quite, in line" in text for text in run.warnings] == [True] * binds

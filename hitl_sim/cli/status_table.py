@@ -73,7 +73,7 @@ def status_table(rig: Rig, options: RunOptions, entries: dict[str, Entry]) -> Re
         if f"sensors: {name}" in entries
     ]
     if axes:
-        motion = ["Position", "Effort"] if rig.winches.keys() & rig.axes.keys() else ["Length", "Tension"]
+        motion = ["Position", "Effort"] if rig.valves or rig.winches.keys() & rig.axes.keys() else ["Length", "Tension"]
         parts.append(table(["Axis", "Command", *motion, "State"], axes))
     if sensors:
         parts.append(table(["Sensor", "True value", "Reading", "Output", "State"], sensors))

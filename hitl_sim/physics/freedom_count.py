@@ -23,6 +23,9 @@ from .statics.mechanism import (
 )
 from .statics.potential import Start
 
+_NEARLY_REDUNDANT = 1e-3  # as axes typed to three digits are
+_MOST_CHECKED = 180  # freedoms; a longer loop is as weak as that by its length alone
+
 
 class Count(NamedTuple):
     freedoms: int
@@ -43,6 +46,28 @@ def count_freedoms(layout: Layout) -> Count | None:
         slopes = mechanism.slopes(closures(start.kinematics, start.pose, own, start.size))
         rank += int(np.count_nonzero(np.linalg.svd(slopes, compute_uv=False) > ZERO))
     return Count(freedoms.count - rank, rows, rows - rank)
+
+
+def binding_loops(layout: Layout) -> Iterator[list[str]]:
+    """Yields the constraints of each loop that would have one more freedom if it were placed a hair differently."""
+    start, constraints = Start(layout), layout["constraints"]
+    in_loops = _without_branches(start, constraints, ())
+    if not len(in_loops):
+        return
+    places = start.positions[in_loops["b"]] + in_loops["anchor_b"]
+    size = float(np.linalg.norm(np.ptp(places, axis=0))) or 1.0
+    names = {
+        int(layout.record(name, "constraints")["first_row"]): name
+        for name in layout.index
+        if layout.is_in("constraints", name)
+    }
+    for _, mechanism, own in _parts(start, Freedoms(start.kinematics, radius=size), in_loops, []):
+        if mechanism.count <= _MOST_CHECKED:
+            strengths = np.linalg.svd(
+                mechanism.slopes(closures(start.kinematics, start.pose, own, size)), compute_uv=False
+            )
+            if ((strengths > ZERO) & (strengths < _NEARLY_REDUNDANT)).any():
+                yield sorted(names[row] for row in own["first_row"].tolist())
 
 
 def locked_axes(layout: Layout) -> Iterator[str]:

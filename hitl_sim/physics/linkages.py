@@ -7,7 +7,7 @@ import numpy as np
 from ..rig.elements.base import Link
 from .assembly import Assembly
 from .bounds import PointMasses, StiffnessBound
-from .freedom_count import locked_axes
+from .freedom_count import binding_loops, locked_axes
 from .layout import Layout
 from .statics.freedoms import Freedoms
 from .statics.pose import Kinematics
@@ -23,6 +23,7 @@ def warn_of_linkages(assembly: Assembly) -> None:
     _warn_of_guides(assembly.layout)
     if assembly.rig.bodies:
         _warn_of_locked_axes(assembly.layout)
+        _warn_of_binding(assembly.layout)
     elif 0 < len(assembly.rig.rods) <= _MOST_RODS:
         _warn_of_locks(assembly)
 
@@ -78,6 +79,15 @@ def _warn_of_locked_axes(layout: Layout) -> None:
         noun = "cylinder" if name in layout.rig.cylinders else "actuator"
         text = f"the {noun} '{name}' is locked: at the start, the mechanism keeps it at its length"
         layout.warnings.add(0.0, name, "locked", text)
+
+
+def _warn_of_binding(layout: Layout) -> None:
+    for names in binding_loops(layout):
+        text = (
+            f"the loop of {', '.join(map(repr, names[:6]))} is nearly, but not quite, in line, so it binds and its "
+            "forces mean nothing; give axes that are meant to be parallel or to coincide to more digits"
+        )
+        layout.warnings.add(0.0, names[0], "binds", text)
 
 
 def _warn_of_guides(layout: Layout) -> None:

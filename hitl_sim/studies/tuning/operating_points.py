@@ -27,6 +27,7 @@ _SPEED_TOLERANCE = 0.3
 _MOST_SWING = 0.3  # of the speed; beyond it, the steady motion of a circuit is solved for
 _STEADY_TOLERANCE, _STEADY_TRIES = 0.05, 6
 _RAMP_MOVES = 8  # two cycles of the axis's mode, so that the ramp leaves it at rest
+_MOST_MOVES_TO_STEADY = 100
 _SPEED_GAIN = 0.08  # of the speed's error, corrected in each quarter cycle
 
 
@@ -168,11 +169,16 @@ class AxisDriver:
         """Returns a point as it is soon afterwards, once the other axes have been brought to a slow speed too."""
         machine = self._machine
         restore(machine, point)
-        for move in range(1, _RAMP_MOVES + 5):
+        speeds: collections.deque[list[float]] = collections.deque(maxlen=_RAMP_MOVES)
+        for move in range(1, _MOST_MOVES_TO_STEADY):
             for other in others:
                 other.command(point.direction * SPEED_SHARES[0] * other.full_speed * min(move / _RAMP_MOVES, 1.0))
             machine.run_to((machine.tick + self._ticks) * machine.steps_per_tick)
-        return self.here(point.direction)._replace(pose=point.pose)
+            speeds.append([point.direction * driver.speed for driver in (self, *others)])
+            # Behind a counterbalance valve, an axis starts only once its pilot pressure has built up.
+            if move >= _RAMP_MOVES + 4 and (np.min(speeds, 0) > (1 - _SPEED_TOLERANCE) * np.max(speeds, 0)).all():
+                return self.here(point.direction)._replace(pose=point.pose)
+        raise RunError("the axes keep no steady speeds")
 
     def at_loads(self, levels: Sequence[float]) -> Iterator[OperatingPoint]:
         """Yields the axis as its feedback passes each level, out and back: slowly, and then all but at rest."""
