@@ -7,6 +7,7 @@
   <license>MIT</license>
 
   <!-- numba, pydantic 2 and pint have no usable rosdep key on Ubuntu 24.04: see docs/install.md. -->
+  <exec_depend>ament_index_python</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>launch</exec_depend>

@@ -4,7 +4,7 @@ from glob import glob
 from setuptools import find_packages, setup
 
 NAME = "hitl_sim"
-NODES = ["composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder"]
+NODES = ["composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder", "claims"]
 MESSAGES = ["sensor-msgs", "visualization-msgs", "diagnostic-msgs", "nav-msgs", "std-srvs"]
 
 commands = ["hitl-sim = hitl_sim.cli.main:main"]
@@ -47,6 +47,7 @@ setup(
         # Only for machines with no ROS installation: these would shadow a real one.
         # Pinned: nodes/wait_set.py uses rclpy's private wait set.
         "ros": ["ros-rclpy[fastrtps]==9.1.2", *(f"ros-{package}==5.5.1" for package in MESSAGES)],
+        "jazzy": ["ros-jazzy-rclpy[fastrtps]==7.1.6", *(f"ros-jazzy-{package}==5.3.6" for package in MESSAGES)],
         "view": ["viser==1.1.1"],  # pinned: view/server.py reaches into it
         "benchmark": ["exudyn", "moordyn", "mujoco"],
         "control": ["control>=0.10"],
@@ -67,6 +68,7 @@ setup(
             "ruff",
             "setuptools>=70",
             "uldaq",
+            "yourdfpy",
         ],
     },
     entry_points={"console_scripts": commands},

@@ -1,28 +1,18 @@
 """The live graph under ROS's own launcher: ros2 launch hitl_sim hitl.launch.py rig:=hanging_stage"""
 
-import argparse
-import dataclasses
-
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
 from launch_ros.actions import Node
 
 from hitl_sim.launcher.graph import processes, ros_environment
-from hitl_sim.launcher.options import RunOptions, from_text
+from hitl_sim.launcher.launch_arguments import launch_arguments, options_of_launch
 from hitl_sim.rig.loader import load_with_options
 
-_RIG_HELP = {
-    "rig": "a YAML file, a shipped rig's name, or FILE.py:FUNCTION",
-    "set": "PATH=VALUE changes, separated by semicolons",
-    "duration": "simulated time to run (default: the rig's own, or until stopped)",
-}
-_OPTIONS = [option for option in dataclasses.fields(RunOptions) if option.metadata.get("help") != argparse.SUPPRESS]
+RIG = "hanging_stage"
 
 
 def _nodes(context: LaunchContext) -> list[Node]:
-    options = RunOptions(
-        **{option.name: from_text(option.name, context.launch_configurations[option.name]) for option in _OPTIONS}
-    )
+    options = options_of_launch(context.launch_configurations, RIG)
     load_with_options(options.rig, options.set, options.duration)  # one message for a bad rig, not one from each node
     return [
         Node(
@@ -40,15 +30,7 @@ def _nodes(context: LaunchContext) -> list[Node]:
 
 def generate_launch_description() -> LaunchDescription:
     arguments = [
-        DeclareLaunchArgument(
-            option.name,
-            default_value="hanging_stage"
-            if option.name == "rig"
-            else ""
-            if option.default == ()
-            else str(option.default),
-            description=option.metadata.get("help") or _RIG_HELP[option.name],
-        )
-        for option in _OPTIONS
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, default, description in launch_arguments(RIG)
     ]
     return LaunchDescription([*arguments, OpaqueFunction(function=_nodes)])

@@ -7,7 +7,7 @@ install_project() {
     if [ -n "${ROS_DISTRO:-}" ]; then
         shared=--system-site-packages  # a sourced ROS installation brings rclpy
     elif [ "$(uname -sm)" = "Linux x86_64" ]; then
-        extras=$extras${extras:+,}ros
+        extras=$extras${extras:+,}${HITL_SIM_ROS_EXTRA:-ros}
     fi
     local stamp
     stamp=$venv/.installed-$(echo "$root $extras" | cat - "$root/setup.py" "$root/constraints.txt" | cksum | cut -d' ' -f1)

@@ -21,7 +21,8 @@ checks: [{signal: axle.angle, max: 6.01}]
 
 
 def test_topics_and_a_bag(live, cli, tmp_path):
-    from geometry_msgs.msg import PoseStamped, Vector3Stamped
+    from geometry_msgs.msg import Vector3Stamped
+    from nav_msgs.msg import Odometry
     from sensor_msgs.msg import JointState
     from std_srvs.srv import Trigger
     from visualization_msgs.msg import MarkerArray
@@ -32,7 +33,7 @@ def test_topics_and_a_bag(live, cli, tmp_path):
         "joints: {z_base: {pos: [5, 0, 1], fixed: true}, z_tip: {pos: [6, 0, 1]}}\n"
         "actuators: {z_ram: {between: [z_base, z_tip], control: velocity, command: 0.5}}\n",
     )
-    states, poses = live.collect("joint_states", JointState), live.collect("bodies/wheel", PoseStamped)
+    states, poses = live.collect("joint_states", JointState), live.collect("bodies/wheel", Odometry)
     forces = {name: live.collect(name, Vector3Stamped) for name in ("hinges/axle", "slides/rail", "balls/wrist")}
     markers = live.collect("markers", MarkerArray)
     run = live.run(path, "--record", "bag", "--paused")
@@ -45,7 +46,8 @@ def test_topics_and_a_bag(live, cli, tmp_path):
     assert states[-1].name == ["z_ram", "axle", "shoulder", "rail"]
     assert [*states[-1].position[:2], *states[-1].velocity[:2]] == pytest.approx([1.5, 1, 0.5, 2], rel=1e-4)
     assert (states[-1].effort[1], states[-1].effort[3]) == pytest.approx((0.8, 10))
-    place, turn = poses[-1].pose.position, poses[-1].pose.orientation
+    place, turn, spin = poses[-1].pose.pose.position, poses[-1].pose.pose.orientation, poses[-1].twist.twist.angular
+    assert (spin.x, spin.y, spin.z) == pytest.approx((0, 0, 2), abs=1e-3)  # in its own axes
     expected = Rotation.from_rotvec([0, -1, 0]) * Rotation.from_rotvec([math.pi / 2, 0, 0])
     assert (place.x, place.y, place.z) == pytest.approx((-1.2, 0, 1), abs=1e-6)
     assert (Rotation.from_quat([turn.x, turn.y, turn.z, turn.w]) * expected.inv()).magnitude() < 1e-4

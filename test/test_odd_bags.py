@@ -16,7 +16,7 @@ def test_a_foreign_note_gives_a_message(cli, tmp_path, topic, text):
     types = get_typestore(Stores.ROS2_JAZZY)
     writer = BagWriter(tmp_path / "bag", {f"/hitl/{topic}": STRING})
     writer.write(f"/hitl/{topic}", 1, bytes(types.serialize_cdr(types.types[STRING](text), STRING)))
-    writer.close(0)
+    writer.close("0")
     status, printed = cli("simulate", "servo_axis", "--replay", "bag", "--out", "a.csv")
     assert (status, f"a message on `{topic}`" in printed) == (2, True)
 

@@ -1,7 +1,6 @@
 """Other people's ROS controllers, controlled time, and the typed topics."""
 
 import math
-import shutil
 import signal
 import subprocess
 import sys
@@ -203,25 +202,7 @@ def test_the_urdf(cli, tmp_path, name):
     assert cli("export", name, "--urdf", "rig.urdf")[0] == 0
     checked = subprocess.run([need_tool("check_urdf"), "rig.urdf"], capture_output=True, text=True, timeout=30)
     assert checked.returncode == 0
-    assert f"world has {len(load_rig(name).axes)} child" in checked.stdout
+    assert all(f"{axis}_tip" in checked.stdout for axis in load_rig(name).axes)
     joints = ElementTree.parse(tmp_path / "rig.urdf").findall("ros2_control/joint")
     kinds = {tuple(interface.get("name") for interface in joint.iter("command_interface")) for joint in joints}
     assert kinds == {("position", "velocity") if name == "two_actuators" else ("velocity",)}
-
-
-def test_the_example_launch_file(live):
-    pytest.importorskip("launch_ros", reason="launch_ros is not installed")
-    ros2 = shutil.which("ros2") or pytest.skip("the ros2 command is not installed")
-    trace = live.trace()
-    run = live.start(
-        ros2,
-        "launch",
-        ROOT / "launch" / "example_controller.launch.py",
-        "time:=lockstep",
-        "duration:=3",
-        "paused:=true",
-        f"namespace:={live.namespace}",
-    )
-    live.resume_once_heard(trace)
-    assert live.finish(run) == 0
-    assert trace.last("ram.length") == pytest.approx(1, abs=5e-4)

@@ -22,6 +22,7 @@ class Bench:
 
     def __init__(self, reply_delay=1e-3, **options):
         self.now, self.reply_delay, self.has_recorder = 0.0, reply_delay, False
+        self.is_controlled = False
         self.ticks, self.published, self.states, self.warnings = [], [], [], {}
         self._events, self._order = [], itertools.count()
         rig = load_with_options("oscillator", ("simulation.io_rate=100",), 100.0)
@@ -63,6 +64,9 @@ class Bench:
 
     def is_recorded(self):
         return self.has_recorder
+
+    def has_controller(self):
+        return self.is_controlled
 
     def warn_on_change(self, subject, text):
         self.warnings[subject] = text
@@ -141,6 +145,29 @@ def test_lockstep_takes_one_tick_for_each_reply_of_the_controller():
     bench.run.barrier.hear_controller(0, ["axis"])
     assert len(bench.run_for(0.1).ticks) == 2
     assert len(bench.published) == published + 1  # with no stamps, a repeat would get a second reply
+
+
+def test_the_clock_runs_alone_only_for_a_controller_that_is_there_and_silent():
+    bench = Bench(time="lockstep", use_sim_time=True).run_for(6)
+    assert bench.run.stamp_ns == 10**9
+    assert "on simulated time must run at least once an I/O period" in bench.warnings["waiting"]
+    bench.is_controlled = True
+    assert (bench.run_for(2.5).run.stamp_ns, bench.ticks) == (10**9 + 2 * 10**7, [])
+
+
+def test_zenoh_s_router_is_named(monkeypatch):
+    monkeypatch.setenv("RMW_IMPLEMENTATION", "rmw_zenoh_cpp")
+    assert "Zenoh needs its router" in Bench(reply_delay=math.inf).run_for(5.1).warnings["waiting"]
+
+
+def test_a_step_of_many_periods_keeps_the_pace_and_a_pause_cuts_it_short():
+    bench = Bench(paused=True).run_for(0.1)
+    response = bench.scheduler.step(20, lambda: bench.run.state)
+    assert (len(bench.run_for(0.105).ticks), response.done()) == (10, False)
+    assert (len(bench.run_for(0.5).ticks), response.result(0)) == (20, "paused")
+    response = bench.scheduler.step(20)
+    bench.run_for(0.055).scheduler.pause()
+    assert "15 periods to go" in str(response.exception(0))
 
 
 def test_a_pause_stops_the_ticks_and_leaves_no_backlog():

@@ -49,11 +49,11 @@ def test_a_valve_has_the_travel_of_the_cylinder_that_it_feeds():
     assert travel.stall_efforts == pytest.approx([210 * BAR * CAP, 210 * BAR * ANNULUS])
     assert travel.limits[:2] == pytest.approx([1.2, 2.2])
     assert travel.motion.sources("spool") == [("ram", "length"), ("ram", "speed"), ("ram", "force")]
-    robot = ElementTree.fromstring(urdf(lift(), "/a"))
+    robot = ElementTree.fromstring(urdf(lift(), str))
     assert robot.find("joint[@name='spool']/limit").get("upper") == "2.2"
     assert robot.find("ros2_control/joint/command_interface").get("name") == "velocity"
-    drum = ElementTree.fromstring(urdf(case_rig("valve_and_winch"), "/a")).find("joint[@name='spool']")
-    assert (drum.get("type"), drum.find("axis").get("xyz")) == ("continuous", "0 -1 0")
+    drum = ElementTree.fromstring(urdf(case_rig("valve_and_winch"), str)).find("joint[@name='spool']")
+    assert (drum.get("type"), drum.find("axis").get("xyz")) == ("revolute", "0 -1 0")
 
 
 def test_a_cylinder_that_a_valve_feeds_can_be_given_a_start_length():

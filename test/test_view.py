@@ -52,7 +52,7 @@ RVIZ_KEYS = {
     "Current": "Class|Name|Target Frame|Distance|Focal Point|Yaw|Pitch|Near Clip Distance",
     "Focal Point": "X|Y|Z",
     "Offset": "X|Y|Z",
-    "Window Geometry": "Width|Height",
+    "Window Geometry": "Width|Height|Hide Left Dock|Hide Right Dock",
 }
 
 

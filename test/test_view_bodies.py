@@ -1,8 +1,6 @@
 """Pictures, plots and the URDF of rigs with bodies."""
 
 import math
-import subprocess
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,7 +8,7 @@ from body_rigs import case_rig
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
-from support import need_tool, rig_of
+from support import rig_of
 
 from hitl_sim.machine.machine import Machine
 from hitl_sim.view.outlines import hull
@@ -19,7 +17,6 @@ from hitl_sim.view.pose import Pose, pose_addresses
 from hitl_sim.view.proportions import Proportions
 from hitl_sim.view.scene import Scene
 from hitl_sim.view.shapes import CUBE, CYLINDER, SPHERE, TRIANGLE_LIST
-from hitl_sim.view.urdf import urdf
 
 PENDULUM = """
     bodies: {bar: {pos: [1, 0, 0], mass: 1, inertia: [0.1, 0.1, 0.1]}}
@@ -179,47 +176,3 @@ def test_the_default_plots_show_free_bodies_hinges_and_slides():
         ["rail.travel"],
     )
     assert "cart.x" not in panels["Position (m)"]
-
-
-def link_poses(robot, positions):
-    """Returns each link's rotation and origin, as the URDF's own rules give them. A parent comes before its child."""
-    poses = {"world": (np.eye(3), np.zeros(3))}
-    for joint in robot.findall("joint"):
-        turn, origin = poses[joint.find("parent").get("link")]
-        origin = origin + turn @ np.array(joint.find("origin").get("xyz").split(), float)
-        if joint.get("type") != "floating":
-            move = positions[joint.get("name")] * np.array(joint.find("axis").get("xyz").split(), float)
-            if joint.get("type") == "prismatic":
-                origin = origin + turn @ move
-            else:
-                turn = turn @ Rotation.from_rotvec(move).as_matrix()
-        poses[joint.find("child").get("link")] = turn, origin
-    return poses
-
-
-@pytest.mark.parametrize(
-    ("name", "bodies"), [("m1_excavator_arm", "boom stick bucket rocker link"), ("every_connection", "cart arm wheel")]
-)
-def test_the_urdf_and_the_joint_states_put_each_body_where_it_is(tmp_path, name, bodies):
-    pytest.importorskip("rclpy")
-    from hitl_sim.nodes.joint_states import joint_motions
-
-    rig = case_rig(name)
-    (tmp_path / "rig.urdf").write_text(urdf(rig, "/a"))
-    subprocess.run([need_tool("check_urdf"), tmp_path / "rig.urdf"], check=True, capture_output=True, timeout=30)
-    robot, (machine, _) = ElementTree.parse(tmp_path / "rig.urdf").getroot(), picture(rig, 0.9)
-    positions = {joint: machine.read(f"{joint}.{motion.signals[0]}") for joint, motion in joint_motions(rig).items()}
-    assert {joint.get("name") for joint in robot.findall("joint") if joint.get("type") != "floating"} == set(positions)
-    assert [joint.get("name") for joint in robot.findall("ros2_control/joint")] == list(rig.axes)
-    placed, moved = link_poses(robot, dict.fromkeys(positions, 0.0)), link_poses(robot, positions)
-    for body in bodies.split():
-        (turn, origin), start = moved[f"{body}_link"], placed[f"{body}_link"][1]
-        attitude = Rotation.from_euler("xyz", [machine.read(f"{body}.{angle}") for angle in ("roll", "pitch", "yaw")])
-        assert origin + turn @ (rig.bodies[body].pos - start) == pytest.approx(place(machine, body), abs=1e-5)
-        assert turn @ rig.bodies[body].own_axes == pytest.approx(attitude.as_matrix(), abs=1e-5)
-
-
-def test_no_name_can_clash_in_the_urdf():
-    rig = rig_of(PENDULUM.replace("bar", "world"))
-    links = [link.get("name") for link in ElementTree.fromstring(urdf(rig, "/a")).findall("link")]
-    assert links == ["world", "world_link"]

@@ -262,5 +262,5 @@ def test_what_cannot_be_built_is_refused(changes, cause):
 def test_a_winch_is_an_axis_for_ros_only_with_a_control():
     rig = hoist({"control": "torque"})
     assert interpret(Plant(rig), ["drum"], [], [], [5.0]) == ({"drum": 5.0}, [])
-    assert '<joint name="drum" type="continuous">' in urdf(rig, "/hitl")
+    assert '<joint name="drum" type="revolute">' in urdf(rig, str)
     assert hoist().axes == {}

@@ -18,14 +18,21 @@ if TYPE_CHECKING:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="the signals of a bag, which is given in place of RIG")
-    parser.add_argument("--urdf", type=Path, metavar="FILE", help="the axes, with their ros2_control block")
+    parser.add_argument(
+        "--field", action="append", default=[], help="for --csv: any field of any topic, as /odom/pose; repeatable"
+    )
+    parser.add_argument("--urdf", type=Path, metavar="FILE", help="the links and joints, with a ros2_control block")
+    parser.add_argument("--controllers", type=Path, metavar="FILE", help="the controllers' file for ros2_control")
     parser.add_argument("--rviz", type=Path, metavar="FILE", help="an RViz configuration, framed on the rig")
     parser.add_argument("--plotjuggler", type=Path, metavar="FILE", help="a PlotJuggler layout with the rig's plots")
     parser.add_argument("--schematic", type=Path, metavar="FILE", help="a drawing of the hydraulic circuit, as SVG")
-    parser.add_argument("--namespace", default=NAMESPACE, metavar="NAME", help=f"of the run (default: {NAMESPACE})")
+    parser.add_argument(
+        "--namespace", metavar="NAME", help=f"of the run (default: {NAMESPACE}, or the only one in a bag)"
+    )
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from ..rig.names import within_namespace
     from ..values.files import refuse_overwriting, write_text
     from ..view.panels import panels_of
     from ..view.plotjuggler import plotjuggler_layout
@@ -34,12 +41,15 @@ def execute(arguments: argparse.Namespace) -> int:
 
     if arguments.csv:
         return _export_bag(arguments)
-    namespace = RunOptions(namespace=arguments.namespace).namespace
-    rig = rig_from(arguments)
+    if arguments.field:
+        raise InputError("--field chooses what --csv FILE writes")
+    namespace = RunOptions(namespace=NAMESPACE if arguments.namespace is None else arguments.namespace).namespace
+    rig, topic = rig_from(arguments), within_namespace(namespace)
     makers = {
-        "urdf": lambda: urdf(rig, namespace),
-        "rviz": lambda: rviz_config(rig, namespace),
-        "plotjuggler": lambda: plotjuggler_layout(panels_of(rig), namespace),
+        "urdf": lambda: urdf(rig, topic),
+        "controllers": lambda: _controllers(rig),
+        "rviz": lambda: rviz_config(rig, topic),
+        "plotjuggler": lambda: plotjuggler_layout(panels_of(rig), topic),
         "schematic": lambda: _schematic(rig),
     }
     wanted = {kind: getattr(arguments, kind) for kind in makers if getattr(arguments, kind)}
@@ -54,6 +64,12 @@ def execute(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _controllers(rig: Rig) -> str:
+    from ..studies.control_setup import controllers_for  # here, as only this needs the physics
+
+    return controllers_for(rig)
+
+
 def _schematic(rig: Rig) -> str:
     from ..view.schematic import schematic  # here, as only this needs Graphviz
 
@@ -62,15 +78,20 @@ def _schematic(rig: Rig) -> str:
 
 def _export_bag(arguments: argparse.Namespace) -> int:
     from ..record.reader import trace_table
-    from ..studies.output import CsvWriter
+    from ..studies.output import CsvWriter, write_series
+    from ..values.bag_fields import read_fields
     from ..values.files import replacing
 
-    if arguments.urdf or arguments.rviz or arguments.plotjuggler or arguments.schematic:
+    if arguments.urdf or arguments.controllers or arguments.rviz or arguments.plotjuggler or arguments.schematic:
         raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
-    names, pieces = trace_table(Path(arguments.rig))
+    namespace = None if arguments.namespace is None else RunOptions(namespace=arguments.namespace).namespace
     with replacing(arguments.csv) as file:
-        writer = CsvWriter(file, names)
-        for rows in pieces:
-            writer.write(rows)
+        if arguments.field:
+            write_series(file, read_fields(Path(arguments.rig), arguments.field))
+        else:
+            names, pieces = trace_table(Path(arguments.rig), namespace)
+            writer = CsvWriter(file, names)
+            for rows in pieces:
+                writer.write(rows)
     print(f"Wrote {arguments.csv}.")
     return 0

@@ -29,10 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from ..record.reader import files_of_bag, is_bag
     from ..rig.loader import as_yaml
     from ..studies.optimizing import fit, optimize
     from ..studies.ranges import Span, read_variations
+    from ..values.bags import files_of_bag, is_bag
     from ..values.files import replacing
     from ..values.reads import note_read
 

@@ -66,8 +66,8 @@ def execute(arguments: argparse.Namespace) -> int:
 
 def _source(arguments: argparse.Namespace) -> tuple[Source, float]:
     """Returns where the signals come from, and the time from which they count."""
-    from ..record.reader import is_bag
     from ..studies.response_records import Excitation, bag_source, default_input, excited, rig_source, table_source
+    from ..values.bags import is_bag
 
     path = Path(arguments.rig)
     is_table = path.suffix.lower() in _TABLES

@@ -8,6 +8,7 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from ..rig.loader import load_with_options
@@ -18,6 +19,7 @@ from .options import RunOptions
 from .stopping import Stop
 
 PROGRAMS = {"rviz": "rviz2", "plotjuggler": "plotjuggler"}
+TOPICS = ("markers", "traces/physics", "traces/sensors", "traces/daq")  # that they show
 
 
 def find_program(program: str) -> str | None:
@@ -30,7 +32,7 @@ def find_program(program: str) -> str | None:
     return shutil.which(program) or shutil.which(program, path=os.pathsep.join(folders))
 
 
-def show(name: str, options: RunOptions, stop: Stop) -> int:
+def show(name: str, options: RunOptions, topic: Callable[[str], str], stop: Stop) -> int:
     program = find_program(PROGRAMS[name])
     if program is None:
         package = "rviz2" if name == "rviz" else "plotjuggler-ros"
@@ -45,12 +47,13 @@ def show(name: str, options: RunOptions, stop: Stop) -> int:
     with tempfile.TemporaryDirectory(prefix="hitl_sim_") as folder:
         if name == "rviz":
             file = Path(folder, "rig.rviz")
-            text, flags = rviz_config(rig, options.namespace), ["-d", str(file)]
+            text, flags = rviz_config(rig, topic), ["-d", str(file)]
         else:
             file, panels = Path(folder, "rig.xml"), panels_of(rig, with_controllers=options.back_end.runs_controllers)
             text, flags = (
-                plotjuggler_layout(panels, options.namespace),
-                ["-l", str(file), "--buffer_size", str(max(buffer_seconds(panels), 10))],
+                plotjuggler_layout(panels, topic),
+                # The flag sets the greatest value of the buffer's control, at which the buffer has no end.
+                ["-l", str(file), "--buffer_size", str(2 * max(buffer_seconds(panels), 10))],
             )
         file.write_text(text, encoding="utf-8")
         with subprocess.Popen([program, *flags], stdin=subprocess.DEVNULL) as child:

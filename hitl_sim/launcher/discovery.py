@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import importlib.util
+import os
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -19,6 +21,21 @@ _MIDDLEWARE_SETTINGS = (
     "CYCLONEDDS_URI",
 )
 _PROFILES_IN_WORKING_FOLDER = ("DEFAULT_FASTDDS_PROFILES.xml", "DEFAULT_FASTRTPS_PROFILES.xml")
+
+
+def profile_variable() -> str:
+    """Returns the variable that names Fast DDS's profile. Jazzy's reads only the old name, and Kilted's warns of it."""
+    rclpy = importlib.util.find_spec("rclpy")
+    folder = Path(rclpy.origin).parent if rclpy and rclpy.origin else Path()
+    is_jazzy = os.environ.get("ROS_DISTRO") == "jazzy" or any(folder.parent.glob("ros_jazzy_rclpy-*"))
+    return f"{'FASTRTPS' if is_jazzy else 'FASTDDS'}_DEFAULT_PROFILES_FILE"
+
+
+def has_own_profile(environment: Mapping[str, str]) -> bool:
+    """Returns whether the user has a Fast DDS profile, which ours must not displace."""
+    names = (f"{name}_DEFAULT_PROFILES_FILE" for name in ("FASTRTPS", "FASTDDS"))
+    is_named = any(environment.get(name, OUR_PROFILE) != OUR_PROFILE for name in names)
+    return is_named or any(Path(name).exists() for name in _PROFILES_IN_WORKING_FOLDER)
 
 
 def discovery_range(options: RunOptions, environment: Mapping[str, str]) -> str:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..values.files import refuse_existing
-from .discovery import OUR_PROFILE, RANGE, discovery_range
+from .discovery import OUR_PROFILE, RANGE, discovery_range, has_own_profile, profile_variable
 from .options import RunOptions
 
-_LOOP = ("composed", "physics", "sensors", "daq")
+_LOOP = ("composed", "physics", "sensors", "daq", "claims")
 
 
 class Process(NamedTuple):
@@ -30,7 +30,7 @@ def processes(options: RunOptions) -> list[Process]:
         names = ["composed"] if options.composed else ["physics", "sensors"]
         if options.back_end.has_bridge and not options.composed:
             names.append("daq")
-        names.append("visualizer")
+        names += ["visualizer", "claims"] if options.controller_manager else ["visualizer"]
     extras = {
         "recorder": options.record,
         "viewer": options.view,
@@ -51,7 +51,7 @@ def processes(options: RunOptions) -> list[Process]:
 def ros_environment(options: RunOptions | None = None) -> dict[str, str]:
     """Returns the variables to set before ROS starts. The user's values win, except as `discovery_range` decides."""
     defaults = {"OPENBLAS_NUM_THREADS": "1"}  # idle BLAS threads spin
-    if "FASTRTPS_DEFAULT_PROFILES_FILE" not in os.environ and not Path("DEFAULT_FASTDDS_PROFILES.xml").exists():
-        defaults["FASTDDS_DEFAULT_PROFILES_FILE"] = OUR_PROFILE
+    if not has_own_profile(os.environ):
+        defaults[profile_variable()] = OUR_PROFILE
     variables = {name: os.environ.get(name, value) for name, value in defaults.items()}
     return {**variables, RANGE: discovery_range(options or RunOptions(), os.environ)}

@@ -12,7 +12,7 @@ from ..rig.back_ends import BACK_ENDS, BackEnd
 from ..values.errors import InputError, quoted, suggestion
 
 NAMESPACE = "/hitl_sim"
-NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder")
+NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder", "claims")
 
 
 def _option(default: Any, help: str, **parsing: Any) -> Any:
@@ -39,6 +39,10 @@ class RunOptions:
     priority: int = _option(0, "real-time priority of the loop, 1 to 99", metavar="LEVEL")
     cpu: int = _option(-1, "pin the physics to this processor", metavar="NUMBER")
     paused: bool = _option(False, "start paused")
+    step_periods: int = _option(1, "how many I/O periods the step service advances (default: 1)", metavar="N")
+    controller_manager: str = _option(
+        "", "a manager of ros2_control; an axis stops when none of its controllers claims it", metavar="NODE"
+    )
     view: bool = _option(False, "serve the browser page")
     view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
     rviz: bool = _option(False, "start RViz")
@@ -52,7 +56,10 @@ class RunOptions:
             value, choices = getattr(self, option.name), option.metadata.get("choices")
             if choices and value not in choices:
                 raise InputError(f"{option.name}: {quoted(value)} is not known{suggestion(value, choices)}")
-        if not re.fullmatch(r"/|/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", self.namespace, re.ASCII) or len(self.namespace) > 100:
+        if (
+            not re.fullmatch(r"/?|/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*", self.namespace, re.ASCII)
+            or len(self.namespace) > 100
+        ):
             raise InputError(
                 f"{quoted(self.namespace)} is not a ROS namespace; use letters, digits and underscores, as in /rig_a"
             )
@@ -69,6 +76,10 @@ class RunOptions:
                 raise InputError(f"only: there is no node {quoted(node)}{suggestion(node, NODES)}")
         if self.remap and not re.fullmatch(r"([\w/~]+:=[\w/~]+(,|$))+", self.remap):
             raise InputError(f"remap needs rules like joint_states:=/robot/joint_states, not {quoted(self.remap)}")
+        if not re.fullmatch(r"(/?[A-Za-z_]\w*(/[A-Za-z_]\w*)*)?", self.controller_manager, re.ASCII):
+            raise InputError(
+                f"controller_manager needs a node, as /controller_manager, not {quoted(self.controller_manager)}"
+            )
         if self.composed and self.only:
             raise InputError("--composed puts the nodes in one process, so it cannot go with --only")
         if not 0 <= self.priority <= 99:
@@ -111,6 +122,11 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
                 {"action": "store_true"} if option.default is False else {"type": type(option.default)}
             )
             parser.add_argument(_flag(option.name), default=option.default, **kind, **option.metadata)
+
+
+def is_ros_parameter(name: str) -> bool:
+    """Returns whether ROS itself gives a node this parameter."""
+    return name.startswith("qos_overrides.") or name in ("start_type_description_service", "use_sim_time")
 
 
 def from_text(name: str, text: str) -> Any:

@@ -35,6 +35,9 @@ def interpret(
             warnings.append(f"effort is refused: '{name}' takes {kind}")
         elif not is_usable:
             warnings.append(f"'{name}' takes {kind}" + (", on its own command topic" if kind not in arrays else ""))
+        elif math.isnan(arrays[kind][index]):
+            sent = [other for other, values in arrays.items() if len(values) and math.isfinite(values[index])]
+            warnings += [f"'{name}' takes {kind}, and is sent only {other}, so it stops" for other in sent[:1]]
         if is_usable:
             commands[name] = axes[name].command_for(arrays[kind][index], functools.partial(plant.read, name))
     return commands, warnings

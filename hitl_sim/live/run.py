@@ -119,6 +119,11 @@ class LiveRun:
     def stamp_ns(self) -> int:
         return self._stamp_of(self.tick)
 
+    def advance_clock(self) -> None:
+        """Moves the stamps on by one period, and leaves the rig as it is."""
+        self.origin_ns += math.ceil(self._period_ns)
+        self.barrier.expect(self.stamp_ns)
+
     def tick_info(self, sampled_ns: int = 0, waited_ns: int = 0) -> TickInfo:
         return TickInfo(
             self.run_id,

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import os
 from collections.abc import Callable
-from typing import Protocol
+from concurrent.futures import Future
+from typing import Any, NamedTuple, Protocol
 
 from ..values.errors import InputError
 from .pacer import Pacer
@@ -17,6 +19,8 @@ _NO_POLLING = 1e-4  # and at the very end it only reads the clock, because polli
 _WARN_AFTER = 5.0
 _WAIT_FOR_RECORDER = 20.0
 _WAIT_FOR_LAST_REPLY = 1.0
+_SILENCE = 1.0  # after which a controller that has not replied is taken to be waiting for the clock
+_MOST_STEPS = 10**9
 
 
 class Host(Protocol):
@@ -34,11 +38,22 @@ class Host(Protocol):
     def is_recorded(self) -> bool:
         """Returns whether the recorder has subscribed."""
 
+    def has_controller(self) -> bool:
+        """Returns whether any node offers commands."""
+
     def warn_on_change(self, subject: str, text: str) -> None:
         """Logs a lasting condition once."""
 
     def get_namespace(self) -> str:
         """Returns the namespace of the run, for warnings."""
+
+
+class _Steps(NamedTuple):
+    """A request for several ticks."""
+
+    last_tick: int
+    respond: Callable[[], Any]
+    response: Future[Any]
 
 
 class TickScheduler:
@@ -61,6 +76,8 @@ class TickScheduler:
         self._wants_pause = options.paused
         self._published_at, self._ticked_at = -math.inf, clock()
         self._has_just_ticked = False
+        self._steps: _Steps | None = None
+        self._silent_since = math.inf
 
     def run_once(self) -> None:
         """Waits for a short time, and takes the next tick if it is due."""
@@ -84,19 +101,41 @@ class TickScheduler:
         self._wants_pause = True
         if self._run.state == RUNNING:
             self._enter(PAUSED)
+        self.end_steps()
 
     def resume(self) -> None:
         """Continues a paused run, with its deadlines counted from now."""
+        self.end_steps()
         self._wants_pause = False
         self._run.arbiter.resume()
         if self._run.state == PAUSED:
             self._enter(RUNNING)
 
-    def step(self) -> None:
-        """Takes one tick of a paused run."""
+    def step(self, periods: object = 1, respond: Callable[[], Any] = lambda: None) -> Future[Any]:
+        """Advances a paused run, and then gives the result of `respond`. Several ticks come at the run's usual pace."""
         if self._run.state != PAUSED:
             raise InputError(f"step works only while paused, and the run is {self._run.state}")
-        self._tick()
+        if type(periods) is not int or not 1 <= periods <= _MOST_STEPS:
+            raise InputError(f"a step is a whole number of periods from 1 to {_MOST_STEPS:,}, not {periods!r}")
+        steps = self._steps = _Steps(self._run.tick + periods, respond, Future())
+        if periods == 1:
+            self._tick()
+            self.end_steps()
+        else:
+            self._enter(RUNNING)
+        return steps.response
+
+    def end_steps(self) -> None:
+        """Pauses again, and answers the request for a step: with a refusal, if that is not complete."""
+        steps, self._steps = self._steps, None
+        if steps is None:
+            return
+        if self._run.state == RUNNING:
+            self._enter(PAUSED)
+        if (left := steps.last_tick - self._run.tick) > 0:
+            steps.response.set_exception(InputError(f"the step was cut short, with {left} periods to go"))
+        else:
+            steps.response.set_result(steps.respond())
 
     def await_last_reply(self) -> None:
         """Waits for the reply to the last tick, which the other nodes would drop if the final status came first."""
@@ -107,7 +146,26 @@ class TickScheduler:
             now = self._clock()
 
     def _may_tick(self) -> bool:
-        return self._run.state == RUNNING and (self._ticks_without_reply or self._run.barrier.is_complete)
+        is_due = self._ticks_without_reply or (self._run.barrier.is_complete and not self._holds_start)
+        return self._run.state == RUNNING and is_due
+
+    @property
+    def _holds_start(self) -> bool:
+        barrier = self._run.barrier
+        return self._run.options.use_sim_time and barrier.needs_controller and not barrier.has_been_commanded
+
+    def _run_clock_alone(self, now: float) -> None:
+        """Steps the clock while the rig stays at time zero: a controller on simulated time cannot start without it."""
+        run, host = self._run, self._host
+        self._silent_since = min(self._silent_since, now) if host.has_controller() else math.inf
+        has_replied = run.barrier.controller_replied
+        if now >= self._silent_since + (self._repeat_interval if has_replied else _SILENCE):
+            run.barrier.follows_clock |= not has_replied
+            self._silent_since = self._ticked_at = now
+            run.advance_clock()
+            host.warn_on_change("clock", "the clock runs, and the rig stays at time zero until it is commanded")
+            host.publish_status()
+            host.publish()
 
     def _tick(self) -> None:
         self._host.tick()
@@ -136,10 +194,14 @@ class TickScheduler:
             self._tick()
             self._has_just_ticked = True
             pacer.count(began, self._clock())
+            if self._steps and self._run.tick >= self._steps.last_tick:
+                self.end_steps()
 
     def _idle(self) -> None:
         """Waits without ticking. Repeats the state, so that nodes that join late get it and the outputs stay fresh."""
         run, host, now = self._run, self._host, self._clock()
+        if run.state == RUNNING and self._holds_start:
+            self._run_clock_alone(now)
         if now >= self._published_at + self._repeat_interval:
             if run.barrier.tolerates_repeats or not run.barrier.nodes_replied:
                 host.publish()
@@ -153,9 +215,14 @@ class TickScheduler:
                 host.warn_on_change("recorder", "the recorder has not answered; starting without it")
             self._enter(PAUSED if self._wants_pause else RUNNING)
         elif run.state != PAUSED and waited > _WARN_AFTER and not run.barrier.is_complete:
-            host.warn_on_change("waiting", f"waiting for {self._describe_awaited()} in {host.get_namespace()}")
+            host.warn_on_change("waiting", f"waiting for {self._describe_awaited(host.get_namespace())}")
 
-    def _describe_awaited(self) -> str:
+    def _describe_awaited(self, namespace: str) -> str:
+        options = self._run.options
         if self._run.barrier.nodes_replied:
-            return "a controller"
-        return "the sensors node" if not self._run.options.back_end.has_bridge else "the sensors and daq nodes"
+            advice = "; one on simulated time must run at least once an I/O period" if options.use_sim_time else ""
+            return f"a controller in {namespace}{advice}"
+        nodes = "the sensors and daq nodes" if options.back_end.has_bridge else "the sensors node"
+        needs_router = "zenoh" in os.environ.get("RMW_IMPLEMENTATION", "")
+        advice = "; Zenoh needs its router: ros2 run rmw_zenoh_cpp rmw_zenohd" if needs_router else ""
+        return f"{nodes} in {namespace}{advice}"

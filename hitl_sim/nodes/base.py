@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
-import dataclasses
 import time
 from collections.abc import Iterable
-from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
-from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from ..launcher.options import RunOptions, from_text
+from ..launcher.options import RunOptions
 from ..launcher.realtime import claim_processor
 from ..launcher.stopping import Stop
 from ..live.garbage import Collector
@@ -20,41 +17,31 @@ from ..rig.loader import load_with_options
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .messages import Diagnostics
+from .parameters import declare_options
 from .wait_set import WaitSet
 
 
+def rig_of(options: RunOptions) -> Rig:
+    if not options.rig:
+        raise InputError("name a rig: as the first argument, or with --ros-args -p rig:=RIG")
+    return load_with_options(options.rig, options.set, options.duration)
+
+
 class BaseNode(Node):
+    """Do slow work, such as compiling, before this is initialised: from then on its services are listed."""
+
     def __init__(self, name: str, options: RunOptions) -> None:
         rules = [word for rule in options.remap.split(",") if rule for word in ("--remap", rule)]
         try:
             super().__init__(name, namespace=options.namespace, cli_args=["--ros-args", *rules])
         except RuntimeError as error:
             raise InputError(f"ROS could not make the node: {error}") from None
-        self.options = self._with_parameters(options)
+        self.options = options
+        declare_options(self, options)
         self.is_done = False
         self._collector: Collector | None = None
         self.diagnostics = Diagnostics(self, self.diagnose)
         self._said: dict[str, str] = {}
-
-    def _with_parameters(self, options: RunOptions) -> RunOptions:
-        """Declares each option as a read-only ROS parameter, which wins if both are given."""
-        values: dict[str, Any] = {}
-        for name, value in dataclasses.asdict(options).items():
-            if name == "use_sim_time":  # every ROS node has this one already
-                values[name] = value or bool(self.get_parameter(name).value)
-                continue
-            default = ";".join(value) if isinstance(value, tuple) else value
-            given = self.declare_parameter(
-                name, default, ParameterDescriptor(read_only=True, dynamic_typing=True)
-            ).value
-            if given != default:
-                values[name] = from_text(name, ";".join(map(str, given)) if isinstance(given, list) else str(given))
-        return dataclasses.replace(options, **values)
-
-    def load_rig(self) -> Rig:
-        if not self.options.rig:
-            raise InputError("name a rig: as the first argument, or with --ros-args -p rig:=RIG")
-        return load_with_options(self.options.rig, self.options.set, self.options.duration)
 
     def warn_on_change(self, subject: str, text: str) -> None:
         """Logs a lasting condition once, however often it is met."""

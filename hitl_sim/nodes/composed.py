@@ -10,6 +10,7 @@ from rclpy.node import Node
 from ..launcher.options import RunOptions
 from ..live.states import RUNNING
 from ..record.tick_info import TickInfo
+from .base import rig_of
 from .daq import DaqNode
 from .physics import PhysicsNode
 from .sensors import SensorsNode
@@ -17,6 +18,9 @@ from .sensors import SensorsNode
 
 class ComposedNode(PhysicsNode):
     def __init__(self, options: RunOptions) -> None:
+        rig = rig_of(options)
+        for follower in (SensorsNode, DaqNode):
+            follower.load_kernels(rig, options)
         super().__init__(dataclasses.replace(options, composed=True))
         options = dataclasses.replace(self.options, run_id=self.live_run.run_id)
         self._sensors = SensorsNode(options)

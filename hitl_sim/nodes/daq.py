@@ -19,6 +19,7 @@ from ..live.histogram import Histogram
 from ..live.wire import Packet, pack_joy
 from ..record.replay import load_replay
 from ..record.tick_info import TickInfo
+from ..rig.rig import Rig
 from ..values.errors import InputError
 from .base import IDLE_WAIT
 from .follower import Follower
@@ -48,6 +49,11 @@ class DaqNode(Follower):
             self.follow(Joy, "daq/outputs", self._on_outputs)
         self.bridge = Bridge(self.rig, self._open())
         self._trace = Trace(self, self.rig, "daq", self._controllers.address if self._controllers else None)
+
+    @staticmethod
+    def load_kernels(rig: Rig, options: RunOptions) -> None:
+        if options.back_end.runs_controllers:
+            open_for_run(options.back_end, rig)
 
     def _open(self) -> Daq:
         return open_for_run(self.options.back_end, self.rig, self._replay, self.options.replay)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from geometry_msgs.msg import PoseStamped, Vector3Stamped, WrenchStamped
+from geometry_msgs.msg import Vector3Stamped, WrenchStamped
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import FluidPressure
@@ -15,7 +15,7 @@ from sensor_msgs.msg import FluidPressure
 from ..rig.names import topic_name
 from ..rig.rig import Rig
 from ..rig.sections import CONNECTION_SECTIONS
-from ..view.frames import after, placed_orientation
+from ..view.frames import Frame, after, placed_orientation
 from .messages import STREAM, set_stamp
 
 _MOST_TOPICS = 200  # of one kind; thousands would swamp discovery
@@ -80,27 +80,39 @@ def body_topics(node: Node, rig: Rig, address: Callable[[str, str], int]) -> lis
     if not rig.bodies:
         return []
     reactions = [_reaction_topics(node, section, rig, address) for section in CONNECTION_SECTIONS]
-    return [_pose_topics(node, rig, address), *reactions]
+    return [_odometry_topics(node, rig, address), *reactions]
 
 
-def _in_world(kind: type) -> Any:
-    message = kind()
+def _in_world(kind: type, **fields: str) -> Any:
+    message = kind(**fields)
     message.header.frame_id = "world"
     return message
 
 
-def _pose_topics(node: Node, rig: Rig, address: Callable[[str, str], int]) -> ElementTopics:
+def frame_name(node: Node, element: str) -> str:
+    """Returns the tf2 frame of a body or a point. It has the namespace in front, because all rigs share /tf."""
+    return f"{node.get_namespace()}/{element}".lstrip("/")
+
+
+def _odometry_topics(node: Node, rig: Rig, address: Callable[[str, str], int]) -> ElementTopics:
     names = sorted(rig.bodies)
-    centres = [[address(name, axis) for axis in "xyz"] for name in names]
+    quantities = ("x", "y", "z", "vx", "vy", "vz", "wx", "wy", "wz")
+    states = [[address(name, quantity) for quantity in quantities] for name in names]
     attitudes = [address(name, "attitude") + np.array([1, 2, 3, 0]) for name in names]  # ROS has w last
     placed = [placed_orientation(rig.bodies[name]) for name in names]
 
-    def fill(message: PoseStamped, words: np.ndarray, index: int) -> None:
-        place, turn = message.pose.position, message.pose.orientation
-        place.x, place.y, place.z = words[centres[index]].tolist()
-        turn.x, turn.y, turn.z, turn.w = after(words[attitudes[index]].tolist(), placed[index])
+    def fill(message: Odometry, words: np.ndarray, index: int) -> None:
+        pose, twist = message.pose.pose, message.twist.twist
+        centre, velocity, spin = words[states[index]].reshape(3, 3)
+        turn = after(words[attitudes[index]].tolist(), placed[index])
+        pose.orientation.x, pose.orientation.y, pose.orientation.z, pose.orientation.w = turn
+        in_own_axes = Frame(centre, centre, turn).as_placed  # as Odometry has its twist
+        vectors = (centre, in_own_axes(velocity), in_own_axes(spin))
+        for part, vector in zip((pose.position, twist.linear, twist.angular), vectors, strict=True):
+            part.x, part.y, part.z = vector.tolist()
 
-    return ElementTopics(node, "bodies", ((name, _in_world(PoseStamped)) for name in names), fill)
+    messages = ((name, _in_world(Odometry, child_frame_id=frame_name(node, name))) for name in names)
+    return ElementTopics(node, "bodies", messages, fill)
 
 
 def _reaction_topics(node: Node, section: str, rig: Rig, address: Callable[[str, str], int]) -> ElementTopics:

@@ -17,17 +17,23 @@ from ..live.wire import Packet
 from ..record.tick_info import TickInfo
 from ..rig.rig import Rig
 from ..values.errors import RunError
-from .base import BaseNode
+from .base import BaseNode, rig_of
 from .messages import EVERY_STATUS, subscribe_to_packets
 from .status import read_status
 
 
 class Follower(BaseNode):
     def __init__(self, name: str, options: RunOptions) -> None:
+        rig = rig_of(options)
+        self.load_kernels(rig, options)
         super().__init__(name, options)
-        self._tracker = RunTracker(self.load_rig(), self.options.run_id, self, time.perf_counter)
+        self._tracker = RunTracker(rig, self.options.run_id, self, time.perf_counter)
         self.stamp_ns = time.time_ns()
         self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
+
+    @staticmethod
+    def load_kernels(rig: Rig, options: RunOptions) -> None:
+        """Compiles or loads what the node will call, so that neither its services nor its first tick wait for that."""
 
     @property
     def rig(self) -> Rig:

@@ -18,9 +18,9 @@ from ..launcher.stopping import SUPERVISED, Stop
 if TYPE_CHECKING:
     from ..launcher.options import RunOptions
 
-NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder")
+NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder", "claims")
 PROGRAMS = ("rviz", "plotjuggler")
-_OBSERVERS = ("visualizer", "viewer", "recorder", *PROGRAMS)
+_OBSERVERS = ("visualizer", "viewer", "recorder", "claims", *PROGRAMS)
 
 
 def main() -> int:
@@ -36,7 +36,7 @@ def main() -> int:
         print(f"name a node first: {', '.join(NODES)}", file=sys.stderr)
         return 2
 
-    if name in _OBSERVERS and name != "recorder":  # the run waits for that one, so it lowers its priority later
+    if name in _OBSERVERS and name not in ("recorder", "claims"):  # the run waits for these
         lower_priority()
 
     from ..launcher.entry import report_errors
@@ -89,15 +89,28 @@ def _with_ros_parameters(name: str, words: list[str], options: RunOptions) -> Ru
         return options
     from ..launcher.discovery import RANGE
     from .base import BaseNode
+    from .parameters import with_parameters
 
     quiet = ["--ros-args", "--disable-external-lib-logs"]
     given = {variable: os.environ.get(variable, "") for variable in (RANGE, "ROS_STATIC_PEERS")}
     os.environ.update({RANGE: "OFF", "ROS_STATIC_PEERS": ""})
     with _ros_started([name, *words, *quiet]):
         node = BaseNode("physics" if name == "composed" else name, options)
+        options = with_parameters(node, options)
         node.destroy_node()
     os.environ.update(given)
-    return node.options
+    return options
+
+
+def _show(name: str, options: RunOptions, stop: Stop) -> int:
+    """Starts a desktop program on the topics as a node resolves them: under a pushed namespace, and remapped."""
+    from ..launcher.desktop import TOPICS, show
+    from .base import BaseNode
+
+    node = BaseNode(f"_{name}_starter", options)
+    full_names = {topic: node.resolve_topic_name(topic) for topic in TOPICS}
+    node.destroy_node()
+    return show(name, options, full_names.__getitem__, stop)
 
 
 def _run(name: str, words: list[str], stop: Stop) -> int:
@@ -107,20 +120,17 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
 
     os.environ.update(ros_environment())
     require_ros()
-    options = _parse_options(name, words)
-    in_effect = _with_ros_parameters(name, words, options)
-    os.environ.update(ros_environment(in_effect))
+    options = _with_ros_parameters(name, words, _parse_options(name, words))
+    os.environ.update(ros_environment(options))
     is_supervised = bool(os.environ.get(SUPERVISED))
     # `hitl-sim run` says it for its nodes, and physics for those of one launch.
-    if not is_supervised and (name in ("physics", "composed") or not in_effect.run_id):
-        print(describe_reach(in_effect, os.environ), flush=True)
+    if not is_supervised and (name in ("physics", "composed") or not options.run_id):
+        print(describe_reach(options, os.environ), flush=True)
     quiet = ["--ros-args", "--disable-external-lib-logs"] if is_supervised else []
     with _ros_started([name, *words, *quiet]), contextlib.ExitStack() as cleanup:
         if name in PROGRAMS:
-            from ..launcher.desktop import show
-
             gc.enable()
-            return show(name, options, stop)
+            return _show(name, options, stop)
         node = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")(options)
         stop.is_armed = True
         cleanup.callback(node.destroy_node)

@@ -24,8 +24,9 @@ from ..physics.warnings import RunWarning
 from ..record.tick_info import TickInfo
 from ..values.errors import InputError, RunError
 from ..values.files import write_text
-from .base import BaseNode
+from .base import BaseNode, rig_of
 from .messages import ERROR, EVERY_STATUS, LATCHED, OK, WARN, status_entry
+from .parameters import ignored_parameters
 from .physics_commands import PhysicsCommands
 from .physics_services import PhysicsServices
 from .physics_topics import PhysicsTopics
@@ -39,9 +40,8 @@ _DISCOVERY_TIME = 5.0  # within which a new run has heard of any other in its na
 
 class PhysicsNode(BaseNode):
     def __init__(self, options: RunOptions) -> None:
+        self.live_run = LiveRun(rig_of(options), options)
         super().__init__("physics", options)
-        rig, options = self.load_rig(), self.options
-        self.live_run = LiveRun(rig, options)
         self.scheduler = TickScheduler(self.live_run, self, time.perf_counter, self._wait)
         self._started_ns = time.time_ns()
         self._announced_revision = self._missed_when_reported = 0
@@ -53,7 +53,7 @@ class PhysicsNode(BaseNode):
         PhysicsServices(self, self.live_run, self.scheduler, self.requests, self.publish)
         self._sliders = SliderParameters(self, self.live_run)
         self._slow_io = io_warnings(self.live_run.machine.plant, options.back_end)
-        for warning in self._slow_io:
+        for warning in (*ignored_parameters(self, self.live_run.sliders), *self._slow_io):
             self.get_logger().warning(warning)
         self._logged: set[RunWarning] = set()
         self._log_new_warnings()
@@ -72,6 +72,7 @@ class PhysicsNode(BaseNode):
                     now = time.perf_counter()
                     self._log_new_warnings()
                     self.between_ticks(now)
+                    self._topics.warn_of_other_publishers(now)
                     if not self.requests.is_busy:  # it would scan all that the request has built so far
                         self.collect_garbage(now)
             state = STOPPED if stop.is_requested else self.live_run.state
@@ -94,6 +95,9 @@ class PhysicsNode(BaseNode):
 
     def is_recorded(self) -> bool:
         return self._topics.is_recorded
+
+    def has_controller(self) -> bool:
+        return self._commands.has_publisher()
 
     def members(self) -> list[Node]:
         """Returns the nodes of this process."""
@@ -175,6 +179,7 @@ class PhysicsNode(BaseNode):
     def _end(self, state: str, message: str = "") -> None:
         run = self.live_run
         run.state = state
+        self.scheduler.end_steps()
         self._log_new_warnings()
         self.publish_status(message)
         for node in self.members():

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import array
 import functools
+import importlib.util
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import Any
@@ -45,11 +46,17 @@ class PhysicsServices:
     def __init__(
         self, node: Node, run: LiveRun, scheduler: TickScheduler, requests: SlowRequests, publish: Callable[[], None]
     ) -> None:
-        self._run, self._requests, self._publish = run, requests, publish
-        for name, action in {"pause": scheduler.pause, "resume": scheduler.resume, "step": scheduler.step}.items():
+        self._node, self._run, self._scheduler = node, run, scheduler
+        self._requests, self._publish = requests, publish
+        for name, action in {"pause": scheduler.pause, "resume": scheduler.resume}.items():
             node.create_service(Trigger, name, functools.partial(self._serve, action))
-        node.create_service(Trigger, "reset", self._reset)
+        node.create_service(Trigger, "step", self._step)
+        node.create_service(Trigger, "reset", lambda _, response: self._reset(lambda: self._done(response)))
         node.create_service(SetParametersAtomically, "set", self._set)
+        if importlib.util.find_spec("simulation_interfaces"):
+            from .simulation_services import SimulationServices
+
+            SimulationServices(node, run, scheduler, self._reset)
 
     def _set(self, request: SetParametersAtomically.Request, response: SetParametersAtomically.Response) -> Future[Any]:
         def prepare() -> Finish:
@@ -64,21 +71,29 @@ class PhysicsServices:
 
         return self._requests.submit(prepare)
 
-    def _reset(self, request: Trigger.Request, response: Trigger.Response) -> Future[Any]:
+    def _reset(self, respond: Finish) -> Future[Any]:
         def prepare() -> Finish:
             start = self._run.prepare_reset()
 
-            def action() -> None:
+            def finish() -> Any:
+                self._scheduler.end_steps()
                 self._run.reset(start)
                 self._publish()
+                return respond()
 
-            return functools.partial(self._serve, action, request, response)
+            return finish
 
         return self._requests.submit(prepare)
+
+    def _step(self, request: Trigger.Request, response: Trigger.Response) -> Future[Any]:
+        return self._scheduler.step(self._node.get_parameter("step_periods").value, lambda: self._done(response))
 
     def _serve(
         self, action: Callable[[], None], request: Trigger.Request, response: Trigger.Response
     ) -> Trigger.Response:
         action()
+        return self._done(response)
+
+    def _done(self, response: Trigger.Response) -> Trigger.Response:
         response.success, response.message = True, f"{self._run.state} at t = {self._run.machine.time:g} s"
         return response

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 
 import numpy as np
-from rclpy.node import Node
 from rclpy.publisher import Publisher
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
@@ -14,18 +13,20 @@ from std_msgs.msg import String
 from ..live.run import LiveRun
 from ..live.wire import Packet, pack_positions
 from ..record.tick_info import TickInfo
+from ..rig.joint_states import joint_motions
 from ..view.pose import pose_addresses
+from .base import BaseNode
 from .elements import body_topics, joint_topics
-from .joint_states import joint_motions
 from .messages import NEWEST_RELIABLE, STREAM, Trace, doubles, set_stamp
 
 _POSE_INTERVAL = 1 / 30
+_LOOK_INTERVAL = 2.0
 _CLOCK_INTERVAL = 0.009  # a faster clock costs every node that follows it a third of a core
 
 
 class PhysicsTopics:
-    def __init__(self, node: Node, live_run: LiveRun) -> None:
-        self._run = live_run
+    def __init__(self, node: BaseNode, live_run: LiveRun) -> None:
+        self._node, self._run = node, live_run
         plant, axes = live_run.machine.plant, list(live_run.machine.rig.axes)
         inputs = live_run.machine.rig.daq.terminals.input_names
         applied = [f"{name}.{part}" for part in ("source", "command") for name in axes]
@@ -42,7 +43,7 @@ class PhysicsTopics:
         )
         self._effort_signs = np.array([motion.effort_sign for motion in motions.values()])
         self._pose_addresses = pose_addresses(plant.layout)
-        self._posed_at = self._clocked_at = 0.0
+        self._posed_at = self._clocked_at = self._looked_at = 0.0
         self._trace = Trace(node, plant.rig, "physics", plant.address)
         self._joints = joint_topics(node, plant.rig)
         self._bodies = body_topics(node, plant.rig, plant.address)
@@ -50,6 +51,18 @@ class PhysicsTopics:
     @property
     def is_recorded(self) -> bool:
         return bool(self._applied[0].get_subscription_count())
+
+    def warn_of_other_publishers(self, now: float) -> None:
+        """Names the other nodes that publish the state or the clock, as a state broadcaster in our namespace does."""
+        if now < self._looked_at + _LOOK_INTERVAL:
+            return
+        self._looked_at, node = now, self._node
+        for topic in (publisher.topic_name for publisher in (self._joint_states[0], self._clock) if publisher):
+            found = node.get_publishers_info_by_topic(topic) if node.count_publishers(topic) > 1 else ()
+            names = {f"{info.node_namespace.rstrip('/')}/{info.node_name}" for info in found}
+            others = sorted(name for name in names if name != node.get_fully_qualified_name() and "UNKNOWN" not in name)
+            text = f"{' and '.join(others)} also publishes {topic}, so its readers get a mix; move or remap one of us"
+            node.warn_on_change(topic, text if others else "")
 
     def _send(self, topic: tuple[Publisher, JointState], frame: str, values: np.ndarray) -> None:
         publisher, message = topic
@@ -76,10 +89,6 @@ class PhysicsTopics:
         run = self._run
         plant, stamp_ns = run.machine.plant, run.stamp_ns
         words = plant.words
-        if self._clock and (now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep"):
-            self._clocked_at, clock = now, Clock()
-            clock.clock.sec, clock.clock.nanosec = divmod(stamp_ns, 10**9)
-            self._clock.publish(clock)
         if self._joint_states[0].get_subscription_count():
             positions, speeds, efforts = words[self._state_addresses]
             self._joint_states[1].velocity, self._joint_states[1].effort = (
@@ -87,6 +96,11 @@ class PhysicsTopics:
                 doubles(self._effort_signs * efforts),
             )
             self._send(self._joint_states, "", positions)
+        # After the state, so that a controller that the clock wakes finds it.
+        if self._clock and (now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep"):
+            self._clocked_at, clock = now, Clock()
+            clock.clock.sec, clock.clock.nanosec = divmod(stamp_ns, 10**9)
+            self._clock.publish(clock)
         if now >= self._posed_at + _POSE_INTERVAL and self._poses.get_subscription_count():
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
             self._send_with_info(self._poses, run.tick_info(), words[self._pose_addresses])

@@ -18,9 +18,10 @@ from std_msgs.msg import String
 from ..launcher.options import RunOptions
 from ..launcher.stopping import Stop
 from ..live.states import ENDED
+from ..record.losses import LossCount
 from ..record.writer import BagWriter
 from ..values.errors import InputError
-from .base import IDLE_WAIT, BaseNode
+from .base import IDLE_WAIT, BaseNode, rig_of
 from .messages import OK, WARN, status_entry
 from .status import read_status
 from .wait_set import WaitSet
@@ -44,15 +45,18 @@ class RecorderNode(BaseNode):
         super().__init__("recorder", options)
         if not self.options.record:
             raise InputError("say where to record: --record DIR")
-        self._rig = self.load_rig()
+        self._rig = rig_of(options)
         self._names = {topic: self.resolve_topic_name(topic) for topic in (*_TOPICS, "rig")}
         kinds = {
             topic: f"{kind.__module__.partition('.')[0]}/msg/{kind.__name__}"
             for topic, (kind, _) in {**_TOPICS, "rig": (String, _DEEP)}.items()
         }
-        self._bag = BagWriter(Path(self.options.record), {self._names[topic]: kind for topic, kind in kinds.items()})
-        self._written = self._dropped = self._stamp_ns = 0
-        self._sequences: dict[str, int] = {}
+        latched = [self._names["status"], self._names["rig"]]
+        self._bag = BagWriter(
+            Path(options.record), {self._names[topic]: kind for topic, kind in kinds.items()}, latched
+        )
+        self._written = self._stamp_ns = 0
+        self._losses = LossCount(lambda topic: self.count_publishers(self._names[topic]))
         self._flushed_at = 0.0
         self._has_heard_end = False
         # The physics node starts when `applied` has a subscriber, so that one waits until the rest are flowing.
@@ -76,15 +80,15 @@ class RecorderNode(BaseNode):
             is_first, self._stamp_ns = not self._stamp_ns, max(self._stamp_ns, seconds * 10**9 + nanoseconds)
             if is_first:
                 given = self.options
-                self._bag.describe_run(self._names["rig"], self._stamp_ns, self._rig, given.rig, given.set, given.daq)
+                self._bag.describe_run(
+                    self._names.__getitem__, self._stamp_ns, self._rig, given.rig, given.set, given.daq
+                )
         if not self._stamp_ns:
             return
         self._bag.write(self._names[topic], self._stamp_ns, data)  # the bag's clock is the simulation's
         self._written += 1
-        number = information.get("publication_sequence_number")
-        if number and _TOPICS[topic][1] is not _FROM_ANYONE:
-            self._dropped += max(number - self._sequences.get(topic, number) - 1, 0)
-            self._sequences[topic] = number
+        if _TOPICS[topic][1] is not _FROM_ANYONE:
+            self._losses.note(topic, information.get("publication_sequence_number"))
         status = read_status(deserialize_message(data, DiagnosticArray)) if topic == "status" else None
         if status:
             self._has_heard_end = status.state in ENDED
@@ -108,11 +112,12 @@ class RecorderNode(BaseNode):
             pass
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
-        values = {"messages": self._written, "dropped_messages": self._dropped}
-        yield status_entry("recorder: bag", WARN if self._dropped else OK, f"{self._dropped} messages dropped", values)
+        losses = self._losses
+        values = {"messages": self._written, "dropped_messages": losses.figure}
+        yield status_entry("recorder: bag", WARN if losses.dropped or losses.shared else OK, str(losses), values)
 
     def close(self) -> None:
-        self._bag.close(self._dropped)
-        self.get_logger().info(f"{self._bag.folder}: {self._written} messages, {self._dropped} dropped")
+        self._bag.close(self._losses.figure)
+        self.get_logger().info(f"{self._bag.folder}: {self._written} messages, {self._losses}")
         if not self._has_heard_end:  # a gap is counted only when a message follows it
             self.get_logger().warning("the end of the run was not heard, so the bag may stop short of it")

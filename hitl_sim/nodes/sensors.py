@@ -12,6 +12,7 @@ from sensor_msgs.msg import JointState, Joy
 from ..launcher.options import RunOptions
 from ..live.wire import Packet, pack_joy
 from ..physics.probes import MEASURANDS_PER_SENSOR
+from ..rig.rig import Rig
 from ..sensors.sensors import Sensors
 from .elements import sensor_topics
 from .follower import Follower
@@ -22,13 +23,16 @@ class SensorsNode(Follower):
     def __init__(self, options: RunOptions) -> None:
         super().__init__("sensors", options)
         self._width = MEASURANDS_PER_SENSOR * len(self.rig.sensors)
-        Sensors(self.rig).sample(np.zeros(self._width), 0)  # loads the kernel now, and not in the first tick
         self.restart()
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
         self._trace = Trace(self, self.rig, "sensors", self.sensors.address)
         self._readings = sensor_topics(self, self.rig)
         if not self.options.composed:
             self.follow(JointState, "measurands", self._on_measurands)
+
+    @staticmethod
+    def load_kernels(rig: Rig, options: RunOptions) -> None:
+        Sensors(rig).sample(np.zeros(MEASURANDS_PER_SENSOR * len(rig.sensors)), 0)
 
     def restart(self) -> None:
         self.sensors = Sensors(self.rig)

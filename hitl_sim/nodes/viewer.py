@@ -24,7 +24,7 @@ from ..rig.changes import sliders_of
 from ..values.errors import RunError
 from ..view.panels import panels_of
 from ..view.proportions import Proportions
-from .base import BaseNode
+from .base import BaseNode, rig_of
 from .markers import as_shape
 from .messages import ERROR, EVERY_STATUS, NEWEST, STREAM, values_of
 from .status import Status, read_status
@@ -42,7 +42,7 @@ class ViewerNode(BaseNode):
             from ..view.server import local_server
         except ImportError as error:
             raise RunError(f"the browser page needs the 'view' extra ({error}); see docs/install.md") from None
-        rig = self.load_rig()
+        rig = rig_of(options)
         self._server = local_server(self.options.view_port, Path(self.options.rig).stem)
         self._settings = rig.simulation
         self._sliders = sliders_of(rig)

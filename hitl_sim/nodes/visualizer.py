@@ -1,9 +1,8 @@
-"""The `visualizer` node. It turns the rig's pose into markers, and asks for no poses while nobody subscribes."""
+"""The `visualizer` node. It turns poses into markers and frames, and asks for none while nobody subscribes."""
 
 from __future__ import annotations
 
 import numpy as np
-from geometry_msgs.msg import TransformStamped
 from rclpy.qos import QoSProfile
 from rclpy.time import Time
 from sensor_msgs.msg import JointState
@@ -15,9 +14,9 @@ from ..live.wire import Packet
 from ..view.pose import Pose
 from ..view.scene import Scene
 from .base import IDLE_WAIT
+from .description import Description
 from .follower import Follower
 from .markers import FRAME, as_markers
-from .messages import LATCHED
 from .wait_set import WaitSet
 
 
@@ -27,23 +26,13 @@ class VisualizerNode(Follower):
         self.restart()
         self._publisher = self.create_publisher(MarkerArray, "markers", QoSProfile(depth=2))
         self._poses = None
-        self._publish_world_frame()
-
-    def _publish_world_frame(self) -> None:
-        """Publishes a transform for `world`, because RViz complains of a fixed frame that no transform names."""
-        try:
-            from tf2_msgs.msg import TFMessage
-        except ImportError:
-            return
-        transform = TransformStamped(child_frame_id=self.get_namespace().strip("/") + "_origin")
-        transform.header.frame_id = FRAME
-        self.create_publisher(TFMessage, "/tf_static", LATCHED).publish(TFMessage(transforms=[transform]))
+        self._description = Description(self, self.rig)
 
     def restart(self) -> None:
         self._scene = Scene(self.rig)
 
     def between_messages(self, now: float) -> float:
-        is_watched = self._publisher.get_subscription_count() > 0
+        is_watched = self._publisher.get_subscription_count() > 0 or self._description.needs_poses
         if is_watched != (self._poses is not None):
             if self._poses is not None:
                 self.destroy_subscription(self._poses)
@@ -52,6 +41,8 @@ class VisualizerNode(Follower):
         return IDLE_WAIT
 
     def _on_pose(self, packet: Packet) -> None:
-        stamp = Time(nanoseconds=packet.stamp_ns).to_msg()
-        shapes = self._scene.draw(Pose(self.rig, np.array(packet.values)))
-        self._publisher.publish(as_markers(shapes, Header(stamp=stamp, frame_id=FRAME)))
+        header = Header(stamp=Time(nanoseconds=packet.stamp_ns).to_msg(), frame_id=FRAME)
+        pose = Pose(self.rig, np.array(packet.values))
+        self._description.publish(pose, header)
+        if self._publisher.get_subscription_count():
+            self._publisher.publish(as_markers(self._scene.draw(pose), header))

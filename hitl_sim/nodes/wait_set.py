@@ -31,6 +31,8 @@ def _refusal(service: Any, request: Any, reason: str) -> Any:
         response.message = reason
     elif isinstance(getattr(response, "result", None), SetParametersResult):
         response.result = result
+    elif hasattr(getattr(response, "result", None), "error_message"):  # of simulation_interfaces
+        response.result.result, response.result.error_message = response.result.RESULT_OPERATION_FAILED, reason
     elif hasattr(response, "results") and hasattr(request, "parameters"):
         response.results = [result] * len(request.parameters)
     return response

@@ -11,9 +11,10 @@ import numpy as np
 from ..rig.rig import Rig
 from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 from ..values import limits
+from ..values.bags import is_bag
 from ..values.errors import InputError
 from ..values.tables import read_table
-from .reader import is_bag, messages, recorded_rig
+from .reader import messages, recorded_rig
 from .tick_info import stamp_of
 
 

@@ -11,10 +11,11 @@ from typing import Any
 import numpy as np
 
 from ..rig.rig import Rig
+from ..values.bags import is_bag
 from ..values.errors import InputError
 from ..values.tables import DataTable, read_table
-from .notes import Change, read_note
-from .reader import is_bag, messages, recorded_rig
+from .notes import Change, RecordedRig, read_note
+from .reader import messages, recorded_rig, run_timing
 from .tick_info import read_tick_info
 
 _MOST_TICKS = 20_000_000
@@ -48,7 +49,11 @@ def _warn(text: str) -> None:
 
 
 def _from_bag(path: Path, rig: Rig) -> Replay:
-    _check_tick_rate(path, rig)
+    recorded = recorded_rig(path)
+    if recorded:
+        _check_tick_rate(path, recorded, rig)
+    else:
+        _check_period(path, rig)
     rows: dict[int, np.ndarray] = {}
     changes: dict[int, list[dict[str, Any]]] = {}
     names: list[str] = []
@@ -69,6 +74,9 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
     if has_resets:
         _warn(f"{path} has a reset; replaying up to it")
     ticks = np.array(sorted(rows))
+    if ticks[0] > 0 and not recorded:
+        late = ticks[0] * rig.simulation.period
+        raise InputError(f"{path} begins {late:g} s into its run, and a replay needs every command from the start")
     missing = ticks[-1] + 1 - len(ticks)
     if missing:
         _warn(f"{path} lacks {missing} ticks; holding the commands before them")
@@ -83,9 +91,9 @@ def _from_bag(path: Path, rig: Rig) -> Replay:
     return Replay(inputs, sources, commands, changes)
 
 
-def _check_tick_rate(path: Path, rig: Rig) -> None:
+def _check_tick_rate(path: Path, noted: RecordedRig, rig: Rig) -> None:
     """Refuses a bag whose ticks were not as long, in the machine's time, as this rig's."""
-    recorded, wanted = (recorded_rig(path) or rig).simulation, rig.simulation
+    recorded, wanted = noted.simulation, rig.simulation
     if recorded.io_rate * recorded.slow_motion == wanted.tick_rate:
         return
     if recorded.slow_motion != wanted.slow_motion:
@@ -96,6 +104,16 @@ def _check_tick_rate(path: Path, rig: Rig) -> None:
     raise InputError(
         f"{path} was recorded at an io_rate of {recorded.io_rate:g} Hz, and this rig has {wanted.io_rate:g} Hz"
     )
+
+
+def _check_period(path: Path, rig: Rig) -> None:
+    """Does the same for another recorder's bag, by its stamps."""
+    timing, wanted = run_timing(path), rig.simulation
+    if timing and not math.isclose(timing.period, wanted.period, abs_tol=2e-9):
+        raise InputError(
+            f"{path} has a tick every {timing.period:.6g} s of the machine's time, and this rig every "
+            f"{wanted.period:.6g} s; set simulation.io_rate and simulation.slow_motion as they were in that run"
+        )
 
 
 def _check_drives(path: Path, rig: Rig, columns: dict[str, np.ndarray]) -> None:

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import contextlib
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from rosbags import interfaces
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer, WriterError
 from rosbags.typesys import Stores, get_typestore
 
@@ -26,8 +27,24 @@ from .reader import FORMAT
 _STRING = "std_msgs/msg/String"
 
 
+def _quality(is_latched: bool) -> interfaces.Qos:
+    """Returns the quality of service that `ros2 bag play` is to offer."""
+    unlimited = interfaces.QosTime(*divmod(2**63 - 1, 10**9))
+    return interfaces.Qos(
+        history=interfaces.QosHistory.KEEP_LAST,
+        depth=1 if is_latched else 100,
+        reliability=interfaces.QosReliability.RELIABLE,
+        durability=interfaces.QosDurability.TRANSIENT_LOCAL if is_latched else interfaces.QosDurability.VOLATILE,
+        deadline=unlimited,
+        lifespan=unlimited,
+        liveliness=interfaces.QosLiveliness.AUTOMATIC,
+        liveliness_lease_duration=unlimited,
+        avoid_ros_namespace_conventions=False,
+    )
+
+
 class BagWriter:
-    def __init__(self, folder: Path, topics: Mapping[str, str]) -> None:
+    def __init__(self, folder: Path, topics: Mapping[str, str], latched: Collection[str] = ()) -> None:
         """Creates the bag. `topics` gives each topic's full name, and its type."""
         self.folder = folder
         self._types = get_typestore(Stores.ROS2_JAZZY)
@@ -41,11 +58,14 @@ class BagWriter:
             raise InputError(f"cannot record to {folder}: {error.strerror}") from None
         self._storage: Any = self._writer.storage
         self._connections = {
-            topic: self._writer.add_connection(topic, kind, typestore=self._types) for topic, kind in topics.items()
+            topic: self._writer.add_connection(
+                topic, kind, typestore=self._types, offered_qos_profiles=[_quality(topic in latched)]
+            )
+            for topic, kind in topics.items()
         }
 
     def describe_run(
-        self, topic: str, stamp_ns: int, rig: Rig, source: str, overrides: Sequence[str], daq: str
+        self, topic: Callable[[str], str], stamp_ns: int, rig: Rig, source: str, overrides: Sequence[str], daq: str
     ) -> None:
         """Writes the rig and its overrides into the bag, and beside it a rig file to rerun and a layout to view."""
         description = {
@@ -58,7 +78,7 @@ class BagWriter:
             "rig": rig.as_data(),
         }
         self.write(
-            topic,
+            topic("rig"),
             stamp_ns,
             bytes(self._types.serialize_cdr(self._types.types[_STRING](json.dumps(description)), _STRING)),
         )
@@ -67,7 +87,7 @@ class BagWriter:
         panels = panels_of(rig, with_controllers=BACK_ENDS[daq].runs_controllers)
         write_text(
             self.folder / "plotjuggler.xml",
-            plotjuggler_layout(panels, topic.rpartition("/")[0], self._storage.path.name),
+            plotjuggler_layout(panels, topic, self._storage.path.name),
         )
 
     def write(self, topic: str, stamp_ns: int, data: bytes) -> None:
@@ -85,11 +105,11 @@ class BagWriter:
         except OSError as error:
             raise self._give_up(error) from None
 
-    def close(self, dropped: int) -> None:
+    def close(self, dropped: str) -> None:
         if self._writer.storage is None:
             return
         try:
-            self._writer.set_custom_data("dropped_messages", str(dropped))
+            self._writer.set_custom_data("dropped_messages", dropped)
             self._writer.close()
         except OSError as error:
             raise self._give_up(error) from None

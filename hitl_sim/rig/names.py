@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 from ..values import limits
 
@@ -20,6 +21,11 @@ def name_problem(name: str) -> str | None:
     if len(topic_name(name)) > 2 * limits.NAME_LENGTH:
         return "this name is too long for a ROS topic; shorten it"
     return None
+
+
+def within_namespace(namespace: str) -> Callable[[str], str]:
+    """Returns the function that gives a topic's full name, where nothing is remapped."""
+    return lambda topic: f"{namespace.rstrip('/')}/{topic}"
 
 
 def topic_name(name: str) -> str:

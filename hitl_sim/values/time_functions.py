@@ -7,6 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
+from .bag_fields import read_field
+from .bags import is_bag
 from .errors import InputError
 from .functions import INTERPOLATIONS, Table, Varying, read_function, read_points
 from .profiles import keys_of, read_chirp, read_choice, read_moves
@@ -32,8 +34,10 @@ def read_time_function(value: object, unit: str | None, folder: Path) -> Varying
         times, values = np.array(points).T
         return Table(times, values, units[0] if units else "", interpolation)
     if keys == {"file", "column"} and isinstance(value["file"], str | Path):
-        table = read_table(folder / value["file"])
-        column = str(value["column"])
+        path, column = folder / value["file"], str(value["column"])
+        if is_bag(path):
+            return Table(*read_field(path, column), "", interpolation)
+        table = read_table(path)
         written_unit = table.unit(column) if unit is None else ""
         return Table(table.column("time", "s"), table.column(column, unit), written_unit, interpolation)
     raise InputError(

@@ -3,21 +3,16 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from ..rig.signals import Signal
 from .panels import Panel, by_tab
 
 _STREAMER = "ROS2 Topic Subscriber"
 _LONGEST_ARRAY = "10000"  # without this PlotJuggler takes 0
 
 
-def _topic(namespace: str, signal: Signal) -> str:
-    return f"{namespace.rstrip('/')}/traces/{signal.source}"
-
-
-def plotjuggler_layout(panels: Sequence[Panel], namespace: str, bag_file: str | None = None) -> str:
+def plotjuggler_layout(panels: Sequence[Panel], topic: Callable[[str], str], bag_file: str | None = None) -> str:
     """Returns a layout for streaming, or for opening `bag_file`, which lies beside the layout."""
     root = Element("root")
     tabs = SubElement(root, "tabbed_widget", {"name": "Main Window", "parent": "main_window"})  # no other name will do
@@ -46,12 +41,12 @@ def plotjuggler_layout(panels: Sequence[Panel], namespace: str, bag_file: str | 
                 SubElement(
                     plot,
                     "curve",
-                    name=f"{_topic(namespace, curve.signal)}/{curve.signal.name}/position",
+                    name=f"{topic(f'traces/{curve.signal.source}')}/{curve.signal.name}/position",
                     color=curve.color,
                 )
     SubElement(tabs, "currentTabIndex", index="0")
     SubElement(root, "use_relative_time_offset", enabled="1")
-    topics = ";".join(sorted({_topic(namespace, curve.signal) for panel in panels for curve in panel.curves}))
+    topics = ";".join(sorted({topic(f"traces/{curve.signal.source}") for panel in panels for curve in panel.curves}))
     if bag_file:
         source = SubElement(SubElement(root, "previouslyLoaded_Datafiles"), "fileInfo", filename=bag_file, prefix="")
         reading = {

@@ -9,6 +9,7 @@ import numpy as np
 from ..rig.elements.axis import Axis
 from ..rig.elements.connections import GROUND, Slide
 from ..rig.elements.ropes import Rope
+from ..rig.joint_states import joint_motions
 from ..rig.rig import Rig
 from .frames import AT_REST, Frame
 from .outlines import placed_point, rail_and_carriage
@@ -54,7 +55,8 @@ def pose_addresses(layout: Layout) -> np.ndarray:
     from ..physics.elements.ropes import point_addresses  # here, so that the visualizer need not load numba
 
     rig = layout.rig
-    addresses = [layout.address(name, field) for name in sorted(rig.joints) for field in _JOINT_FIELDS]
+    addresses = [layout.address(*motion.sources(name)[0]) for name, motion in joint_motions(rig).items()]
+    addresses += [layout.address(name, field) for name in sorted(rig.joints) for field in _JOINT_FIELDS]
     addresses += [layout.address(name, axis.motion.signals[2]) for name, axis in _pushing(rig).items()]
     for name, rope in rig.named("ropes"):
         addresses += [layout.address(name, field) for field in _ROPE_FIELDS]
@@ -82,6 +84,8 @@ class Pose:
     """`places` has the joints, the bodies' centres and the connections. Forces and torques are in the world's frame."""
 
     def __init__(self, rig: Rig, values: np.ndarray) -> None:
+        self.joint_positions = dict(zip(joint_motions(rig), values.tolist(), strict=False))  # as in joint_states
+        values = values[len(self.joint_positions) :]
         at = len(_JOINT_FIELDS) * len(rig.joints)
         joints = values[:at].reshape(-1, len(_JOINT_FIELDS))
         self.places = dict(zip(sorted(rig.joints), joints[:, :3], strict=True))

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import io
 import math
+from collections.abc import Callable
 
 from ruamel.yaml import YAML
 
@@ -17,7 +18,8 @@ def _vector(*parts: float) -> dict[str, float]:
     return {axis: round(float(part), 4) for axis, part in zip("XYZ", parts, strict=True)}
 
 
-def rviz_config(rig: Rig, namespace: str) -> str:
+def rviz_config(rig: Rig, topic: Callable[[str], str]) -> str:
+    """`topic` gives the full name of one of the run's topics."""
     sizes, shown = Proportions(rig), {"Enabled": True, "Value": True}
     grid = {
         "Class": f"{_PLUGINS}/Grid",
@@ -29,7 +31,7 @@ def rviz_config(rig: Rig, namespace: str) -> str:
         "Plane Cell Count": 2 * math.ceil(0.5 * sizes.size / sizes.cell),
         "Offset": _vector(*(round(middle / sizes.cell) * sizes.cell for middle in sizes.centre[:2]), sizes.floor),
     }
-    topic = {
+    quality = {
         "Depth": 5,
         "History Policy": "Keep Last",
         "Reliability Policy": "Reliable",
@@ -39,7 +41,7 @@ def rviz_config(rig: Rig, namespace: str) -> str:
         "Class": f"{_PLUGINS}/MarkerArray",
         "Name": "Rig",
         **shown,
-        "Topic": {"Value": f"{namespace.rstrip('/')}/markers", **topic},
+        "Topic": {"Value": topic("markers"), **quality},
     }
     camera = {
         "Class": f"{_PLUGINS}/Orbit",
@@ -62,7 +64,8 @@ def rviz_config(rig: Rig, namespace: str) -> str:
             "Tools": [{"Class": f"{_PLUGINS}/{name}"} for name in ("MoveCamera", "Select", "FocusCamera", "Measure")],
             "Views": {"Current": camera, "Saved": None},
         },
-        "Window Geometry": {"Width": 1400, "Height": 900},
+        # RViz reads the last two into a flag that it has not set.
+        "Window Geometry": {"Width": 1400, "Height": 900, "Hide Left Dock": False, "Hide Right Dock": False},
     }
     text = io.StringIO()
     YAML().dump(config, text)

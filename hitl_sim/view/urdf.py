@@ -1,127 +1,146 @@
-"""A rig's axes, hinges and slides as a URDF, with the ros2_control block that talks to our topics."""
+"""A rig as a URDF: its links with their solids and inertias, its joints, and a block for ros2_control."""
 
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from collections.abc import Callable, Iterable, Mapping
+from xml.etree.ElementTree import Comment, Element, SubElement, indent, tostring
 
 import numpy as np
 
-from ..rig.elements.axis import Limits, LinearAxis
-from ..rig.elements.connections import GROUND, Hinge, Slide
-from ..rig.elements.wheels import Winch
+from ..rig.elements.axis import LinearAxis
 from ..rig.rig import Rig
-from ..rig.travel import Travel, travels
-from ..values.errors import InputError
-from .outlines import placed_point
+from ..rig.travel import travels
+from ..values.functions import value_at
+from .frames import yaw_pitch_roll
+from .link_tree import WORLD, LinkTree, TreeJoint
+from .proportions import Proportions
+from .ros2_control import commanded_axes
+from .shapes import direction_of
 
 _UNLIMITED = 1e9  # URDF insists on a number
 
 
-def _words(values: np.ndarray) -> str:
-    return " ".join(f"{value:.9g}" for value in values)
+def _words(values: Iterable[float]) -> str:
+    return " ".join(f"{value + 0.0:.9g}" for value in values)
 
 
-def _limits(limits: Limits) -> dict[str, str]:
-    values = [math.copysign(_UNLIMITED, limit) if math.isinf(limit) else limit for limit in limits]
-    return {key: f"{value:.9g}" for key, value in zip(("lower", "upper", "effort", "velocity"), values, strict=True)}
-
-
-class _Link(NamedTuple):
-    """A link's axes are the world's, as placed. Its name is an element's with a suffix, so no two are the same."""
-
-    name: str
-    origin: np.ndarray
-
-
-def _add_joint(robot: Element, name: str, kind: str, parent: _Link, child: _Link) -> Element:
-    SubElement(robot, "link", name=child.name)
-    joint = SubElement(robot, "joint", name=name, type=kind)
-    SubElement(joint, "parent", link=parent.name)
-    SubElement(joint, "child", link=child.name)
-    SubElement(joint, "origin", xyz=_words(child.origin - parent.origin))
-    return joint
-
-
-def _add_connection(robot: Element, rig: Rig, name: str, links: dict[str, _Link]) -> None:
-    """Adds a hinge or a slide that has a side in `links`. One that closes a loop ends in a link of its own."""
-    connection: Hinge | Slide = rig.element(name)
-    first, second = connection.between
-    parent, body, sign = (first, second, 1) if first in links else (second, first, -1)
-    child = _Link(f"{name}_end" if body in links else f"{body}_link", placed_point(rig, connection))
-    links.setdefault(body, child)
-    least, most, _ = connection.range
-    is_endless = math.isinf(least) and math.isinf(most)
-    kind = "prismatic" if isinstance(connection, Slide) else "continuous" if is_endless else "revolute"
-    joint = _add_joint(robot, name, kind, links[parent], child)
-    SubElement(joint, "axis", xyz=_words(sign * np.array(connection.axis) / math.hypot(*connection.axis) + 0.0))
-    if kind != "continuous":
-        SubElement(joint, "limit", _limits(Limits(least, most, math.inf, math.inf)))
-
-
-def _add_bodies(robot: Element, rig: Rig) -> dict[str, _Link]:
-    """Adds the bodies as a tree from the ground. One that no hinge or slide leads to floats. Returns their links."""
-    links = {GROUND: _Link("world", np.zeros(3))}
-    waiting = dict([*rig.named("hinges"), *rig.named("slides")])
-    while waiting or len(links) <= len(rig.bodies):
-        if name := next((name for name, part in waiting.items() if not links.keys().isdisjoint(part.between)), None):
-            _add_connection(robot, rig, name, links)
-            del waiting[name]
-        else:
-            body = min(rig.bodies.keys() - links.keys(), key=lambda name: (not rig.bodies[name].motion, name))
-            links[body] = _Link(f"{body}_link", np.array(rig.bodies[body].pos))
-            _add_joint(robot, body, "floating", links[GROUND], links[body])
-    return links
-
-
-def _add_axis(robot: Element, rig: Rig, name: str, travel: Travel, links: dict[str, _Link]) -> None:
-    """Adds an axis as the joint of what it moves. A shaft or a spool has no place, so it is put at the origin."""
-    part, body, origin, direction = rig.element(travel.part), "", np.zeros(3), np.array([0.0, 0.0, 1.0])
-    if isinstance(part, LinearAxis):
-        # Its origin is the base, so that the joint's position is the axis's length.
-        origin, tip = (np.array(rig.joints[joint].pos) for joint in part.between)
-        body, direction = part.bodies(rig)[0] or "", tip - origin
-    elif isinstance(part, Winch):
-        body, origin, direction = rig.joints[part.joint].body or "", np.array(rig.joints[part.joint].pos), part.frame[2]
-    elif isinstance(part, Hinge):
-        body, origin, direction = part.between[0], placed_point(rig, part), np.array(part.axis)
-    is_endless = math.isinf(travel.limits.lower) and math.isinf(travel.limits.upper)
-    kind = "prismatic" if travel.motion.units[0] != "rad" else "continuous" if is_endless else "revolute"
-    child = _Link(f"{name}_drum" if isinstance(part, Winch) else f"{name}_tip", origin)
-    joint = _add_joint(robot, name, kind, links[body or GROUND], child)
-    SubElement(joint, "axis", xyz=_words(direction / math.hypot(*direction) + 0.0))
-    if kind != "continuous":
-        SubElement(joint, "limit", _limits(travel.limits))
-
-
-def urdf(rig: Rig, namespace: str) -> str:
-    if not (rig.axes or rig.hinges or rig.slides):
-        raise InputError("this rig has no actuator or cylinder to put in a URDF, and no hinge or slide")
-    robot = Element("robot", name="hitl_rig")
-    SubElement(robot, "link", name="world")
-    links = _add_bodies(robot, rig)
-    for name, travel in travels(rig).items():
-        _add_axis(robot, rig, name, travel, links)
-    if rig.axes:
-        _add_control(robot, rig, namespace)
+def urdf(rig: Rig, topic: Callable[[str], str], positions: Mapping[str, float] | None = None) -> str:
+    """`topic` gives the full name of one of the run's topics. `positions` are the axes' present ones, if known."""
+    tree, robot = LinkTree(rig), Element("robot", name="hitl_rig")
+    if tree.cut:
+        robot.append(_comment(f"A URDF is a tree, so the loops through these are cut: {', '.join(tree.cut)}."))
+    links = {link.name: SubElement(robot, "link", name=link.name) for link in (WORLD, *(j.child for j in tree.joints))}
+    sizes = Proportions(rig)
+    for name, link in tree.links.items():
+        if name in rig.bodies:
+            _describe_body(links[link.name], rig, name, rig.bodies[name].pos - link.origin, sizes)
+        elif name in rig.joints:
+            _add_inertia(links[link.name], np.zeros(3), value_at(rig.joints[name].mass or 0.0), np.zeros((3, 3)))
+            _add_solid(links[link.name], "sphere", np.zeros(3), radius=_words([sizes.radii[name]]))
+    for name, ram in tree.rams.items():
+        part: LinearAxis = rig.element(name)
+        reach = ram.direction * (0.9 * part.limits().lower or 0.5 * rig.placed_length(part))
+        radius = 0.6 * rig.cylinders[name].bore if name in rig.cylinders else 3 * sizes.line_width
+        base = ram.rod.origin - ram.barrel.origin
+        _add_tube(links[ram.barrel.name], base, base + reach, radius)
+        _add_tube(links[ram.rod.name], -reach, np.zeros(3), radius / 2)
+    for joint in tree.joints:
+        _add_joint(robot, joint)
+    _add_control(robot, rig, topic, positions or {})
     indent(robot)
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(robot, encoding="unicode")}\n'
 
 
-def _add_control(robot: Element, rig: Rig, namespace: str) -> None:
+def _comment(text: str) -> Element:
+    return Comment(f" {text.replace('--', '- -').replace('--', '- -')} ")  # type: ignore[return-value]
+
+
+def _add_joint(robot: Element, joint: TreeJoint) -> None:
+    element = SubElement(robot, "joint", name=joint.name, type=joint.kind)
+    SubElement(element, "parent", link=joint.parent.name)
+    SubElement(element, "child", link=joint.child.name)
+    SubElement(element, "origin", xyz=_words(joint.child.origin - joint.parent.origin))
+    if joint.kind != "fixed":
+        SubElement(element, "axis", xyz=_words(joint.axis))
+    if joint.kind in ("prismatic", "revolute"):
+        limits = np.clip(joint.limits, -_UNLIMITED, _UNLIMITED)
+        SubElement(element, "limit", dict(zip(joint.limits._fields, _words(limits).split(), strict=True)))
+
+
+def _describe_body(link: Element, rig: Rig, name: str, centre: np.ndarray, sizes: Proportions) -> None:
+    """Adds a body's inertia, and its shape. URDF has no ellipsoid, so that is a box; a body with no shape is struts."""
+    body, box = rig.bodies[name], sizes.boxes[name]
+    _add_inertia(link, centre, body.mass or 0.0, body.own_axes @ body.own_inertia @ body.own_axes.T)
+    if body.shape and body.shape.sphere:
+        _add_solid(link, "sphere", centre, radius=_words([body.shape.sphere]))
+    elif body.shape and body.shape.cylinder:
+        radius, length = body.shape.cylinder
+        _add_tube(link, centre - body.own_axes[:, 2] * length / 2, centre + body.own_axes[:, 2] * length / 2, radius)
+    elif box:
+        _add_solid(link, "box", centre, yaw_pitch_roll(box.axes)[::-1], size=_words(2 * box.half_sizes))
+    else:
+        _add_solid(link, "sphere", centre, radius=_words([sizes.thicknesses[name] / 2]))
+        for point in np.unique(sizes.attachments[name].points, axis=0):
+            _add_tube(link, centre, centre + point, sizes.thicknesses[name] / 3)
+
+
+def _add_inertia(link: Element, centre: np.ndarray, mass: float, tensor: np.ndarray) -> None:
+    if mass:
+        inertial = SubElement(link, "inertial")
+        SubElement(inertial, "origin", xyz=_words(centre))
+        SubElement(inertial, "mass", value=_words([mass]))
+        entries = _words(tensor[np.triu_indices(3)]).split()
+        SubElement(inertial, "inertia", dict(zip(("ixx", "ixy", "ixz", "iyy", "iyz", "izz"), entries, strict=True)))
+
+
+def _add_solid(link: Element, kind: str, centre: np.ndarray, turn: Iterable[float] = (0, 0, 0), **sizes: str) -> None:
+    visual = SubElement(link, "visual")
+    SubElement(visual, "origin", xyz=_words(centre), rpy=_words(turn))
+    SubElement(SubElement(visual, "geometry"), kind, sizes)
+    SubElement(SubElement(visual, "material", name="steel"), "color", rgba="0.3 0.64 1 1")
+
+
+def _add_tube(link: Element, start: np.ndarray, end: np.ndarray, radius: float) -> None:
+    length, (x, y, z) = direction_of(start, end)
+    if length:
+        turn = 0.0, math.atan2(math.hypot(x, y), z), math.atan2(y, x)
+        _add_solid(link, "cylinder", (start + end) / 2, turn, radius=_words([radius]), length=_words([length]))
+
+
+def _start_position(rig: Rig, axis: str) -> float:
+    part = rig.element(travels(rig)[axis].part)
+    if isinstance(part, LinearAxis):
+        return getattr(part, "start_length", None) or rig.placed_length(part)
+    return getattr(part, "start_angle", None) or 0.0
+
+
+def _add_control(robot: Element, rig: Rig, topic: Callable[[str], str], positions: Mapping[str, float]) -> None:
+    interfaces = commanded_axes(rig)
+    if others := [name for name in rig.axes if name not in interfaces]:
+        robot.append(_comment(f"The plugin sends no acceleration, so it cannot command: {', '.join(others)}."))
+    if not interfaces:
+        return
+    robot.append(
+        _comment(
+            "This plugin repeats the last command of a controller that was deactivated. "
+            "To stop the axis then, give the run the option controller_manager, as ros2_control.launch.py does."
+        )
+    )
     control = SubElement(robot, "ros2_control", name="hitl_rig", type="system")
     hardware = SubElement(control, "hardware")
     SubElement(hardware, "plugin").text = "joint_state_topic_hardware_interface/JointStateTopicSystem"
-    for topic in ("joint_commands", "joint_states"):
-        SubElement(hardware, "param", name=f"{topic}_topic").text = f"{namespace.rstrip('/')}/{topic}"
+    for name in ("joint_commands", "joint_states"):
+        SubElement(hardware, "param", name=f"{name}_topic").text = topic(name)
     # Always send, or the timeout trips at rest.
     SubElement(hardware, "param", name="trigger_joint_command_threshold").text = "-1"
-    # Every joint has every kind that any of them takes. Otherwise the arrays would not line up with the names.
-    kinds = {travel.interface for travel in travels(rig).values()}
-    for name in rig.axes:
+    for name in interfaces:
         joint = SubElement(control, "joint", name=name)
-        for kind in sorted(kinds - {"acceleration"}):
+        # Every joint has every kind that any of them takes. Otherwise the arrays would not line up with the names.
+        for kind in sorted(set(interfaces.values())):
             SubElement(joint, "command_interface", name=kind)
-        for kind in ("position", "velocity", "effort"):
-            SubElement(joint, "state_interface", name=kind)
+        states = {"position": positions.get(name, _start_position(rig, name)), "velocity": 0.0, "effort": 0.0}
+        for kind, value in states.items():  # with no initial value, a controller computes with NaN
+            SubElement(SubElement(joint, "state_interface", name=kind), "param", name="initial_value").text = repr(
+                value
+            )
