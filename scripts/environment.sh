@@ -17,7 +17,9 @@ install_project() {
     # The pinned versions are those of Python 3.11 with no ROS installation; elsewhere pip chooses.
     local pins=()
     if [ -z "$shared" ] && "$venv/bin/python" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))'; then
-        pins=(--constraint "$root/constraints.txt")
+        # The file pins Kilted's wheels, which have the same names as Jazzy's.
+        grep -v "^${HITL_SIM_ROS_EXTRA:+ros-.*}\$" "$root/constraints.txt" >"$venv/constraints.txt"
+        pins=(--constraint "$venv/constraints.txt")
     fi
     "$venv/bin/python" -m pip install --quiet --disable-pip-version-check ${pins[@]+"${pins[@]}"} --editable "$root${extras:+[$extras]}" >&2
     touch "$stamp"

@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from ..rig.rig import Rig
 
 
+class _Unnamed(str):
+    """The default namespace, as against the same one named by the user."""
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
     parser.add_argument("--csv", type=Path, metavar="FILE", help="the signals of a bag, which is given in place of RIG")
@@ -27,7 +31,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plotjuggler", type=Path, metavar="FILE", help="a PlotJuggler layout with the rig's plots")
     parser.add_argument("--schematic", type=Path, metavar="FILE", help="a drawing of the hydraulic circuit, as SVG")
     parser.add_argument(
-        "--namespace", metavar="NAME", help=f"of the run (default: {NAMESPACE}, or the only one in a bag)"
+        "--namespace", default=_Unnamed(NAMESPACE), metavar="NAME", help=f"of the run (default: {NAMESPACE}, or the only one in a bag)"
     )
 
 
@@ -43,7 +47,7 @@ def execute(arguments: argparse.Namespace) -> int:
         return _export_bag(arguments)
     if arguments.field:
         raise InputError("--field chooses what --csv FILE writes")
-    namespace = RunOptions(namespace=NAMESPACE if arguments.namespace is None else arguments.namespace).namespace
+    namespace = RunOptions(namespace=arguments.namespace).namespace
     rig, topic = rig_from(arguments), within_namespace(namespace)
     makers = {
         "urdf": lambda: urdf(rig, topic),
@@ -84,7 +88,7 @@ def _export_bag(arguments: argparse.Namespace) -> int:
 
     if arguments.urdf or arguments.controllers or arguments.rviz or arguments.plotjuggler or arguments.schematic:
         raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
-    namespace = None if arguments.namespace is None else RunOptions(namespace=arguments.namespace).namespace
+    namespace = None if isinstance(arguments.namespace, _Unnamed) else RunOptions(namespace=arguments.namespace).namespace
     with replacing(arguments.csv) as file:
         if arguments.field:
             write_series(file, read_fields(Path(arguments.rig), arguments.field))
