@@ -53,6 +53,7 @@ setup(
         "control": ["control>=0.10"],
         "dask": ["dask[distributed]"],
         "mcculw": ["mcculw>=1.0"],
+        "modbus": ["pymodbus==3.16.3"],  # pinned: its decoder and its messages change between minor releases
         "uldaq": ["uldaq>=1.2.3"],
         "test": [
             "control>=0.10",

@@ -21,6 +21,7 @@ GROUPS = [
     "tune",
     "loop",
     "live",
+    "modbus",
     "requests",
 ]
 

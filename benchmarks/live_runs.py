@@ -13,9 +13,11 @@ from hitl_sim.nodes.monitor import Monitor
 _PATIENCE = 120.0
 
 
-def live_run(*words: str, duration: float, environment: Mapping[str, str] | None = None) -> dict[str, dict[str, str]]:
+def live_run(
+    *words: str, duration: float, environment: Mapping[str, str] | None = None, namespace: str = ""
+) -> dict[str, dict[str, str]]:
     """The last diagnostics of `hitl-sim run`, by name."""
-    namespace = f"/benchmark_{os.getpid()}_{time.monotonic_ns()}"
+    namespace = namespace or f"/benchmark_{os.getpid()}_{time.monotonic_ns()}"
     command = [sys.executable, "-m", "hitl_sim", "run", *words, "--duration", str(duration), "--namespace", namespace]
     monitor, deadline = Monitor(namespace), time.monotonic() + duration + _PATIENCE
     with subprocess.Popen(command, env={**os.environ, **(environment or {})}, stdout=subprocess.DEVNULL) as process:

@@ -5,6 +5,7 @@ import math
 
 import numpy as np
 import pytest
+from modbus_peers import WiredPlc, WiredRmc, free_port, settings
 from stand_in import Devices
 from support import until
 
@@ -16,6 +17,7 @@ from hitl_sim.launcher.options import RunOptions
 from hitl_sim.live.bridge import Bridge
 from hitl_sim.record.replay import Replay
 from hitl_sim.rig.back_ends import BACK_ENDS
+from hitl_sim.rig.modbus import ModbusSettings
 
 pytestmark = pytest.mark.wall_clock
 
@@ -36,39 +38,44 @@ def mcc_boxes(request, wrapper):
     assert (devices.violation, list(devices.state.open)) == ("", [0, 0])
 
 
-# For each hardware back end: what plugs in a stand-in for its devices, and gives a way to see their outputs.
-STAND_INS = {"mcc": mcc_boxes}
+@contextlib.contextmanager
+def far_end(request, variant):
+    """Yields the back end of a variant, its Modbus settings, and a way to see its outputs."""
+    if variant in ("mcculw", "uldaq"):
+        with mcc_boxes(request, variant) as outputs:
+            yield BACK_ENDS["mcc"], {}, outputs
+    elif variant in ("server", "client"):
+        with (WiredPlc if variant == "server" else WiredRmc)(free_port()) as peer:
+            yield BACK_ENDS["modbus"], settings(variant, peer.port), lambda: peer.outputs
+    else:
+        yield BACK_ENDS[variant], {}, None
 
 
-@pytest.fixture(params=["virtual", "mcculw", "uldaq", "mcculw simultaneous", "uldaq simultaneous"])
+STAND_INS = {"mcc": ["uldaq"], "modbus": ["server", "client"]}
+
+
+@pytest.fixture(params=["virtual", "mcculw", "uldaq", "mcculw simultaneous", "uldaq simultaneous", "server", "client"])
 def rigged(request):
     """The back end, and a way to see its output terminals."""
-    wrapper, _, simultaneous = request.param.partition(" ")
-    setup = DaqSetup(tuple(range(16)), simultaneous=bool(simultaneous))
-    if wrapper == "virtual":
-        daq = open_for_commissioning(BACK_ENDS["virtual"], setup, None)
-        yield daq, lambda: list(daq.outputs)
-        return
-    with (
-        mcc_boxes(request, wrapper) as outputs,
-        contextlib.closing(open_for_commissioning(BACK_ENDS["mcc"], setup, None)) as daq,
-    ):
-        yield daq, outputs
+    variant, _, simultaneous = request.param.partition(" ")
+    with far_end(request, variant) as (back_end, modbus, outputs):
+        setup = DaqSetup(tuple(range(16)), simultaneous=bool(simultaneous), modbus=ModbusSettings(**modbus))
+        with contextlib.closing(open_for_commissioning(back_end, setup, None)) as daq:
+            until(lambda: variant != "server" or daq._clients)
+            yield daq, outputs or (lambda: list(daq.outputs))
 
 
 def test_every_hardware_back_end_has_a_class_and_a_stand_in():
     assert set(REAL) == set(HARDWARE) == set(STAND_INS)
 
 
-@pytest.mark.parametrize("name", BRIDGED)
-def test_behind_the_bridge_it_reads_its_terminals_and_goes_safe(name, request):
-    back_end = BACK_ENDS[name]
-    declared = back_end.terminals._asdict() if back_end.is_hardware else {"analog_inputs": 12, "analog_outputs": 20}
-    changes = {f"daq.{key}": value for key, value in declared.items()}
-    rig = load_rig("oscillator_actuator", {**changes, "ram_length.safe_voltage": 1.25})
-    terminals, channel = rig.daq.terminals, rig.sensors["ram_length"].output_channel
+@pytest.mark.parametrize("variant", [variant for name in BRIDGED for variant in STAND_INS.get(name, [name])])
+def test_behind_the_bridge_it_reads_its_terminals_and_goes_safe(variant, request):
     with contextlib.ExitStack() as stack:
-        seen = stack.enter_context(STAND_INS[name](request, "uldaq")) if back_end.is_hardware else None
+        back_end, modbus, seen = stack.enter_context(far_end(request, variant))
+        declared = {} if back_end.is_hardware else {"daq.analog_inputs": 12, "daq.analog_outputs": 20}
+        rig = load_rig("oscillator_actuator", {**declared, "daq.modbus": modbus, "ram_length.safe_voltage": 1.25})
+        terminals, channel = rig.daq.terminals, rig.sensors["ram_length"].output_channel
         daq = open_for_run(back_end, rig, Replay(np.zeros((1, terminals.input_width))))
         bridge = stack.enter_context(contextlib.closing(Bridge(rig, daq)))
         assert daq.terminals == terminals
@@ -90,7 +97,7 @@ def test_hardware_runs_only_in_real_time_and_off_the_network(name):
     assert discovery_range(RunOptions(daq=name), {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}) == "LOCALHOST"
 
 
-@pytest.mark.parametrize("name", REAL)
+@pytest.mark.parametrize("name", [name for name in REAL if BACK_ENDS[name].terminals])
 @pytest.mark.parametrize(
     "key", ["analog_inputs", "digital_inputs", "analog_outputs", "range", "input_bits", "output_bits"]
 )

@@ -11,6 +11,8 @@ import numpy as np
 import pytest
 from support import ROOT
 
+from hitl_sim.launcher.discovery import profile_variable
+
 pytest.importorskip("rclpy")
 
 from live_support import nanoseconds, seconds, values
@@ -30,7 +32,7 @@ sensors: {gauge: {type: displacement, between: [base, tip], volts_per_meter: 2, 
 
 
 def test_three_processes_close_the_loop_and_sigint_leaves_nothing(live, monkeypatch):
-    monkeypatch.delenv("FASTDDS_DEFAULT_PROFILES_FILE")  # the launcher must set it by itself
+    monkeypatch.delenv(profile_variable())  # the launcher must set it by itself
     physics, sensors, daq = (live.trace(source) for source in ("physics", "sensors", "daq"))
     states = live.collect("joint_states", JointState)
     run = live.run("hanging_stage")

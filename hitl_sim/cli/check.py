@@ -6,6 +6,7 @@ import argparse
 from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
+from ..rig.back_ends import BACK_ENDS
 from ..values.units import with_unit
 from .common import console, rig_from, table, warn
 from .slow_motion import add_length_unit, print_conversions
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
+    hardware = [name for name, back_end in BACK_ENDS.items() if back_end.is_hardware]
+    parser.add_argument("--daq", choices=hardware, help="whose wiring to print (default: modbus if the rig sets it up)")
     add_length_unit(parser)
 
 
@@ -27,9 +30,11 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..machine.headroom import measure_headroom
     from ..machine.machine import Machine
     from ..machine.run_warnings import RunWarnings
-    from .listings import circuit_rows, element_rows, wiring_rows
+    from ..rig.wiring import refuse_misfit
+    from .listings import circuit_rows, element_rows, modbus_summary, wiring_rows
 
     rig, out = rig_from(arguments), console()
+    refuse_misfit(rig, BACK_ENDS[arguments.daq or "virtual"])
     machine = Machine(rig, closed_loop=True)
     with RunWarnings(machine).kept_on_failure():
         machine.run_to(0)
@@ -39,8 +44,11 @@ def execute(arguments: argparse.Namespace) -> int:
     out.print(table(["Element", "Kind", "At the start"], element_rows(machine)))
     if circuit := list(circuit_rows(machine)):
         out.print(table(["In the circuit", "Kind", "Ports", "Size", "At the start"], circuit))
-    if wiring := list(wiring_rows(rig)):
+    over_modbus = arguments.daq == "modbus" if arguments.daq else "modbus" in rig.daq.given()
+    if wiring := list(wiring_rows(rig, over_modbus=over_modbus)):
         out.print(table(["Terminal", "Wired to", "Scaling"], wiring))
+    if over_modbus:
+        out.print(modbus_summary(rig))
     _print_axes_and_ropes(machine, out)
     if rig.bodies or rig.rods:
         out.print(_freedoms(machine))

@@ -15,7 +15,7 @@ from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 from ..values import limits
 from ..values.errors import InputError, RunError
 from .common import console, progress_bar, quantity, table, warn
-from .devices import add_device_arguments, declared_terminals, opened, optional_rig
+from .devices import add_device_arguments, declared_terminals, opened, optional_rig, start_with
 
 if TYPE_CHECKING:
     import numpy as np
@@ -74,10 +74,13 @@ def _ticks(arguments: argparse.Namespace, daq: Daq, stop: Stop) -> Iterator[None
 def _list(arguments: argparse.Namespace) -> None:
     """List the MCC devices on USB."""
     from ..daq.interface import Inventory, input_use, output_use
-    from ..daq.opening import HARDWARE
+    from ..daq.mcc import MccDaq
 
-    if BACK_ENDS[arguments.daq].is_hardware:
-        inventory = HARDWARE[arguments.daq].inventory()
+    back_end = BACK_ENDS[arguments.daq]
+    if back_end.terminals:
+        inventory = MccDaq.inventory()
+    elif back_end.is_hardware:
+        raise InputError(f"--daq {back_end.name} has no devices to list; `hitl-sim check RIG --daq modbus` has its map")
     else:
         inputs, outputs = input_use(DEFAULT_TERMINALS), output_use(DEFAULT_TERMINALS)
         inventory = Inventory([("virtual USB-202", "-", inputs), ("virtual USB-3114", "-", outputs)])
@@ -151,7 +154,8 @@ def _watch(arguments: argparse.Namespace) -> None:
             digital = ["high" if bit == 1 else "low" for bit in bits]
             pairs = itertools.zip_longest(analog, digital, fillvalue="")
             rows = [(channel, *pair) for channel, pair in enumerate(pairs)]
-            live.update(reading.fault or table(["Channel", "Analog", "Digital"], rows), refresh=True)
+            notice = reading.fault or ("Waiting for the first values." if reading.is_starting else "")
+            live.update(notice or table(["Channel", "Analog", "Digital"], rows), refresh=True)
 
 
 def _latency(arguments: argparse.Namespace) -> None:
@@ -172,6 +176,7 @@ def _latency(arguments: argparse.Namespace) -> None:
         opened(arguments, rig, terminals, [arguments.output], reads=True) as (daq, stop),
         progress_bar("Measuring", arguments.count) as show,
     ):
+        start_with(daq, np.zeros(terminals.output_width), stop)
         for delay in itertools.islice(round_trips(daq, arguments.output, arguments.input), arguments.count):
             delays.append(1e3 * delay)
             show(len(delays))

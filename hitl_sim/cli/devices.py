@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import dataclasses
+import time
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
@@ -13,7 +14,7 @@ from ..rig.back_ends import BACK_ENDS
 from ..rig.terminals import Terminals
 
 if TYPE_CHECKING:
-    from ..daq.interface import Daq
+    from ..daq.interface import Daq, Volts
     from ..rig.rig import Rig
 
 
@@ -39,6 +40,15 @@ def declared_terminals(arguments: argparse.Namespace, rig: Rig | None) -> Termin
     return rig.daq.terminals if rig else BACK_ENDS[arguments.daq].terminals
 
 
+def start_with(daq: Daq, volts: Volts, stop: Stop) -> None:
+    """Writes the first outputs, and waits until the back end has started or has failed."""
+    daq.write(volts)
+    reading = daq.read()
+    while reading.is_starting and not (reading.fault or stop.is_requested):
+        time.sleep(0.01)
+        reading = daq.read()
+
+
 @contextlib.contextmanager
 def opened(
     arguments: argparse.Namespace,
@@ -61,6 +71,7 @@ def opened(
         setup,
         channels=tuple(sorted(channels)),
         reads=reads,
+        commands=(),
         slow_motion=1.0,  # a mean would blur the edges that `daq latency` times
         terminals=terminals,
         input_serial=arguments.input_serial or setup.input_serial,

@@ -31,7 +31,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--plotjuggler", type=Path, metavar="FILE", help="a PlotJuggler layout with the rig's plots")
     parser.add_argument("--schematic", type=Path, metavar="FILE", help="a drawing of the hydraulic circuit, as SVG")
     parser.add_argument(
-        "--namespace", default=_Unnamed(NAMESPACE), metavar="NAME", help=f"of the run (default: {NAMESPACE}, or the only one in a bag)"
+        "--namespace",
+        default=_Unnamed(NAMESPACE),
+        metavar="NAME",
+        help=f"of the run (default: {NAMESPACE}, or the only one in a bag)",
     )
 
 
@@ -88,7 +91,9 @@ def _export_bag(arguments: argparse.Namespace) -> int:
 
     if arguments.urdf or arguments.controllers or arguments.rviz or arguments.plotjuggler or arguments.schematic:
         raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
-    namespace = None if isinstance(arguments.namespace, _Unnamed) else RunOptions(namespace=arguments.namespace).namespace
+    namespace = (
+        None if isinstance(arguments.namespace, _Unnamed) else RunOptions(namespace=arguments.namespace).namespace
+    )
     with replacing(arguments.csv) as file:
         if arguments.field:
             write_series(file, read_fields(Path(arguments.rig), arguments.field))

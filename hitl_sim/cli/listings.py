@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ..machine.machine import Machine
+from ..rig.modbus import COUNTER_ADDRESS, COUNTER_WRAPS_AT, OUTPUTS_ADDRESS
 from ..rig.plumbing import plumbed_elements
 from ..rig.rig import Rig
 from ..rig.terminals import MCC_TERMINALS
@@ -98,12 +99,47 @@ def _in_circuit_units(value: float, unit: str) -> str:
     return f"{round(value / size, 3) + 0:.5g} {shown}"
 
 
-def wiring_rows(rig: Rig) -> Iterator[tuple[str, str, str]]:
-    """Yields each wire's terminal, signal and scaling. Terminals have MCC's names if the rig can run on its boxes."""
-    if misfits(rig.daq.terminals, MCC_TERMINALS):
-        analog, digital, output = "analog input ", "digital input ", "analog output "
-    else:
-        analog, digital, output = "USB-202 CH", "USB-202 DIO", "USB-3114 VOUT"
+def _terminal_names(rig: Rig, over_modbus: bool) -> list[Callable[[int], str]]:
+    """Returns what names an analog input, a digital input and an output. MCC's names serve if the rig fits."""
+    modbus, terminals = rig.daq.modbus, rig.daq.terminals
+    words = modbus.words
+    if not over_modbus:
+        prefixes = "USB-202 CH", "USB-202 DIO", "USB-3114 VOUT"
+        if misfits(terminals, MCC_TERMINALS):
+            prefixes = "analog input ", "digital input ", "analog output "
+        return [f"{prefix}{{}}".format for prefix in prefixes]
+    if modbus.read_address is None or modbus.write_address is None:
+        return [
+            lambda channel: f"holding register {words * channel}",
+            lambda channel: f"coil {channel}",
+            lambda channel: f"input register {words * channel}, holding register {OUTPUTS_ADDRESS + words * channel}",
+        ]
+    commands, outputs = modbus.read_address + words * modbus.echoes_counter, modbus.write_address + words
+    return [
+        lambda channel: f"reads {commands + words * channel}",
+        lambda channel: f"reads {commands + words * (terminals.analog_inputs + channel)}",
+        lambda channel: f"writes {outputs + words * channel}",
+    ]
+
+
+def modbus_summary(rig: Rig) -> str:
+    modbus = rig.daq.modbus
+    command, output = modbus.scales(rig.daq.terminals)
+    order = f", {modbus.word_order.replace('_', ' word ')}" if modbus.words > 1 else ""
+    return (
+        f"Modbus {modbus.role}, at {modbus.address[0]}:{modbus.address[1]}. Addresses are as on the wire, from 0. "
+        f"Values are {modbus.format}{order}. A volt is {command:g} in a command, and {output:g} in an output."
+    )
+
+
+def wiring_rows(rig: Rig, *, over_modbus: bool = False) -> Iterator[tuple[str, str, str]]:
+    """Yields each wire's terminal or register, its signal and its scaling."""
+    (analog, digital, output), modbus = _terminal_names(rig, over_modbus), rig.daq.modbus
+    if over_modbus:
+        place = f"register {COUNTER_ADDRESS}" if modbus.role == "server" else f"writes {modbus.write_address}"
+        yield place, "counter", f"0 to {COUNTER_WRAPS_AT - 1}; let the controller halt if it stops"
+        if modbus.role == "client" and modbus.echoes_counter:
+            yield f"reads {modbus.read_address}", "the counter's echo", "the controller's program copies it here"
     driven = sorted(
         ((axis.drive.analog_input_channel, name, axis, axis.drive) for name, axis in rig.axes.items() if axis.drive),
         key=lambda row: row[0],
@@ -113,9 +149,9 @@ def wiring_rows(rig: Rig) -> Iterator[tuple[str, str, str]]:
         scaling = f"{drive.units_per_volt:.9g} {unit} per V, about {drive.neutral_voltage:g} V"
         if axis.command_unit == "m":
             scaling += f" = {axis.neutral_command(rig):g} m"
-        yield f"{analog}{channel}", f"{name} command", scaling
+        yield analog(channel), f"{name} command", scaling
         if drive.digital_input_channel is not None:
-            yield f"{digital}{drive.digital_input_channel}", f"{name} enable", "5 V enables"
+            yield digital(drive.digital_input_channel), f"{name} enable", "1 enables" if over_modbus else "5 V enables"
     for channel, name in sorted(
         (sensor.output_channel, name) for name, sensor in rig.sensors.items() if sensor.output_channel is not None
     ):
@@ -124,4 +160,4 @@ def wiring_rows(rig: Rig) -> Iterator[tuple[str, str, str]]:
             f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit_in(rig)}/V, "
             f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit_in(rig)}"
         )
-        yield f"{output}{channel}", name, f"{scaling}; safe at {sensor.safe_voltage:g} V"
+        yield output(channel), name, f"{scaling}; safe at {sensor.safe_voltage:g} V"

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..values.errors import RunError
 from .common import progress_bar, warn
-from .devices import add_device_arguments, declared_terminals, opened, optional_rig
+from .devices import add_device_arguments, declared_terminals, opened, optional_rig, start_with
 
 _LONGEST_SLEEP = 0.05
 
@@ -30,11 +30,7 @@ def execute(arguments: argparse.Namespace) -> int:
         opened(arguments, rig, terminals, channels, reads=False, safe=safe_volts) as (daq, stop),
         progress_bar("Playing", times[-1]) as show,
     ):
-        daq.write(volts[0])
-        reading = daq.read()
-        while reading.is_starting and not (reading.fault or stop.is_requested):
-            time.sleep(0.01)
-            reading = daq.read()
+        start_with(daq, volts[0], stop)
         began, row, skipped = time.perf_counter(), 0, 0
         while row < len(times) - 1 and not stop.is_requested:
             fault = daq.read().fault

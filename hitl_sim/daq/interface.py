@@ -5,11 +5,12 @@ from __future__ import annotations
 import abc
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
+from ..rig.modbus import ModbusSettings
 from ..rig.rig import Rig
 from ..rig.settings import SCAN_RATE_OF_A_MEAN
 from ..rig.terminals import DEFAULT_TERMINALS, Terminals
@@ -32,6 +33,8 @@ class DaqSetup:
     simultaneous: bool = False
     terminals: Terminals = DEFAULT_TERMINALS  # those in use, which lay out the arrays of `write` and `read`
     slow_motion: float = 1.0  # above 1, `read` gives each analog input's mean over the last I/O period
+    commands: tuple[int, ...] = ()  # the analog inputs that drive an axis
+    modbus: ModbusSettings = field(default_factory=ModbusSettings)
 
     @classmethod
     def for_rig(cls, rig: Rig) -> DaqSetup:
@@ -50,6 +53,8 @@ class DaqSetup:
             simultaneous=daq.simultaneous,
             terminals=daq.terminals,
             slow_motion=settings.slow_motion,
+            commands=tuple(axis.drive.analog_input_channel for axis in rig.axes.values() if axis.drive),
+            modbus=daq.modbus,
         )
 
 
@@ -101,7 +106,7 @@ def output_use(terminals: Terminals) -> str:
 
 
 class Daq(abc.ABC):
-    """An open back end. No call but `close` may wait for a device."""
+    """An open back end. It moves no output until the first write. No call but `close` may wait for a device."""
 
     description: str
     terminals: Terminals
@@ -134,16 +139,3 @@ class Daq(abc.ABC):
     def new_messages(self) -> Iterator[str]:
         """Yields what the user should be told, once."""
         return iter(())
-
-
-class HardwareDaq(Daq):
-    """A back end with real devices."""
-
-    @abc.abstractmethod
-    def __init__(self, setup: DaqSetup) -> None:
-        """Opens the devices, and moves no output until the first write."""
-
-    @staticmethod
-    @abc.abstractmethod
-    def inventory() -> Inventory:
-        """Lists the devices that are plugged in."""

@@ -32,7 +32,7 @@ def round_trips(daq: Daq, output: int, input_channel: int) -> Iterator[float]:
                 raise RunError(
                     reading.fault
                     or f"input {input_channel} does not follow output {output}: "
-                    f"wire VOUT{output} to CH{input_channel}, and AGND to AGND"
+                    f"wire VOUT{output} to CH{input_channel}, and AGND to AGND; over Modbus, let the controller copy it"
                 )
             time.sleep(5e-5)
 

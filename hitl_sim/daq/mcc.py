@@ -15,7 +15,7 @@ from ..rig.terminals import MCC_TERMINALS
 from ..values.errors import InputError
 from .driver import NO_PERMISSION, PERMISSION_ADVICE, USB_202, USB_3114, DeviceError, Driver
 from .input_worker import InputWorker
-from .interface import DaqSetup, HardwareDaq, Inventory, Reading, Volts, input_use, output_counts, output_use
+from .interface import Daq, DaqSetup, Inventory, Reading, Volts, input_use, output_counts, output_use
 from .output_worker import OutputWorker
 from .rate_advice import rate_advice
 from .workers import Clock
@@ -51,7 +51,7 @@ def load_driver() -> Driver:
         ) from None
 
 
-class MccDaq(HardwareDaq):
+class MccDaq(Daq):
     """Swaps values with one worker thread for each box."""
 
     def __init__(self, setup: DaqSetup, clock: Clock = time.perf_counter) -> None:

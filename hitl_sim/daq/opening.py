@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from ..record.replay import Replay
 from ..rig.back_ends import BackEnd
 from ..rig.rig import Rig
 from ..rig.wiring import refuse_misfit
-from .interface import Daq, DaqSetup, HardwareDaq
+from .interface import Daq, DaqSetup
 from .mcc import MccDaq
+from .modbus.opening import open_modbus
 from .replay import ReplayDaq
 
-HARDWARE: dict[str, type[HardwareDaq]] = {"mcc": MccDaq}
+HARDWARE: dict[str, Callable[[DaqSetup], Daq]] = {"mcc": MccDaq, "modbus": open_modbus}
 
 
 def open_for_run(back_end: BackEnd, rig: Rig, replay: Replay | None = None, replay_source: str = "") -> Daq:

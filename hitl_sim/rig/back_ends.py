@@ -11,22 +11,19 @@ class BackEnd(NamedTuple):
     """One choice for `--daq`."""
 
     name: str
-    terminals: Terminals | None = None  # of real devices; a simulated DAQ has those that the rig declares
+    is_hardware: bool = False  # a real controller follows the run, so that every safety rule applies
+    terminals: Terminals | None = None  # of real devices; any other DAQ has those that the rig declares
     runs_controllers: bool = False  # the rig's software controllers are on its far side
     replays: bool = False  # its inputs come from the recording that `--replay` names
     has_bridge: bool = True  # the `daq` node runs
-
-    @property
-    def is_hardware(self) -> bool:
-        """Whether real outputs follow the run, so that every safety rule applies."""
-        return self.terminals is not None
 
 
 BACK_ENDS = {
     back_end.name: back_end
     for back_end in (
         BackEnd("virtual", runs_controllers=True),
-        BackEnd("mcc", terminals=MCC_TERMINALS),
+        BackEnd("mcc", is_hardware=True, terminals=MCC_TERMINALS),
+        BackEnd("modbus", is_hardware=True),
         BackEnd("replay", replays=True),
         BackEnd("none", has_bridge=False),
     )

@@ -7,10 +7,11 @@ from typing import Annotated, Literal
 from pydantic import Field, model_validator
 
 from ..values import limits
-from ..values.errors import refuse
+from ..values.errors import RigError, refuse
 from ..values.fields import XYZ, Frequency, Number, Spec, Text, Whole
 from .elements.joints import Integrator
 from .elements.water import Water
+from .modbus import ModbusSettings
 from .terminals import DEFAULT_TERMINALS, Terminals
 
 SCAN_RATE_OF_A_MEAN = 1000  # Hz; slow motion averages the command, and must see each loop of a 1 ms controller
@@ -79,6 +80,13 @@ class DaqSettings(Spec):
     range: _Range = DEFAULT_TERMINALS.range
     input_bits: _Bits = DEFAULT_TERMINALS.input_bits
     output_bits: _Bits = DEFAULT_TERMINALS.output_bits
+    modbus: ModbusSettings = Field(default_factory=ModbusSettings)
+
+    @model_validator(mode="after")
+    def _fits_its_registers(self) -> DaqSettings:
+        if problems := [problem.within("modbus") for problem in self.modbus.problems(self.terminals)]:
+            raise RigError(problems)
+        return self
 
     @property
     def terminals(self) -> Terminals:

@@ -1,0 +1,232 @@
+"""Serves the terminals to a PLC. pymodbus decodes and answers; its own server cannot tell which client writes."""
+
+from __future__ import annotations
+
+import asyncio
+import contextlib
+import ipaddress
+import math
+import os
+import socket
+import struct
+import threading
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from pymodbus.constants import ExcCodes
+from pymodbus.exceptions import ModbusException
+from pymodbus.framer import FramerSocket
+from pymodbus.pdu import DecodePDU, ExceptionResponse
+
+from ...rig.modbus import COUNTER_ADDRESS, COUNTER_WRAPS_AT
+from ..driver import DeviceError
+from ..interface import DaqSetup, Volts
+from ..workers import Clock
+from .link import Link
+
+_HEADER = struct.Struct(">HHHB")  # transaction, protocol, length and unit
+_LONGEST_REQUEST = 253
+_MOST_CLIENTS = 200
+_LONGEST_LINGER = 0.5
+_COILS, _DISCRETE_INPUTS, _INPUT_REGISTERS = (1, 5, 15), 2, 4
+_FIXED_LENGTH, _FUNCTIONS = range(1, 7), (*range(1, 7), 15, 16, 23)
+
+
+class _MalformedError(Exception):
+    pass
+
+
+@dataclass(eq=False)
+class _Client:
+    """One connection. To pymodbus it is the data store."""
+
+    server: ModbusServer
+    stream: asyncio.StreamWriter
+    name: str
+    heard_at: float
+
+    async def async_getValues(self, unit: int, function: int, address: int, count: int) -> Any:
+        return self.server.fetch(function, address, count)
+
+    async def async_setValues(self, unit: int, function: int, address: int, values: Sequence[int]) -> ExcCodes | None:
+        return self.server.store(self, function, address, values)
+
+
+class ModbusServer(Link):
+    def __init__(self, setup: DaqSetup, clock: Clock) -> None:
+        super().__init__(setup, clock)
+        self._framer = FramerSocket(DecodePDU(is_server=True))
+        self._commands = [0] * (self._registers.words * self.terminals.analog_inputs)
+        self._half_written: set[int] = set()  # channels whose first register has come, and not yet the second
+        self._written_at = [-math.inf] * self.terminals.analog_inputs
+        self._clients: set[_Client] = set()
+        self._writer: _Client | None = None
+        self._wrote_at, self._counter = -math.inf, 0
+        self._outputs_were_read = threading.Event()
+        host, port = setup.modbus.address
+        try:
+            listener = socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
+            raise DeviceError(f"cannot listen on {host}:{port}: {cause}; see daq.modbus.host and port") from None
+        waiting = ", and waiting for a client's commands" if setup.reads else ""
+        self._tell("start", f"listening on {host}:{port}{waiting}")
+        if not ipaddress.ip_address(listener.getsockname()[0]).is_loopback:
+            self._tell("reach", "whoever can reach that address can command the rig; Modbus has no authentication")
+        self._loop, self._closing = asyncio.new_event_loop(), asyncio.Event()
+        self._thread = threading.Thread(target=self._loop.run_until_complete, args=[self._serve(listener)], daemon=True)
+        self._thread.start()
+
+    def write(self, volts: Volts, tick: int | None = None) -> None:
+        super().write(volts, tick)
+        self._counter = (self._counter + self._is_live) % COUNTER_WRAPS_AT
+        self._outputs_were_read.clear()
+
+    def close(self) -> None:
+        if not self._thread.is_alive():
+            return
+        if self._clients:  # so that a client that polls gets the safe voltages
+            self._outputs_were_read.wait(min(self._setup.command_timeout, _LONGEST_LINGER))
+            time.sleep(0.01)
+        self._loop.call_soon_threadsafe(self._closing.set)
+        self._thread.join()
+        self._loop.close()
+
+    def _is_starting(self) -> bool:
+        return self._setup.reads and self._heard_at == -math.inf
+
+    def _why_stale(self, now: float) -> str:
+        oldest, timeout = now - self._setup.command_timeout, f"command_timeout ({self._setup.command_timeout:g} s)"
+        if not self._setup.reads:
+            return ""
+        if self._heard_at < oldest:
+            is_connected = self._writer in self._clients
+            return f"no command was written within {timeout}; the client {'is silent' if is_connected else 'has gone'}"
+        for channel in self._setup.commands:
+            if self._written_at[channel] < oldest:
+                return f"the command in holding register {channel * self._registers.words} is older than {timeout}"
+        return ""
+
+    def fetch(self, function: int, address: int, count: int) -> Any:
+        """Returns the values of a table, or an exception code."""
+        table: Sequence[int]
+        first_digital, has_outputs = self.terminals.first_digital, False
+        if function in _COILS:
+            table = [bool(bit) for bit in self._values[first_digital:][: self.terminals.digital_inputs]]
+        elif function == _DISCRETE_INPUTS:
+            table = [self._is_live, self._heard_at > -math.inf and not self._why_stale(self._clock())]
+        elif function != _INPUT_REGISTERS and address < COUNTER_ADDRESS:
+            table = self._commands
+        elif self._outputs is None:
+            return ExcCodes.DEVICE_BUSY
+        elif function == _INPUT_REGISTERS and address < COUNTER_ADDRESS:
+            table, has_outputs = self._outputs, True
+        else:
+            table, has_outputs, address = [self._counter, *self._outputs], True, address - COUNTER_ADDRESS
+        if address + count > len(table):
+            return ExcCodes.ILLEGAL_ADDRESS
+        if has_outputs:
+            self._outputs_were_read.set()
+        return table[address : address + count]
+
+    def store(self, client: _Client, function: int, address: int, values: Sequence[int]) -> ExcCodes | None:
+        """Takes a write, whole or not at all. The right to write passes on when its holder has gone or is silent."""
+        now, end = self._clock(), address + len(values)
+        is_held = self._writer in self._clients and now - self._wrote_at <= self._setup.command_timeout
+        if is_held and client is not self._writer:
+            return ExcCodes.DEVICE_BUSY
+        if end > (self.terminals.digital_inputs if function in _COILS else len(self._commands)):
+            return ExcCodes.ILLEGAL_ADDRESS
+        if function in _COILS:
+            self._values[self.terminals.first_digital :][address:end] = values
+        elif refusal := self._store_commands(address, values):
+            return refusal
+        self._writer, self._wrote_at = client, now
+        return None
+
+    def _store_commands(self, address: int, registers: Sequence[int]) -> ExcCodes | None:
+        """A float that is written one register at a time takes effect with the second."""
+        words, end, commands = self._registers.words, address + len(registers), self._commands.copy()
+        commands[address:end] = registers
+        first, last = address // words, end // words
+        if address % words and first not in self._half_written:
+            first += 1
+        try:
+            volts = self._registers.command_volts(self._registers.unpack(commands[first * words : last * words]))
+        except ValueError:
+            return ExcCodes.ILLEGAL_VALUE
+        self._commands = commands
+        self._half_written -= set(range(first, last))
+        self._half_written |= {last} if end % words else set()
+        if volts:
+            with self._lock:
+                self._values[first:last], self._written_at[first:last] = volts, [self._clock()] * len(volts)
+                self._note_commands()
+        return None
+
+    async def _serve(self, listener: socket.socket) -> None:
+        server = await asyncio.start_server(self._talk, sock=listener, backlog=_MOST_CLIENTS)
+        await self._closing.wait()
+        server.close()
+        while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
+            for client in self._clients:
+                client.stream.transport.abort()
+            await asyncio.wait(tasks, timeout=0.01)
+
+    async def _talk(self, reader: asyncio.StreamReader, stream: asyncio.StreamWriter) -> None:
+        client = _Client(self, stream, "{}:{}".format(*stream.get_extra_info("peername") or "??"), self._clock())
+        # asyncio does this only for sockets that it has made itself.
+        with contextlib.suppress(OSError):
+            stream.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if len(self._clients) >= _MOST_CLIENTS:
+            idlest = min(self._clients - {self._writer}, key=lambda other: other.heard_at)
+            idlest.stream.transport.abort()
+            self._clients.remove(idlest)
+        self._clients.add(client)
+        try:
+            while True:
+                transaction, protocol, length, unit = _HEADER.unpack(await reader.readexactly(_HEADER.size))
+                if protocol or not 1 < length <= 1 + _LONGEST_REQUEST:
+                    raise _MalformedError(f"the protocol {protocol} and a length of {length}")
+                response = await self._answer(client, await reader.readexactly(length - 1))
+                response.transaction_id, response.dev_id, client.heard_at = transaction, unit, self._clock()
+                stream.write(self._framer.buildFrame(response))
+                await stream.drain()
+                await asyncio.sleep(0)  # or a flood from one client would keep the others waiting
+        except _MalformedError as error:
+            self._blame(client, "malformed", f"{client.name} sent a malformed frame, with {error}, and was cut off")
+        except (asyncio.IncompleteReadError, OSError):
+            pass
+        finally:
+            self._clients.discard(client)
+            stream.transport.abort()
+
+    async def _answer(self, client: _Client, data: bytes) -> Any:
+        function = data[0]
+        if function not in _FUNCTIONS:
+            self._tell("function", f"{client.name} asked for function {function}, which is not served")
+            return ExceptionResponse(function & 0x7F, ExcCodes.ILLEGAL_FUNCTION)
+        try:
+            request: Any = self._framer.decoder.decode(data)
+        except ModbusException:
+            request = None
+        if request is None or (function in _FIXED_LENGTH and len(data) != 5):
+            raise _MalformedError(f"{len(data) - 1} bytes for function {function}")
+        # pymodbus would write first, and find only then that it cannot read.
+        found: Any = self.fetch(function, request.read_address, request.read_count) if function == 23 else None
+        is_refused = isinstance(found, ExcCodes)
+        response = ExceptionResponse(function, int(found)) if is_refused else await request.datastore_update(client, 0)
+        if response.isError():
+            code = ExcCodes(response.exception_code).name.lower().replace("_", " ")
+            address = f"{request.write_address} and {request.read_address}" if function == 23 else request.address
+            self._blame(client, code, f"function {function} at {address} from {client.name} was refused: {code}")
+        return response
+
+    def _blame(self, client: _Client, subject: str, cause: str) -> None:
+        """Makes it a fault if this client is the controller. Any other's mistake does not disturb the run."""
+        if client is self._writer and self._setup.reads:
+            self._fail(cause)
+        else:
+            self._tell(subject, cause)
