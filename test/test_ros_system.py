@@ -62,7 +62,7 @@ class Manager:
 
     def _on_clock(self, message):
         before, self._now = self._now, Time.from_msg(message.clock).nanoseconds
-        if 0 < before < self._now:
+        if 0 < before <= self._now - 9 * 10**6:
             self.cycles += 1
             command = JointState(name=["lift"], velocity=[self.velocity])
             command.header.stamp = Time(nanoseconds=self._now if self.cycles % 3 else before).to_msg()

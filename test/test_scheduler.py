@@ -22,7 +22,7 @@ class Bench:
 
     def __init__(self, reply_delay=1e-3, **options):
         self.now, self.reply_delay, self.has_recorder = 0.0, reply_delay, False
-        self.is_controlled = False
+        self.is_controlled, self.clocks = False, []
         self.ticks, self.published, self.states, self.warnings = [], [], [], {}
         self._events, self._order = [], itertools.count()
         rig = load_with_options("oscillator", ("simulation.io_rate=100",), 100.0)
@@ -61,6 +61,9 @@ class Bench:
 
     def publish_status(self):
         self.states.append((self.run.state, self.now))
+
+    def publish_clock(self):
+        self.clocks.append(self.run.stamp_ns + self.run.clock_lead_ns)
 
     def is_recorded(self):
         return self.has_recorder
@@ -153,6 +156,9 @@ def test_the_clock_runs_alone_only_for_a_controller_that_is_there_and_silent():
     assert "on simulated time must run at least once an I/O period" in bench.warnings["waiting"]
     bench.is_controlled = True
     assert (bench.run_for(2.5).run.stamp_ns, bench.ticks) == (10**9 + 2 * 10**7, [])
+    bench.run.barrier.hear_controller(1, ["axis"])  # whatever its stamp
+    assert len(bench.run_for(0.5).ticks) == 1
+    assert 0 < bench.clocks[0] - bench.run.stamp_ns < bench.clocks[-1] - bench.run.stamp_ns < 100
 
 
 def test_zenoh_s_router_is_named(monkeypatch):

@@ -14,10 +14,10 @@ class TickBarrier:
         self.follows_clock = False  # the controller runs once for each step of /clock, whatever it stamps
         self._unstamped_axes: set[str] = set()
         self._heard: set[str] = set()
-        self._stamp_ns = self._previous_ns = 0
+        self._stamp_ns = 0
 
     def expect(self, stamp_ns: int) -> None:
-        self._previous_ns, self._stamp_ns = self._stamp_ns, stamp_ns
+        self._stamp_ns = stamp_ns
         self.nodes_replied = self.controller_replied = False
         self._heard.clear()
 
@@ -34,7 +34,7 @@ class TickBarrier:
         """Notes a controller's reply. Returns false for one to an earlier tick, which lockstep must ignore."""
         if not self.needs_controller:
             return True
-        if self.follows_clock and stamp_ns >= self._previous_ns:  # the node that stamps may hear the clock late
+        if self.follows_clock:  # the node that stamps may hear the clock late
             stamp_ns = 0
         if 0 < stamp_ns < self._stamp_ns:
             return False

@@ -49,6 +49,7 @@ class LiveRun:
         self.fingerprint = rig.fingerprint()
         self.state = WAITING
         self.resets = 0
+        self.clock_lead_ns = 0  # of /clock over the stamps
         self.changes = ChangeLog()
         self.sliders = sliders_of(rig)
         # A range takes in the rig's own value, and must keep it when that value has changed.

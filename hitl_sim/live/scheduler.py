@@ -20,6 +20,7 @@ _WARN_AFTER = 5.0
 _WAIT_FOR_RECORDER = 20.0
 _WAIT_FOR_LAST_REPLY = 1.0
 _SILENCE = 1.0  # after which a controller that has not replied is taken to be waiting for the clock
+_NUDGE_AFTER = 0.1
 _MOST_STEPS = 10**9
 
 
@@ -31,6 +32,9 @@ class Host(Protocol):
 
     def publish(self) -> None:
         """Publishes the current tick, and calls `TickScheduler.note_published`."""
+
+    def publish_clock(self) -> None:
+        """Publishes the time alone."""
 
     def publish_status(self) -> None:
         """Announces the state of the run."""
@@ -205,6 +209,9 @@ class TickScheduler:
         if now >= self._published_at + self._repeat_interval:
             if run.barrier.tolerates_repeats or not run.barrier.nodes_replied:
                 host.publish()
+            elif run.barrier.follows_clock and now > self._ticked_at + _NUDGE_AFTER:
+                run.clock_lead_ns += 1  # rclcpp's sleep_until can miss a step, and wakes only when the clock changes
+                host.publish_clock()
             self._published_at = now
         self._wait(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
 

@@ -96,6 +96,9 @@ class PhysicsNode(BaseNode):
     def is_recorded(self) -> bool:
         return self._topics.is_recorded
 
+    def publish_clock(self) -> None:
+        self._topics.publish_clock()
+
     def has_controller(self) -> bool:
         return self._commands.has_publisher()
 

@@ -85,6 +85,12 @@ class PhysicsTopics:
         while self._run.unpublished_changes:
             self._changes.publish(String(data=json.dumps(self._run.unpublished_changes.popleft())))
 
+    def publish_clock(self) -> None:
+        if self._clock:
+            message = Clock()
+            message.clock.sec, message.clock.nanosec = divmod(self._run.stamp_ns + self._run.clock_lead_ns, 10**9)
+            self._clock.publish(message)
+
     def publish_state(self, now: float) -> None:
         run = self._run
         plant, stamp_ns = run.machine.plant, run.stamp_ns
@@ -97,10 +103,9 @@ class PhysicsTopics:
             )
             self._send(self._joint_states, "", positions)
         # After the state, so that a controller that the clock wakes finds it.
-        if self._clock and (now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep"):
-            self._clocked_at, clock = now, Clock()
-            clock.clock.sec, clock.clock.nanosec = divmod(stamp_ns, 10**9)
-            self._clock.publish(clock)
+        if now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep":
+            self._clocked_at = now
+            self.publish_clock()
         if now >= self._posed_at + _POSE_INTERVAL and self._poses.get_subscription_count():
             self._posed_at = max(self._posed_at + _POSE_INTERVAL, now - _POSE_INTERVAL)
             self._send_with_info(self._poses, run.tick_info(), words[self._pose_addresses])
