@@ -36,6 +36,7 @@ setup(
         "pillow>=9",
         "pint>=0.24.4",
         "platformdirs>=3",
+        "pyarrow>=14",
         "pydantic>=2.7,<3",  # values/fields.py extends its private metaclass
         "pygraphviz>=2",  # its wheels bring Graphviz
         "rich>=13",
