@@ -21,9 +21,16 @@ class _Unnamed(str):
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
-    parser.add_argument("--csv", type=Path, metavar="FILE", help="the signals of a bag, which is given in place of RIG")
     parser.add_argument(
-        "--field", action="append", default=[], help="for --csv: any field of any topic, as /odom/pose; repeatable"
+        "--table",
+        "--csv",
+        dest="csv",
+        type=Path,
+        metavar="FILE",
+        help="the signals of a bag, which is given in place of RIG, as .csv or .parquet",
+    )
+    parser.add_argument(
+        "--field", action="append", default=[], help="for --table: any field of any topic, as /odom/pose; repeatable"
     )
     parser.add_argument("--urdf", type=Path, metavar="FILE", help="the links and joints, with a ros2_control block")
     parser.add_argument("--controllers", type=Path, metavar="FILE", help="the controllers' file for ros2_control")
@@ -49,7 +56,7 @@ def execute(arguments: argparse.Namespace) -> int:
     if arguments.csv:
         return _export_bag(arguments)
     if arguments.field:
-        raise InputError("--field chooses what --csv FILE writes")
+        raise InputError("--field chooses what --table FILE writes")
     namespace = RunOptions(namespace=arguments.namespace).namespace
     rig, topic = rig_from(arguments), within_namespace(namespace)
     makers = {
@@ -85,22 +92,23 @@ def _schematic(rig: Rig) -> str:
 
 def _export_bag(arguments: argparse.Namespace) -> int:
     from ..record.reader import trace_table
-    from ..studies.output import CsvWriter, write_series
+    from ..studies.output import write_series, writing_rows
+    from ..studies.signal_units import rig_of_bag, unit_of_field, units_of_signals
     from ..values.bag_fields import read_fields
-    from ..values.files import replacing
 
     if arguments.urdf or arguments.controllers or arguments.rviz or arguments.plotjuggler or arguments.schematic:
-        raise InputError("--csv takes a bag, and the other files take a rig; export them separately")
+        raise InputError("--table takes a bag, and the other files take a rig; export them separately")
     namespace = (
         None if isinstance(arguments.namespace, _Unnamed) else RunOptions(namespace=arguments.namespace).namespace
     )
-    with replacing(arguments.csv) as file:
-        if arguments.field:
-            write_series(file, read_fields(Path(arguments.rig), arguments.field))
-        else:
-            names, pieces = trace_table(Path(arguments.rig), namespace)
-            writer = CsvWriter(file, names)
+    bag = Path(arguments.rig)
+    if arguments.field:
+        series = read_fields(bag, arguments.field)
+        write_series(arguments.csv, series, {name: unit_of_field(name) for name in series})
+    else:
+        names, pieces = trace_table(bag, namespace)
+        with writing_rows(arguments.csv, units_of_signals(names, rig_of_bag(bag, namespace))) as write:
             for rows in pieces:
-                writer.write(rows)
+                write(rows)
     print(f"Wrote {arguments.csv}.")
     return 0

@@ -14,7 +14,7 @@ from .verify import add_verify, print_summary
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
-    parser.add_argument("--out", type=Path, metavar="FILE.csv", help="write the signals here")
+    parser.add_argument("--out", type=Path, metavar="FILE", help="write the signals here, as .csv or .parquet")
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="draw them here")
     parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
     parser.add_argument("--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: each tick)")
@@ -27,7 +27,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..machine.run_warnings import RunWarnings
     from ..rig.signals import find_signal
     from ..studies.offline import machine_for, sample_rows
-    from ..studies.output import CsvWriter
+    from ..studies.output import writing_rows
     from ..studies.verifying import verify
     from ..values.files import refuse_overwriting, replacing
     from ..view.curves import MinMaxCurve
@@ -55,11 +55,12 @@ def execute(arguments: argparse.Namespace) -> int:
             kind = image_format(arguments.plot)
             picture = stack.enter_context(replacing(arguments.plot, "wb"))
         with contextlib.ExitStack() as running:
-            writer = CsvWriter(running.enter_context(replacing(arguments.out)), names) if arguments.out else None
+            units = {signal.name: signal.unit for signal in signals}
+            write = running.enter_context(writing_rows(arguments.out, units)) if arguments.out else None
             show = running.enter_context(progress_bar("Simulating", duration))
             for rows in sample_rows(machine, names, arguments.sample_rate):
-                if writer:
-                    writer.write(rows)
+                if write:
+                    write(rows)
                 min_max.add(rows[:, columns])
                 show(rows[-1, 0])
         if arguments.plot:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import argparse
 import contextlib
-import csv
 from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
@@ -31,7 +30,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--random", type=int, metavar="COUNT", help="this many random cases, not a grid")
     parser.add_argument("--seed", type=int, default=0, help="of the random cases (default: 0)")
     parser.add_argument(
-        "--out", type=Path, default=Path("sweep.csv"), metavar="FILE.csv", help="the table (default: sweep.csv)"
+        "--out",
+        type=Path,
+        default=Path("sweep.csv"),
+        metavar="FILE",
+        help="the table, as .csv or .parquet (default: sweep.csv)",
     )
     parser.add_argument("--plot", type=Path, metavar="FILE.png", help="each measure against the first varied parameter")
     parser.add_argument("--jobs", type=int, metavar="COUNT", help="processes (default: one for each core)")
@@ -44,6 +47,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..studies.dependencies import identity_of, own_source
     from ..studies.journal import Journal
     from ..studies.measures import default_measures
+    from ..studies.output import write_records
     from ..studies.ranges import grid, random_cases, read_variations
     from ..studies.sweeping import check_sweep, run_cases
     from ..values.files import refuse_overwriting, replacing
@@ -78,9 +82,7 @@ def execute(arguments: argparse.Namespace) -> int:
             journal.add(row)
             show(len(journal.rows))
     rows = [journal.rows[number] for number in range(len(cases))]
-    with replacing(arguments.out) as file:
-        lines = [list(rows[0]), *({**row, "warnings": " | ".join(row["warnings"])}.values() for row in rows)]
-        csv.writer(file, lineterminator="\n").writerows(map(_cell, line) for line in lines)
+    write_records(arguments.out, [{**row, "warnings": " | ".join(row["warnings"])} for row in rows])
     if arguments.plot:
         with replacing(arguments.plot, "wb") as file:
             save_sweep_plot(rows, list(variations), headings, file, kind)
@@ -94,12 +96,3 @@ def execute(arguments: argparse.Namespace) -> int:
     if warned:
         warn(f"{warned} of {len(rows)} cases have warnings of their own; see the table's last column")
     return 0
-
-
-def _cell(value: object) -> object:
-    """Returns a value as the table holds it: text that is never a formula, and a switch as 0 or 1."""
-    from ..studies.output import as_cell
-
-    if isinstance(value, str):
-        return as_cell(value)
-    return int(value) if isinstance(value, bool) else value
