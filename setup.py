@@ -23,7 +23,10 @@ setup(
     data_files=[
         ("share/ament_index/resource_index/packages", [f"resource/{NAME}"]),
         (f"share/{NAME}", ["package.xml"]),
-        *((f"share/{NAME}/{folder}", glob(f"{folder}/*.*")) for folder in ("launch", "config", "rviz", "examples")),
+        *(
+            (f"share/{NAME}/{folder}", glob(f"{folder}/*.*"))
+            for folder in ("launch", "config", "config/parts", "rviz", "examples")
+        ),
     ],
     install_requires=[
         "beautifulsoup4>=4.12",

@@ -7,14 +7,9 @@ extends: stage_hold_down
 simulation: {duration: 20 s}
 
 events:
-  - at: 10 s
-    set:
-      east.supply_pressure: &falling {table: [[10 s, 280 bar], [12 s, 0]]}
-      south.supply_pressure: *falling
-      west.supply_pressure: *falling
-      north.supply_pressure: *falling
+  - {at: 10 s, set: {"*.supply_pressure": {table: [[10 s, 280 bar], [12 s, 0]]}}}
   - at: 10.4 s                    # the pressure switch, at 224 bar
-    set: {east.enabled: false, south.enabled: false, west.enabled: false, north.enabled: false}
+    set: {"*.enabled": false}
 
 checks:
   - {name: The trapped oil holds the rope, signal: east_rope.force, min: 2.5 MN, max: 3.5 MN, from: 8 s}

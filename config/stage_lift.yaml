@@ -20,74 +20,28 @@ hinges:
 
 joints:
   scenery: {pos: [1.8, -0.8, 3.4], body: deck, mass: 2 t, view: {radius: 0.3 m}}
-  front_left_foot: {pos: [-2.5, -1.2, 0], fixed: true}
-  front_left_head: {pos: [-2.5, -1.2, 2.8], body: deck}
-  front_right_foot: {pos: [2.5, -1.2, 0], fixed: true}
-  front_right_head: {pos: [2.5, -1.2, 2.8], body: deck}
-  back_left_foot: {pos: [-2.5, 1.2, 0], fixed: true}
-  back_left_head: {pos: [-2.5, 1.2, 2.8], body: deck}
-  back_right_foot: {pos: [2.5, 1.2, 0], fixed: true}
-  back_right_head: {pos: [2.5, 1.2, 2.8], body: deck}
 
-cylinders:
-  front_left: &cylinder
-    between: [front_left_foot, front_left_head]
-    bore: 80 mm
-    rod: 56 mm
-    stroke: 2 m
-    retracted_length: 2.3 m
-    dead_volume: 5 L              # with the pipes from the valve stand
-    bulk_modulus: 1.2 GPa
-    leakage: 0.005 L/min/bar
-    supply_pressure: 160 bar
-    friction: {coulomb: 500 N, viscous: 60000}
-    valve: {rated_flow: 100 L/min, rated_pressure_drop: 70 bar, natural_frequency: 40 Hz}
-    drive: {analog_input_channel: 0, digital_input_channel: 0, units_per_volt: 0.1}
-  front_right:
-    <<: *cylinder
-    between: [front_right_foot, front_right_head]
-    drive: {analog_input_channel: 1, digital_input_channel: 1, units_per_volt: 0.1}
-  back_left:
-    <<: *cylinder
-    between: [back_left_foot, back_left_head]
-    drive: {analog_input_channel: 2, digital_input_channel: 2, units_per_volt: 0.1}
-  back_right:
-    <<: *cylinder
-    between: [back_right_foot, back_right_head]
-    drive: {analog_input_channel: 3, digital_input_channel: 3, units_per_volt: 0.1}
+# Each part brings a cylinder (back_left), and back_left_foot, back_left_head, back_left_stroke and back_left_loop.
+parts:
+  front_left:
+    use: parts/lift_corner.yaml
+    with: &corner {deck: deck, leader: front_left_stroke, group: lift, x: -2.5, y: -1.2, channel: 0}
+  front_right: {use: parts/lift_corner.yaml, with: {<<: *corner, x: 2.5, y: -1.2, channel: 1}}
+  back_left: {use: parts/lift_corner.yaml, with: {<<: *corner, x: -2.5, y: 1.2, channel: 2}}
+  back_right: {use: parts/lift_corner.yaml, with: {<<: *corner, x: 2.5, y: 1.2, channel: 3}}
 
 signals:
   tilt: {expression: sqrt(deck.roll**2 + deck.pitch**2), unit: rad}
   racking: (front_left.force + back_right.force - front_right.force - back_left.force)/4      # twists the deck
 
-sensors:
-  front_left_stroke: &stroke {type: signal, signal: front_left.position, volts_per_unit: 5 V/m, output_channel: 0}
-  front_right_stroke: {<<: *stroke, signal: front_right.position, output_channel: 1}
-  back_left_stroke: {<<: *stroke, signal: back_left.position, output_channel: 2}
-  back_right_stroke: {<<: *stroke, signal: back_right.position, output_channel: 3}
-
 controllers:
-  front_left_loop:
-    axis: front_left
-    feedback: front_left_stroke
+  front_left_loop:                # it leads
+    follow: null
     target:
       from: 0.5 m
       moves:
         - {at: 0.5 s, to: 1.3 m, speed: 150 mm/s, acceleration: 200 mm/s^2}
         - {at: 8.5 s, to: 0.5 m, speed: 150 mm/s, acceleration: 200 mm/s^2}
-    <<: &tuning                   # no integral: four of them on one stiff deck would fight
-      kp: 1.8 %/mm
-      velocity_feedforward: 0.197 %/(mm/s)
-      velocity_feedforward_reverse: 0.18 %/(mm/s)
-      following_error: 3 mm
-      group: lift
-  front_right_loop: &geared
-    <<: *tuning
-    axis: front_right
-    feedback: front_right_stroke
-    follow: {sensor: front_left_stroke}
-  back_left_loop: {<<: *geared, axis: back_left, feedback: back_left_stroke}
-  back_right_loop: {<<: *geared, axis: back_right, feedback: back_right_stroke}
 
 checks:
   - {name: The deck stays level, signal: tilt.value, max: 0.1 deg}

@@ -15,7 +15,7 @@ from ..values.errors import InputError, Problem, RigError
 from ..values.fields import Spec
 from ..values.functions import Formula, Function, PythonFunction, value_at
 from .elements.base import Element
-from .paths import apply_changes, value_of
+from .paths import apply_changes, spelt_out, value_of
 from .sections import AnyRig, Sections
 from .wiring import wiring_problems
 
@@ -62,6 +62,7 @@ def change_live(
     rig: AnyRig, changes: Mapping[str, Any], folder: Path = Path(), *, cross_check: bool = True
 ) -> tuple[AnyRig, dict[str, Any]]:
     """Returns the changed rig, and the changes as plain SI data. It refuses what is fixed in a run."""
+    changes = spelt_out(rig, changes)
     changed = apply_changes(rig, changes, folder, cross_check=cross_check)
     if problems := [Problem((path,), cause) for path in changes if (cause := _why_fixed(rig, changed, path))]:
         raise RigError(problems)

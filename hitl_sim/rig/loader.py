@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import io
 import os
 import runpy
@@ -19,20 +20,15 @@ from ..values.document import Document
 from ..values.errors import InputError, Problem, ProblemKind, RigError, quoted, suggestion
 from ..values.fields import Spec, explain, null_means_default
 from ..values.text import read_text
+from .parameters import Scope, Setting
+from .parts import Assembly
+from .recipe import Recipe, parameter_in
 from .references import change_before_run
+from .renaming import renamed
 from .rig import Rig
+from .rig_files import RigFile
+from .rig_files import shipped_rigs as shipped_rigs
 from .sections import FORMAT, SECTIONS
-
-
-def shipped_rigs() -> dict[str, Path]:
-    # config/ is beside the package in a checkout, and under the prefix's share/ in any kind of installation.
-    around = Path(__file__).resolve().parents[2:7]
-    folders = [
-        around[0] / "config",
-        *(prefix / "share" / "hitl_sim" / "config" for prefix in (*around, Path(sys.prefix))),
-    ]
-    folder = next((folder for folder in folders if (folder / "oscillator.yaml").is_file()), None)
-    return {path.stem: path for path in sorted(folder.glob("*.yaml"))} if folder else {}
 
 
 def find_rig(source: str | Path) -> tuple[Path, str]:
@@ -54,7 +50,14 @@ def find_rig(source: str | Path) -> tuple[Path, str]:
 def load_rig(source: str | Path, changes: Mapping[str, Any] | None = None) -> Rig:
     """Loads a YAML file, a shipped rig by its name, or `FILE.py:FUNCTION`, and sets parameter paths in it."""
     path, function = find_rig(source)
-    rig = _run_python(path, function) if path.suffix == ".py" else parse_rig(read_text(path, limits.FILE_BYTES), path)
+    changes = dict(changes or {})
+    if path.suffix == ".py":
+        rig = _run_python(path, function)
+    else:
+        files = RigFile(read_text(path, limits.FILE_BYTES), path).chain()
+        declared = {name for file in files for name in file.mapping("parameters")}
+        names = {key: str(parameter_in(key)) for key in changes if parameter_in(key) in declared}
+        rig = _build(files, {name: changes.pop(key) for key, name in names.items()})
     if not changes:
         return rig
     try:
@@ -82,23 +85,6 @@ def _merged(base: Any, changes: Any) -> Any:
     return keys
 
 
-def _extend(document: Document, path: Path, depth: int) -> dict[str, Any]:
-    keys = dict(document.data)
-    if (name := keys.pop("extends", None)) is None:
-        return keys
-    try:
-        if not isinstance(name, str) or depth >= limits.EXTENSIONS:
-            raise InputError(
-                f"needs one YAML file or shipped rig, in a chain of at most {limits.EXTENSIONS} with no circle"
-            )
-        base = shipped_rigs().get(name, path.parent / name)
-        text = read_text(base, limits.FILE_BYTES)
-    except InputError as error:
-        raise RigError([document.locate(Problem(("extends",), f"{error}{suggestion(name, shipped_rigs())}"))]) from None
-    filled = {key: value for key, value in keys.items() if (key,) not in document.blanks}
-    return dict(_merged(parse_rig(text, base, depth + 1), filled))
-
-
 def _hidden_problems(keys: dict[str, Any], found: list[Problem], context: dict[str, Path]) -> list[Problem]:
     """Finds the wrong names in the elements that are otherwise sound, which a bad value elsewhere has hidden."""
     faulty = {problem.location[1] for problem in found if len(problem.location) > 1 and problem.location[0] in SECTIONS}
@@ -123,20 +109,48 @@ def _hidden_problems(keys: dict[str, Any], found: list[Problem], context: dict[s
     return []
 
 
-def parse_rig(text: str, path: Path, depth: int = 0) -> Rig:
-    document = Document(text, str(path))
-    if not isinstance(document.data, dict):
-        raise RigError([document.locate(Problem((), "a rig file has sections such as 'joints:'; this one has none"))])
-    problems = document.problems
-    keys, context = _extend(document, path, depth), {"folder": path.parent}
+def _validated(file: RigFile, scope: Scope, base: Rig | None) -> Rig:
+    assembly = Assembly(file, scope, base)
+    keys, context, problems = assembly.keys, {"folder": file.folder}, list(file.document.problems)
+    if base is not None:
+        filled = {key: value for key, value in keys.items() if value or (key,) not in file.document.blanks}
+        keys = dict(_merged(base, filled))
     try:
         rig = Rig.model_validate(keys, context=context)
     except ValidationError as error:
         found = explain(Rig, error)
-        problems += map(document.locate, dict.fromkeys([*found, *_hidden_problems(keys, found, context)]))
+        problems += map(assembly.locate, dict.fromkeys([*found, *_hidden_problems(keys, found, context)]))
     if problems:
-        raise RigError(sorted(problems, key=document.line_of))
+        raise RigError(sorted(problems, key=_file_and_line))
     return rig
+
+
+def _file_and_line(problem: Problem) -> tuple[str, int]:
+    name, _, line = problem.origin.rpartition(":")
+    return name, int(line)
+
+
+def _build(files: list[RigFile], changed: Mapping[str, Any]) -> Rig:
+    """Returns the rig of a chain of files, of which each extends the one before, with some parameters changed."""
+    scope = Scope(files)
+    for name, value in changed.items():
+        if value is not None:  # null leaves the file's value
+            scope.settings[name] = Setting(value, scope, None, ("parameters", name))
+    for name, setting in scope.settings.items():
+        if setting.file and setting.location in setting.file.document.blanks:
+            raise setting.file.error(setting.location, f"has no value; give one here, or --set parameters.{name}=VALUE")
+    values = renamed(scope.values(), "", "", files[-1].folder)
+    rig = _validated(files[0], scope, None)
+    for file in files[1:]:
+        rig = _validated(file, scope, rig)
+    if values:
+        written = tuple(file.data for file in (files[-1], *files[-1].known.values()))
+        rig._recipe = Recipe(functools.partial(_build, files), written, values, dict(changed), dict(rig))
+    return rig
+
+
+def parse_rig(text: str, path: Path) -> Rig:
+    return _build(RigFile(text, path).chain(), {})
 
 
 def parse_assignments(assignments: Iterable[str]) -> dict[str, Any]:

@@ -14,6 +14,8 @@ from ..values.errors import InputError, Problem, RigError, quoted, suggestion
 from ..values.fields import Spec, explain, nested_specs, null_means_default
 from ..values.functions import Table
 from ..values.profiles import Chirp, Moves
+from .patterns import paths_of_elements
+from .placeholders import quantity_of
 from .sections import SECTIONS, SETTINGS, AnyRig, Sections
 from .validation import find_problems
 
@@ -94,7 +96,12 @@ def _read(value: Any, key: str, rest: list[str]) -> Any:
 
 
 def value_of(rig: Sections, path: str) -> Any:
-    """Returns the validated value at a path, or None if it has none."""
+    """Returns the validated value at a path, or None if it has none. With a `*`, it is that of the first match."""
+    if (parameter := rig.parameter_at(path)) and rig._recipe:
+        number = quantity_of(value := rig._recipe.values[parameter])
+        return value if number is None else number
+    if "*" in path.partition(".")[0]:
+        path = paths_of_elements(rig, path)[0]
     name, owner, keys = _split(rig, path)
     return _read(owner, name, keys)
 
@@ -127,12 +134,40 @@ def _with_key(kind: type[Spec], old: Any, keys: list[str], new: Any) -> dict[str
     return data
 
 
+def matching_paths(rig: Sections, pattern: str) -> list[str]:
+    """Returns the paths that a pattern stands for. `ram.command.table.*` is every point of that table."""
+    paths = []
+    for path in paths_of_elements(rig, pattern):
+        if not path.endswith(".table.*"):
+            paths.append(path)
+        elif isinstance(table := value_of(rig, path.removesuffix(".table.*")), Table):
+            paths += [f"{path[:-1]}{point}" for point in range(len(table.times))]
+        else:
+            raise InputError(f"{path}: that key has no table")
+    return paths
+
+
+def spelt_out(rig: Sections, changes: Mapping[str, Any]) -> dict[str, Any]:
+    """Returns the changes with a path for each match of a `*`. Where two of them meet, the later one holds."""
+    plain: dict[str, Any] = {}
+    for pattern, value in changes.items():
+        try:
+            for path in matching_paths(rig, pattern):
+                plain.pop(path, None)
+                plain[path] = value
+        except InputError as error:
+            raise RigError([Problem((pattern,), str(error))]) from None
+    return plain
+
+
 def apply_changes(rig: AnyRig, changes: Mapping[str, Any], folder: Path, *, cross_check: bool = True) -> AnyRig:
     """Returns the changed rig. Only the changed elements are validated anew. `folder` holds any table files."""
     drafts: dict[str, tuple[type[Spec], Any]] = {}
     problems = []
-    for path, value in changes.items():
+    for path, value in spelt_out(rig, changes).items():
         try:
+            if rig.parameter_at(path):
+                raise InputError("cannot change while the rig runs, since the rig is built from it; give it with --set")
             name, owner, keys = _split(rig, path)
             kind, draft = drafts.get(name, (type(owner), owner))
             drafts[name] = kind, _with_key(kind, draft, keys, value)

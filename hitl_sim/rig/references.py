@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import dataclasses
 import math
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -11,7 +12,7 @@ from typing import Any
 from ..values.errors import InputError, Location, Problem, RigError
 from .changes import change_live, read_slider
 from .elements.base import wrong_dimension
-from .paths import apply_changes
+from .paths import apply_changes, matching_paths, spelt_out
 from .scenario import read_condition
 from .sections import AnyRig, Sections
 from .signals import find_signal, signals_of
@@ -28,6 +29,48 @@ def _noting(problems: list[Problem], location: Location) -> Iterator[None]:
 
 
 def change_before_run(rig: AnyRig, changes: Mapping[str, Any], folder: Path) -> AnyRig:
+    """Returns the changed rig. New `parameters` build it anew, and all changes by path then follow, the earlier too."""
+    parameters, by_path = {}, {}
+    problems: list[Problem] = []
+    for path, value in changes.items():
+        with _noting(problems, (path,)):
+            if name := rig.parameter_at(path):
+                parameters[name] = value
+            else:
+                by_path[path] = value
+    if problems:
+        raise RigError(problems)
+    if parameters and (recipe := rig._recipe):
+        if recipe.result != dict(rig):
+            raise InputError("this rig was altered with model_copy; change its parameters before that")
+        rig = recipe.build({**recipe.changed, **parameters})
+        for earlier, its_folder in recipe.later:
+            rig = change_before_run(rig, earlier, its_folder)
+    changed = _change_by_path(rig, by_path, folder)
+    if (recipe := rig._recipe) and by_path and recipe.result == dict(rig):
+        later = (*recipe.later, (by_path, folder.absolute()))
+        changed._recipe = dataclasses.replace(recipe, result=dict(changed), later=later)
+    return changed
+
+
+def without_patterns(rig: Sections) -> dict[str, Any]:
+    """Returns the events and the sliders, with a path for each match of a `*`."""
+    problems: list[Problem] = []
+    events, sliders = list(rig.events), {}
+    for number, event in enumerate(events):
+        try:
+            events[number] = event.model_copy(update={"set": spelt_out(rig, event.set)})
+        except RigError as error:
+            problems += [problem.within("events", number, "set") for problem in error.problems]
+    for pattern, ends in rig.sliders.items():
+        with _noting(problems, ("sliders", pattern)):
+            sliders.update(dict.fromkeys(matching_paths(rig, pattern), ends))
+    if problems:
+        raise RigError(problems)
+    return {"events": events, "sliders": sliders}
+
+
+def _change_by_path(rig: AnyRig, changes: Mapping[str, Any], folder: Path) -> AnyRig:
     """Returns the changed rig. Its events and checks must still fit. A slider or a curve that does not is left out."""
     changed = apply_changes(rig, changes, folder)
     end = changed.simulation.duration or math.inf

@@ -11,7 +11,7 @@ from typing import Any
 from pydantic import field_validator, model_validator
 
 from ..values.errors import InputError, RigError
-from .references import change_before_run, find_reference_problems
+from .references import change_before_run, find_reference_problems, without_patterns
 from .sections import FORMAT, Sections
 from .validation import find_problems
 
@@ -37,7 +37,10 @@ class Rig(Sections):
 
     @model_validator(mode="after")
     def _fits_together(self) -> Rig:
-        if problems := find_problems(self) or find_reference_problems(self):
+        if problems := find_problems(self):
+            raise RigError(problems)
+        vars(self).update(without_patterns(self))
+        if problems := find_reference_problems(self):
             raise RigError(problems)
         return self
 

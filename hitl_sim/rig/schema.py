@@ -7,9 +7,14 @@ from typing import Any
 
 from .rig import Rig
 
+_PLACEHOLDER = r"\$\{"
+
 
 def _loosened(part: Any) -> Any:
-    """Returns a schema with no required key, for a file that extends another, and in which a name may be a number."""
+    """Returns a schema with no required key, for a file that extends another, and in which a name may be a number.
+
+    A parameter may stand for any value.
+    """
     if isinstance(part, list):
         return list(map(_loosened, part))
     if not isinstance(part, dict):
@@ -18,14 +23,26 @@ def _loosened(part: Any) -> Any:
     loose = {"anyOf" if key == "oneOf" else key: _loosened(value) for key, value in part.items() if key not in noise}
     if loose.get("type") == "string" and not loose.keys() & {"enum", "const"}:
         loose["type"] = ["string", "number", "boolean"]
+    elif loose.get("type") in ("array", "boolean", "integer", "number", "object"):
+        loose |= {"type": [loose["type"], "string"], "pattern": _PLACEHOLDER}
+    elif "enum" in loose:
+        loose["anyOf"] = [{"enum": loose.pop("enum")}, {"type": "string", "pattern": _PLACEHOLDER}]
     return loose
 
 
 def rig_schema() -> dict[str, Any]:
     schema = _loosened(Rig.model_json_schema())
+    schema["type"] = "object"
     schema["properties"]["extends"] = {"type": "string", "description": "A shipped rig, or a file, to start from."}
-    schema["$defs"]["PlotCurve"]["type"] = ["object", "string"]
-    schema["$defs"]["DerivedSignal"]["type"] = ["object", "string"]
+    schema["properties"]["parameters"] = {"type": "object", "description": "Named values, which ${name} uses."}
+    part = {"use": {"type": "string"}, "with": {"type": "object"}}
+    schema["properties"]["parts"] = {
+        "type": "object",
+        "description": "Other rig files to place, each with its parameters set.",
+        "additionalProperties": {"type": "object", "properties": part, "additionalProperties": False},
+    }
+    for name in ("PlotCurve", "DerivedSignal"):  # any text will do
+        del schema["$defs"][name]["pattern"]
     schema["$defs"]["Controller"]["properties"]["enable"]["type"].append("boolean")
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "hitl_sim rig", **schema}
 

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from typing import Annotated, Any, TypeVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, PrivateAttr
 
+from ..values.errors import InputError, quoted, suggestion
 from ..values.fields import Spec, Text, Whole, listing, nested_specs
 from .controllers import Controller
 from .derived import DerivedSignal
@@ -33,6 +34,7 @@ from .elements.springs import Spring
 from .elements.valves import FourWayValve
 from .elements.volumes import Accumulator, Hose, Volume
 from .elements.wheels import Sheave, Winch
+from .recipe import Recipe, parameter_in
 from .scenario import Check, Event
 from .sensors import AnySensor
 from .settings import DaqSettings, SimulationSettings
@@ -77,10 +79,20 @@ class Sections(Spec):
     checks: list[Check] = []
     sliders: dict[Text, Annotated[tuple[Any, Any], listing(2, "[lowest, highest]")]] = {}
     plots: list[Plot] = []
+    _recipe: Recipe | None = PrivateAttr(None)
 
     def named(self, section: str) -> list[tuple[str, Any]]:
         """Returns a section's elements, sorted by name so that their order in the file changes no result."""
         return sorted(getattr(self, section).items())
+
+    def parameter_at(self, path: str) -> str | None:
+        """Returns the parameter that a path means, if it means one. An element may be called `parameters`."""
+        if (name := parameter_in(path)) is None:
+            return None
+        known = self._recipe.values if self._recipe else {}
+        if name not in known and not self.section_of("parameters"):
+            raise InputError(f"there is no parameter {quoted(name)}{suggestion(name, known)}")
+        return name if name in known else None
 
     def section_of(self, name: str) -> str | None:
         return next((section for section in SECTIONS if name in getattr(self, section)), None)

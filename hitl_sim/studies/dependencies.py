@@ -73,6 +73,8 @@ def _pickled(value: object) -> bytes:
 def identity_of(rig: Rig, *settings: object) -> str:
     """Returns a digest of the rig, of its Python functions with the values that they hold, and of plain settings."""
     digest = hashlib.sha256(repr([rig.fingerprint(), rig.simulation.duration, settings]).encode())
+    if recipe := rig._recipe:  # a case may change a parameter, and so bring out what the rig's own values hide
+        digest.update(repr([recipe.written, recipe.changed, [changes for changes, _ in recipe.later]]).encode())
     for function in python_functions(rig):
         try:
             digest.update(_pickled(function.function))

@@ -11,10 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..rig.changes import as_data
-from ..rig.paths import apply_changes, value_of
+from ..rig.paths import apply_changes, matching_paths, value_of
+from ..rig.placeholders import depends_on_key, quantity_of
 from ..rig.rig import Rig
 from ..values.errors import InputError, ProblemKind, RigError, quoted
-from ..values.functions import Table
 from ..values.units import split_quantity, to_number
 
 MOST_CASES = 1_000_000
@@ -39,9 +39,21 @@ class Span(NamedTuple):
         )
 
 
+def _parameter_in_si(rig: Rig, path: str, text: Any) -> Any:
+    """Returns a parameter's value in SI, or as written if a bare number would mean something else to its keys."""
+    changed, number = rig.with_changes({path: text}), quantity_of(text)
+    if number is None:
+        return as_data(value_of(changed, path))
+    if depends_on_key(number.unit) and changed.fingerprint() != rig.with_changes({path: float(number)}).fingerprint():
+        return text
+    return float(number)
+
+
 def _in_si(rig: Rig, path: str, text: Any) -> Any:
     """Returns a value in SI. One that is out of range still makes a case, which then fails; a wrong unit does not."""
     try:
+        if rig.parameter_at(path):
+            return _parameter_in_si(rig, path, text)
         return as_data(value_of(apply_changes(rig, {path: text}, Path(), cross_check=False), path))
     except RigError as error:
         is_only_out_of_range = all(problem.kind is ProblemKind.OUT_OF_RANGE for problem in error.problems)
@@ -52,19 +64,19 @@ def _in_si(rig: Rig, path: str, text: Any) -> Any:
 
 def read_span(rig: Rig, path: str, low: Any, high: Any, scale: str = "") -> Span:
     ends = [_in_si(rig, path, end) for end in (low, high)]
+    if rig.parameter_at(path) and any(isinstance(end, str) and split_quantity(end) for end in ends):
+        raise InputError(f"{path}: give this range in the unit that its keys have in SI, such as V/m or Hz")
     if not all(type(end) in (int, float) for end in ends) or not ends[0] < ends[1] or (scale == "log" and ends[0] <= 0):
         raise InputError(f"{path}: a range needs two rising numbers, above zero if it is logarithmic")
     return Span(ends[0], ends[1], scale == "log")
 
 
 def expand(rig: Rig, path: str) -> list[str]:
-    """Returns the paths that a pattern stands for: `ram.command.table.*` is every point of that table."""
-    if not path.endswith(".table.*"):
-        value_of(rig, path)
-        return [path]
-    if not isinstance(table := value_of(rig, path.removesuffix(".table.*")), Table):
-        raise InputError(f"{path}: that key has no table")
-    return [f"{path[:-1]}{point}" for point in range(len(table.times))]
+    """Returns what a pattern varies: each point of a table on its own, but the elements that a `*` matches together."""
+    if path.endswith(".table.*"):
+        return matching_paths(rig, path)
+    value_of(rig, path)
+    return [path]
 
 
 def read_variations(rig: Rig, texts: Iterable[str]) -> dict[str, Span | list[Any]]:

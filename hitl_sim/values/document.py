@@ -18,6 +18,8 @@ from . import limits
 from .errors import Location, Problem, RigError, quoted
 
 _NULL = ("", "~", "null", "Null", "NULL")
+_PLACEHOLDER = re.compile(r"\$\{([\w .+*/()-]*)\}")
+_PRIVATE_USE = range(0xE000, 0xF900)
 
 
 class Document:
@@ -28,13 +30,16 @@ class Document:
         self._lines: dict[Location, int] = {(): 1}
         self._anchors: dict[str, tuple[Any, int]] = {}
         self._values = 0
+        self._braces: dict[int, str] = {}
         if text.count(",") > limits.VALUES:  # the parser would take long to get that far
             raise self._error(1, f"more than {limits.VALUES:,} values")
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
-                self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(self._with_plain_spaces(text))
+                plain = self._with_hidden_braces(self._with_plain_spaces(text))
+                self._events: Iterator[Any] = YAML(typ="safe", pure=True).parse(plain)
                 self.data = self._read_stream()
+                self._events = iter(())  # a generator cannot be pickled
         except RigError:
             raise
         except MarkedYAMLError as error:
@@ -56,9 +61,6 @@ class Document:
             location = location[:-1]
         return problem._replace(origin=f"{self.name}:{self._lines[location]}")
 
-    def line_of(self, problem: Problem) -> int:
-        return int(problem.origin.rpartition(":")[2])
-
     def _error(self, line: int, cause: str) -> RigError:
         return RigError([Problem((), cause, f"{self.name}:{line}")])
 
@@ -76,6 +78,19 @@ class Document:
                 "this line is indented with a tab and others with spaces, so the nesting is unclear; use one kind",
             )
         return text.replace("\t", "  ")
+
+    def _with_hidden_braces(self, text: str) -> str:
+        """Swaps the braces of each `${name}` for unused characters, since YAML forbids them within [ ] and { }."""
+        if "${" not in text:
+            return text
+        used, escapes = set(text), set(re.findall(r"\\(?:u|u0000)(e...|f...)", text.lower()))
+        spare = (code for code in _PRIVATE_USE if chr(code) not in used and f"{code:x}" not in escapes)
+        opening, closing = next(spare), next(spare)
+        self._braces = {opening: "{", closing: "}"}
+        return _PLACEHOLDER.sub(rf"${chr(opening)}\1{chr(closing)}", text)
+
+    def _text_of(self, event: Any) -> str:
+        return unicodedata.normalize("NFC", event.value.translate(self._braces) if self._braces else event.value)
 
     def _read_stream(self) -> Any:
         data = None
@@ -106,7 +121,7 @@ class Document:
         if isinstance(event, events.ScalarEvent):
             if not event.style and not event.value:
                 self.blanks.add(location)
-            value = None if not event.style and event.value in _NULL else unicodedata.normalize("NFC", event.value)
+            value = None if not event.style and event.value in _NULL else self._text_of(event)
         elif isinstance(event, events.SequenceStartEvent):
             value = self._read_sequence(location)
         else:
@@ -138,7 +153,7 @@ class Document:
             line = event.start_mark.line + 1
             if not isinstance(event, events.ScalarEvent):
                 raise self._error(line, "a key must be a plain word")
-            key = unicodedata.normalize("NFC", event.value)
+            key = self._text_of(event)
             place = (*location, key)
             if key in own:
                 cause = f"is given twice; the first is on line {self._lines[place]}"

@@ -38,7 +38,7 @@ def _signal_name(node: ast.expr) -> str | None:
     return None
 
 
-class _SignalExpression(Expression):
+class SignalExpression(Expression):
     @property
     def expected(self) -> str:
         return "signals, such as left.z - right.z"
@@ -75,7 +75,7 @@ def _instructions(node: ast.expr) -> Iterator[Instruction]:
 
 @functools.lru_cache(maxsize=1024)
 def program_of(text: str) -> tuple[Instruction, ...]:
-    return tuple(_instructions(_SignalExpression(text, ("t",)).tree))
+    return tuple(_instructions(SignalExpression(text, ("t",)).tree))
 
 
 class _Operand(NamedTuple):

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...machine.io_advice import least_slow_motion
+from ...rig.paths import matching_paths
 from ...rig.rig import Rig
 from ...values.errors import InputError, RunError
 from .advice import Designer, feedforwards, output_noise
@@ -207,9 +208,10 @@ def with_advice(rig: Rig, results: list[Tuned]) -> tuple[Rig, list[str]]:
 
 def machine_warnings(rig: Rig, paths: Iterable[str]) -> list[str]:
     """Warns of each loop with a gain among these parameter paths that has little or no margin on the machine."""
-    warnings, paths = [], set(paths)
+    warnings, paths = [], {path for pattern in paths for path in matching_paths(rig, pattern)}
+    may_be_any = any(map(rig.parameter_at, paths))
     for loop in loops_of(rig):
-        if not paths.intersection(map(loop.path, loop.gains(rig))):
+        if not may_be_any and not paths.intersection(map(loop.path, loop.gains(rig))):
             continue
         try:
             model = LoopModel(rig, loop, Conditions())

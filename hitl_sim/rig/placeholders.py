@@ -1,0 +1,150 @@
+"""Puts the values of parameters in place of `${name}`, within a name, a caption or an expression."""
+
+from __future__ import annotations
+
+import functools
+import math
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from ..values import limits
+from ..values.errors import InputError, quoted
+from ..values.expressions import Expression
+from ..values.programs import SignalExpression
+from ..values.units import Measured, look_up, split_quantity, to_number
+
+PLACEHOLDER = re.compile(r"\$\$\{|\$\{([^{}]*)\}")  # `$${` stands for the characters `${`
+_VARIABLES = ("t", "length", "unstretched_length")
+
+
+class Written(str):
+    """Text that knows who wrote each stretch of it. That decides which element a name means, and where a file is."""
+
+    author: Any
+    inserts: tuple[tuple[int, int, Any], ...]  # the start, end and author of each parameter's text, innermost first
+
+    def __new__(cls, text: str, author: Any = None, inserts: tuple[tuple[int, int, Any], ...] = ()) -> Written:
+        self = super().__new__(cls, text)
+        self.author, self.inserts = author, inserts
+        return self
+
+    def author_of(self, start: int, end: int) -> Any:
+        return next((author for first, last, author in self.inserts if first <= start and end <= last), self.author)
+
+
+@functools.lru_cache(maxsize=1024)
+def _is_expression(text: str) -> bool:
+    try:
+        SignalExpression(text, _VARIABLES)
+    except InputError:
+        return False
+    return True
+
+
+@functools.lru_cache(maxsize=1024)
+def _constant(text: str) -> float | None:
+    try:
+        return float(Expression(text, ())())
+    except InputError:
+        return None
+
+
+def _digits(number: float) -> str:
+    return repr(float(number)).removesuffix(".0")
+
+
+def quantity_of(value: Any) -> Measured | None:
+    """Returns a value in SI with its written unit, or None if it is not a number."""
+    if isinstance(value, str) and (parts := split_quantity(value)) and parts[1] and _is_expression(value):
+        return None  # such as 2/t
+    try:
+        number = to_number(value, None)
+    except InputError:
+        return None
+    return Measured(number, getattr(number, "unit", ""))
+
+
+def depends_on_key(unit: str) -> bool:
+    """Returns whether keys differ on what a unit is in SI: % may be of 10 V, and rad/s may become cycles a second."""
+    return "%" in unit or bool(look_up(unit).radians and look_up(unit).dimension)
+
+
+def worked_out(value: Any) -> Any:
+    """Returns the result of arithmetic such as `2*pi`, and any other value as it is."""
+    if isinstance(value, Written) and re.search(r"[*/(+]", value) and not split_quantity(value):
+        number = _constant(str(value))
+        return value if number is None else Written(_digits(number), value.author)
+    return value
+
+
+def _as_text(name: str, value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bool) or quantity_of(value) is None:
+        raise InputError(f"${{{name}}} is {quoted(value)}, which can only be a whole value, with nothing around it")
+    return _digits(value)
+
+
+def _joined(template: Written, values: Mapping[str, Any], first_operand: int, scale: float = 1.0) -> Written:
+    """Returns the filled text. From `first_operand` on, a value that stands free is in brackets, and in SI.
+
+    `scale` multiplies the values whose units depend on the key.
+    """
+    text, done = "", 0
+    inserts: list[tuple[int, int, Any]] = []
+    for match in PLACEHOLDER.finditer(template):
+        text, done = text + template[done : match.start()], match.end()
+        if match[1] is None:
+            text += "${"
+            continue
+        name = match[1].strip()
+        value, piece, closing = values[name], _as_text(name, values[name]), ""
+        neighbours = template[max(match.start() - 1, 0) : match.start()] + template[done : done + 1]
+        if match.start() >= first_operand and not re.search(r"""[\w.'"$}]""", neighbours):
+            text, closing = text + "(", ")"
+            if (number := quantity_of(value)) is not None:
+                value = piece = _digits(number * (scale if depends_on_key(number.unit) else 1.0))
+        if isinstance(value, Written):
+            stretches = (*value.inserts, (0, len(value), value.author))
+            inserts += dict.fromkeys((len(text) + start, len(text) + end, author) for start, end, author in stretches)
+        text += piece + closing
+        if max(len(text), len(inserts)) > limits.EXPRESSION_LENGTH:
+            raise InputError(f"with its parameters, a text may have at most {limits.EXPRESSION_LENGTH:,} characters")
+    return Written(text + template[done:], template.author, tuple(inserts))
+
+
+def _result(template: Written, values: Mapping[str, Any], number: float | None) -> str | None:
+    """Returns a constant expression's value. A multiple of `4 %/mm` or `60 rpm` keeps that unit."""
+    if number is not None and not math.isfinite(number):
+        raise InputError(f"{quoted(str(template))} comes to {number}, which is not a usable number")
+    units = sorted({found.unit for found in map(quantity_of, values.values()) if found is not None and found.unit})
+    special = [unit for unit in units if depends_on_key(unit)]
+    kinds = {("%" in unit, *look_up(unit)[1:]) for unit in units}
+    if number is not None and special and len(kinds) == 1:
+        doubled = _constant(str(_joined(template, values, 0, scale=2.0)))
+        if doubled is not None and math.isclose(doubled, 2 * number):
+            return f"{number / look_up(special[0]).factor:.15g} {special[0]}"
+    if gain := next((unit for unit in special if "%" in unit and unit != "%"), None):
+        raise InputError(f"a gain in {gain} can only be multiplied by plain numbers here; give it in volts")
+    return None if number is None else _digits(number)
+
+
+def filled(template: Written, values: Mapping[str, Any], key: str | int) -> Written:
+    """Returns a text with its parameters' values. Arithmetic is in SI, and is worked out if it is constant."""
+    plain = _joined(template, values, len(template))
+    if key in ("name", "title", "tab", "label", "file", "column", "time_column", "sheet", "unit", "use", "group"):
+        return plain
+    if key == "when" and (condition := re.fullmatch(r"([^<>=]+[<>=]+)\s*([^<>=]+?)\s*", template)):
+        signal = _joined(Written(condition[1], template.author), values, len(template))
+        level = Written(condition[2], template.author)
+        level = _joined(level, values, len(level)) if PLACEHOLDER.fullmatch(level) else filled(level, values, "")
+        return Written(f"{signal} {level}", signal.author, signal.inserts)
+    arithmetic = _joined(template, values, 0)
+    if arithmetic == plain and not re.search(r"[*/+(-]", plain):
+        return plain
+    if _is_expression(str(arithmetic)):
+        result = _result(template, values, _constant(str(arithmetic)))
+        return arithmetic if result is None else Written(result, template.author)
+    is_faulty_arithmetic = re.search(r"[*/+(]", template) and not split_quantity(plain)
+    return arithmetic if is_faulty_arithmetic else plain
