@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import read_csv, rig_of
 
-from hitl_sim import Rig, load_rig
+from hitl_sim import Rig, load_rig, optimize
 from hitl_sim.rig.changes import change_live
 from hitl_sim.rig.loader import as_yaml, shipped_rigs
 from hitl_sim.rig.paths import value_of
@@ -137,6 +137,13 @@ def test_a_sweep_varies_parameters_and_patterns(cli, files, tmp_path):
     assert [float(line.split(",")[3]) for line in lines] == pytest.approx([800, 400, 1200, 800])
 
 
+def test_the_optimiser_varies_a_parameter(files):
+    rig = load_rig(files(rig=SPRING))
+    assert optimize(
+        rig, {"parameters.x": ("450 mm", "600 mm")}, minimize="max(one_coil.force)", evaluations=30
+    ).changes == {"parameters.x": pytest.approx(0.45, abs=0.01)}
+
+
 def test_a_sweep_tells_apart_parameters_that_cancel(files):
     files(rig=SPRING.replace("${twice}}", "1 + ${a}*${b}}").replace("{k:", "{a: 0, b: 1, k:"))
     assert identity_of(load_rig("rig.yaml")) != identity_of(load_rig("rig.yaml", {"parameters.b": 2}))
@@ -146,7 +153,8 @@ def test_no_output_overwrites_a_part(cli, files, tmp_path):
     cli("simulate", files(rig=OUTER, leg=LEG), "--duration", 0.1, "--out", "a.csv")
     assert "east_coil.force" in read_csv(tmp_path / "a.csv")
     (tmp_path / "leg.csv").write_text(LEG)
-    cli("simulate", files(rig=OUTER.replace("leg.yaml", "leg.csv")), "--duration", 0.1, "--out", "leg.csv")
+    status, printed = cli("simulate", files(rig=OUTER.replace(".yaml", ".csv")), "--duration", 0.1, "--out", "leg.csv")
+    assert status == 2, printed
     assert (tmp_path / "leg.csv").read_text() == LEG
 
 

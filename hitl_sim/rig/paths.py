@@ -99,7 +99,7 @@ def value_of(rig: Sections, path: str) -> Any:
     """Returns the validated value at a path, or None if it has none. With a `*`, it is that of the first match."""
     if (parameter := rig.parameter_at(path)) and rig._recipe:
         number = quantity_of(value := rig._recipe.values[parameter])
-        return value if number is None else number
+        return value if number is None or "%/" in number.unit.replace(" ", "") else number  # its keys read a gain
     if "*" in path.partition(".")[0]:
         path = paths_of_elements(rig, path)[0]
     name, owner, keys = _split(rig, path)
