@@ -22,6 +22,7 @@ GROUPS = [
     "loop",
     "live",
     "modbus",
+    "tables",
     "requests",
 ]
 

@@ -122,7 +122,7 @@ def test_a_rig_that_we_write_reads_back_the_same(name):
 def test_a_table_gives_the_same_numbers_however_it_was_saved(tmp_path, text, encoding):
     (tmp_path / "a.csv").write_bytes(text.encode(encoding))
     table = read_table(tmp_path / "a.csv")
-    assert [*table.column("time", "s"), *table.column("gust", "N")] == pytest.approx([0, 0.5, 1500, -2.5])
+    assert [*table.times, *table.series("gust", "N").values] == pytest.approx([0, 0.5, 1500, -2.5])
 
 
 @pytest.mark.parametrize(
@@ -133,13 +133,13 @@ def test_a_table_gives_the_same_numbers_however_it_was_saved(tmp_path, text, enc
         ("time,gust\n0,\n", "the cell is empty"),
         ("time,gust\n0,1\n#N/A,#N/A\n", "'#N/A' is not a plain number"),
         ("time,gust (m)\n0,1\n", "wrong dimension"),
-        ("t,gust\n0,1\n", "no header row with a 'time' column"),
+        ("when,gust\n0,1\n", "no header row with a 'time' column"),
     ],
 )
 def test_a_doubtful_table_is_refused(tmp_path, text, message):
     (tmp_path / "a.csv").write_text(text)
     with pytest.raises(InputError, match=message):
-        read_table(tmp_path / "a.csv").column("gust", "N")
+        read_table(tmp_path / "a.csv").series("gust", "N")
 
 
 TWO = "joints: {a: {pos: [0, 0, 0], fixed: true}, b: {pos: [1, 0, 0], mass: 1}}\n"

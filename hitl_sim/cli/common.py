@@ -6,9 +6,11 @@ import argparse
 import contextlib
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from ..values.errors import InputError
+from ..values.table_sources import TableSource, read_map
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
@@ -24,6 +26,27 @@ def rig_from(arguments: argparse.Namespace, source: str | None = None) -> Rig:
     for warning in find_warnings(rig):
         warn(warning)
     return rig
+
+
+def add_log_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--map",
+        action="append",
+        default=[],
+        metavar="COLUMN=SIGNAL",
+        help="read a log's column as a signal, as in 'Position=ram.length,unit=mm,offset=0.7'; repeatable",
+    )
+    parser.add_argument("--sheet", default="", metavar="NAME", help="of a workbook (default: the first with a table)")
+
+
+def log_from(arguments: argparse.Namespace, *paths: Path | None) -> list[TableSource | None]:
+    """Returns each of the paths with the user's --map and --sheet."""
+    from ..values.bags import is_bag
+
+    if (arguments.map or arguments.sheet) and all(path is None or is_bag(path) for path in paths):
+        raise InputError("--map and --sheet say how to read a table, and none is given")
+    maps = tuple(map(read_map, arguments.map))
+    return [TableSource(path, maps, arguments.sheet) if path else None for path in paths]
 
 
 def quantity(unit: str) -> Callable[[str], float]:

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from ..values.errors import RunError
-from .common import progress_bar, warn
+from .common import add_log_arguments, log_from, progress_bar, warn
 from .devices import add_device_arguments, declared_terminals, opened, optional_rig, start_with
 
 _LONGEST_SLEEP = 0.05
@@ -16,6 +16,7 @@ _LONGEST_SLEEP = 0.05
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", type=Path, metavar="FILE", help="a bag, or a CSV or xlsx table")
     add_device_arguments(parser)
+    add_log_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -24,7 +25,9 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..record.playback import load_playback
 
     rig = optional_rig(arguments)
-    playback = load_playback(arguments.file, rig, declared_terminals(arguments, rig))
+    playback = load_playback(
+        log_from(arguments, arguments.file)[0] or arguments.file, rig, declared_terminals(arguments, rig)
+    )
     times, volts, channels, safe_volts, terminals = playback
     with (
         opened(arguments, rig, terminals, channels, reads=False, safe=safe_volts) as (daq, stop),

@@ -11,18 +11,19 @@ from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
-from .common import quantity, rig_from, warn
+from .common import add_log_arguments, log_from, quantity, rig_from, warn
 
 if TYPE_CHECKING:
     from ..studies.measured_response import MeasuredResponse, Record
     from ..studies.response_records import Source
 
-_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_TABLES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".parquet", ".lvm", ".out", ".dat", ".log")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_rig_arguments(parser)
     parser.epilog = "In place of RIG, give the bag of a live run, or a CSV or xlsx log."
+    add_log_arguments(parser)
     add = parser.add_argument
     add("--input", metavar="SIGNAL", help="a signal or a column (default: the only AXIS.input_voltage)")
     add("--output", metavar="SIGNAL", help="a signal or a column (default: that axis's length)")
@@ -73,10 +74,11 @@ def _source(arguments: argparse.Namespace) -> tuple[Source, float]:
     is_table = path.suffix.lower() in _TABLES
     if not 1 <= arguments.slow_motion <= 1000 or (arguments.slow_motion != 1 and not is_table):
         raise InputError("--slow-motion is from 1 to 1000, and only for a log: rigs and bags keep the machine's time")
+    (log,) = log_from(arguments, path if is_table else None)
     if is_table or is_bag(path):
         if arguments.excite or arguments.set or arguments.duration:
             raise InputError("--excite, --set and --duration are for a rig, not for a recording")
-        return table_source(path, arguments.slow_motion) if is_table else bag_source(path), -math.inf
+        return table_source(log, arguments.slow_motion) if log else bag_source(path), -math.inf
     rig, start = rig_from(arguments), -math.inf
     if arguments.excite:
         excitation = Excitation(arguments.excite, arguments.offset, arguments.amplitude, arguments.up_to)

@@ -5,7 +5,6 @@ from __future__ import annotations
 import argparse
 import os
 import time
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..launcher.discovery import describe_reach
@@ -46,7 +45,7 @@ def run_live(rig: Rig, options: RunOptions) -> tuple[int, bool]:
     if options.replay:
         from ..record.replay import load_replay
 
-        load_replay(Path(options.replay), rig)  # one message for a bad file, not one from each node
+        load_replay(options.replayed, rig)  # one message for a bad file, not one from each node
     graph = processes(options)
     out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
     out.print(describe_reach(options, os.environ), soft_wrap=True, markup=False)

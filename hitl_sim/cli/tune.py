@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
-from .common import console, progress_bar, quantity, rig_from, table, warn
+from .common import add_log_arguments, console, log_from, progress_bar, quantity, rig_from, table, warn
 from .slow_motion import add_length_unit, print_conversions
 
 if TYPE_CHECKING:
@@ -25,6 +25,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--at-speed", metavar="SPEED", help="one speed, at mid-stroke (default: the worst found)")
     add("--at-position", metavar="LENGTH", help="one length of the axis, or one angle")
     add_length_unit(parser)
+    add("--log", type=Path, metavar="FILE", help="a log of the real axis in a chirp or a step, to compare the rig with")
+    add_log_arguments(parser)
     add("--json", type=Path, metavar="FILE", help="write the figures here")
     add("--report", type=Path, metavar="FILE.html", help="write a report with plots")
     add("--out", type=Path, metavar="FILE.yaml", help="write the rig with the advised gains")
@@ -33,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from ..rig.loader import as_yaml
     from ..studies.tuning.linearising import Conditions
+    from ..studies.tuning.logged import compare_with_log
     from ..studies.tuning.loops import find_loops
     from ..studies.tuning.summary import as_data
     from ..studies.tuning.tuning import tune, with_advice
@@ -43,6 +46,8 @@ def execute(arguments: argparse.Namespace) -> int:
     conditions = [
         Conditions.of(rig, loop, arguments.loop_time, arguments.at_speed, arguments.at_position) for loop in loops
     ]
+    (log,) = log_from(arguments, arguments.log)
+    comparisons = compare_with_log(rig, loops, log) if log else []
     paths = {key: path for key in ("json", "report", "out") if (path := getattr(arguments, key))}
     refuse_overwriting(paths.values())
     if arguments.out:
@@ -56,6 +61,9 @@ def execute(arguments: argparse.Namespace) -> int:
                 show(len(results))
         advised, warnings = with_advice(rig, results)
         _print(results, advised, arguments.length_unit)
+        for comparison in comparisons:
+            print(comparison.finding)
+            warnings += comparison.warnings
         for warning in warnings:
             warn(warning)
         if arguments.json:

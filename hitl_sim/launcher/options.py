@@ -6,10 +6,12 @@ import argparse
 import dataclasses
 import re
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from ..rig.back_ends import BACK_ENDS, BackEnd
 from ..values.errors import InputError, quoted, suggestion
+from ..values.table_sources import TableSource, read_map
 
 NAMESPACE = "/hitl_sim"
 NODES = ("physics", "sensors", "daq", "visualizer", "viewer", "recorder", "claims")
@@ -29,6 +31,8 @@ class RunOptions:
     )
     namespace: str = _option(NAMESPACE, f"the ROS namespace (default: {NAMESPACE})", metavar="NAME")
     replay: str = _option("", "the bag, CSV or xlsx that --daq replay takes its commands from", metavar="FILE")
+    map: tuple[str, ...] = _option((), "read a column of that table as a signal; repeatable", metavar="COLUMN=SIGNAL")
+    sheet: str = _option("", "the sheet of that table, in a workbook", metavar="NAME")
     record: str = _option("", "record a bag into this new folder", metavar="DIR")
     time: str = _option("real", "how time advances (default: real)", choices=("real", "fast", "lockstep"))
     speed: float = _option(1.0, "scales real time: 0.5 is slow motion", metavar="FACTOR")
@@ -71,6 +75,8 @@ class RunOptions:
             )
         if self.back_end.replays != bool(self.replay):
             raise InputError("--daq replay and --replay FILE go together")
+        if (self.map or self.sheet) and not self.replay:
+            raise InputError("--map and --sheet say how to read the table of --replay")
         for node in self.only.split(",") if self.only else ():
             if node not in NODES:
                 raise InputError(f"only: there is no node {quoted(node)}{suggestion(node, NODES)}")
@@ -94,19 +100,23 @@ class RunOptions:
         return BACK_ENDS[self.daq]
 
     @property
+    def replayed(self) -> TableSource:
+        return TableSource(Path(self.replay), tuple(read_map(entry) for entry in self.map), self.sheet)
+
+    @property
     def is_real_time(self) -> bool:
         return self.time == "real" and self.speed == 1
 
     @classmethod
     def from_arguments(cls, arguments: argparse.Namespace) -> RunOptions:
         values = {option.name: getattr(arguments, option.name) for option in dataclasses.fields(cls)}
-        return cls(**{**values, "set": tuple(values["set"])})
+        return cls(**{**values, "set": tuple(values["set"]), "map": tuple(values["map"])})
 
     def as_arguments(self) -> list[str]:
-        words = [f"--set={assignment}" for assignment in self.set]
+        words = [f"--{name}={entry}" for name in ("set", "map") for entry in getattr(self, name)]
         for option in dataclasses.fields(self):
             value = getattr(self, option.name)
-            if option.name not in ("rig", "set") and value != option.default:
+            if option.name not in ("rig", "set", "map") and value != option.default:
                 words.append(_flag(option.name) if value is True else f"{_flag(option.name)}={value}")
         return [*words, f"./{self.rig}" if self.rig.startswith("-") else self.rig]
 
@@ -121,7 +131,8 @@ def add_run_options(parser: argparse.ArgumentParser) -> None:
             kind: dict[str, Any] = (
                 {"action": "store_true"} if option.default is False else {"type": type(option.default)}
             )
-            parser.add_argument(_flag(option.name), default=option.default, **kind, **option.metadata)
+            kind = {"action": "append", "default": []} if option.default == () else {**kind, "default": option.default}
+            parser.add_argument(_flag(option.name), **kind, **option.metadata)
 
 
 def is_ros_parameter(name: str) -> bool:

@@ -8,7 +8,6 @@ import secrets
 import time
 from collections.abc import Mapping
 from fractions import Fraction
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -58,7 +57,7 @@ class LiveRun:
         self._events_noted = 0
         self._slider_values: dict[str, float] = {}
         self.unpublished_changes: collections.deque[dict[str, Any]] = collections.deque(maxlen=1000)
-        self._replay = load_replay(Path(options.replay), rig) if options.replay else None
+        self._replay = load_replay(options.replayed, rig) if options.replay else None
         has_free_axis = any(axis.drive is None and axis.command is None for axis in rig.axes.values())
         self.barrier = TickBarrier(
             needs_controller=options.time == "lockstep"

@@ -14,7 +14,7 @@ from ..rig.paths import COMPONENTS
 from ..values.fields import Spec
 from ..values.functions import Table
 
-_ENDS, _COARSE = "ends in motion", "is coarse"
+_ENDS, _COARSE, _MISSES = "ends in motion", "is coarse", "misses the run"
 _JUST_AFTER = 1e-9  # seconds, so that a run that stops with its table is not warned
 
 
@@ -51,10 +51,23 @@ def note_table_warnings(plant: Plant, names: Iterable[str], *, has_controllers: 
                     "or use moves"
                 )
                 warnings.add(now, name, _COARSE, text)
+            if table.is_from_file and _misses_the_run(table, rig.simulation.duration):
+                first, last = table.times[[0, -1]]
+                text = f"the table of {path} runs from {first:g} to {last:g} s, which misses the run; set its 'start'"
+                warnings.add(now, name, _MISSES, text)
+            if table.is_endless:
+                text = f"the table of {path} has been repeated as often as it can be, and stops at its last value"
+                warnings.add(float(table.times[-1]) + _JUST_AFTER, name, _ENDS, text)
             # A few points that end in a ramp are the usual way to bring a load or a target to a level.
             if (is_position or is_motion or table.shape.is_sampled) and _runs_out(plant, table):
                 text = f"the table of {path} ends in motion, before the run does, and stops dead at its last value"
                 warnings.add(float(table.times[-1]) + _JUST_AFTER, name, _ENDS, text)
+
+
+def _misses_the_run(table: Table, duration: float | None) -> bool:
+    """Returns whether it ends before the run, or begins after it, or after more than its own length."""
+    first, last = table.times[[0, -1]]
+    return bool(first < last and (last <= 0 or first >= (duration or np.inf) or first > last - first))
 
 
 def _runs_out(plant: Plant, table: Table) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterator, Sequence
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -38,7 +37,7 @@ class DaqNode(Follower):
         super().__init__("daq", options)
         if not self.options.back_end.has_bridge:
             raise InputError(f"with daq set to {self.options.daq} there is no bridge to run")
-        self._replay = load_replay(Path(self.options.replay), self.rig) if self.options.replay else None
+        self._replay = load_replay(self.options.replayed, self.rig) if self.options.replay else None
         self._is_hardware, self._terminals = self.options.back_end.is_hardware, self.rig.daq.terminals
         self._reading = Reading(invalid_inputs(self._terminals), is_starting=True)
         self._published_at = 0.0

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..rig.rig import Rig
+from ..rig.signals import signals_of
 from ..rig.terminals import DEFAULT_TERMINALS, Terminals
 from ..values import limits
 from ..values.bags import is_bag
 from ..values.errors import InputError
-from ..values.tables import read_table
+from ..values.table_sources import Log, as_source
 from .reader import messages, recorded_rig
 from .tick_info import stamp_of
 
@@ -26,9 +27,10 @@ class Playback(NamedTuple):
     terminals: Terminals  # those that `volts` is laid out for
 
 
-def load_playback(path: Path, rig: Rig | None, terminals: Terminals | None = None) -> Playback:
+def load_playback(log: Log, rig: Rig | None, terminals: Terminals | None = None) -> Playback:
     """Reads the volts to play on `terminals`. With none given, those are the bag's own, or the default ones."""
-    playback = _from_bag(path, terminals) if is_bag(path) else _from_table(path, rig, terminals or DEFAULT_TERMINALS)
+    path = as_source(log).path
+    playback = _from_bag(path, terminals) if is_bag(path) else _from_table(log, rig, terminals or DEFAULT_TERMINALS)
     is_finite = np.isfinite(playback.volts).all(axis=1)
     if not is_finite.all():
         raise InputError(f"{path}: an output is not a finite number at {playback.times[is_finite.argmin()]:g} s")
@@ -66,8 +68,11 @@ def _from_bag(path: Path, terminals: Terminals | None) -> Playback:
     return Playback((np.array(stamps) - stamps[0]) / 1e9 * slow_motion, volts, channels, safe, terminals)
 
 
-def _from_table(path: Path, rig: Rig | None, terminals: Terminals) -> Playback:
-    table, count = read_table(path), terminals.analog_outputs
+def _from_table(log: Log, rig: Rig | None, terminals: Terminals) -> Playback:
+    from ..values.tables import read_table  # here, as pyarrow is slow to import
+
+    table, count = read_table(log), terminals.analog_outputs
+    path = table.path
     names = {f"output_{channel}": channel for channel in range(count)}
     if rig:
         names |= {
@@ -75,15 +80,21 @@ def _from_table(path: Path, rig: Rig | None, terminals: Terminals) -> Playback:
             for name, sensor in rig.sensors.items()
             if sensor.output_channel is not None
         }
-    columns = {channel: table.column(name, "V") for name, channel in names.items() if table.has(name)}
+    table.refuse_stray_maps([*names, *(signals_of(rig) if rig else ())])
+    columns = {channel: table.held(name, "V") for name, channel in names.items() if table.has(name)}
+    for name, sensor in rig.sensors.items() if rig else ():
+        if rig and sensor.output_channel not in (None, *columns) and table.is_mapped(f"{name}.value"):
+            values = table.held(f"{name}.value", sensor.unit_in(rig))
+            columns[sensor.output_channel or 0] = (values - sensor.value_at_zero_volts) * sensor.volts_per_unit
     if not columns:
         raise InputError(
-            f"{path}: it needs columns named output_0 to output_{count - 1}, or, with --rig, SENSOR.output_voltage"
+            f"{path}: it needs columns named output_0 to output_{count - 1}, or, with --rig, SENSOR.output_voltage; "
+            "or use --map, to one of those or to SENSOR.value"
         )
     unplayed = [f"output_{channel}" for channel in range(count, limits.CHANNELS) if table.has(f"output_{channel}")]
     if unplayed:
         _warn(f"{path}: the DAQ has {count} outputs, so these columns are not played: {', '.join(unplayed)}")
-    times = table.column("time", "s")
+    times = table.times
     volts = np.zeros((len(times), terminals.output_width))
     for channel, column in columns.items():
         volts[:, channel] = column

@@ -6,17 +6,21 @@ import logging
 import math
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from ..rig.rig import Rig
+from ..rig.signals import signals_of
 from ..values.bags import is_bag
 from ..values.errors import InputError
-from ..values.tables import DataTable, read_table
+from ..values.table_sources import Log, as_source
 from .notes import Change, RecordedRig, read_note
 from .reader import messages, recorded_rig, run_timing
 from .tick_info import read_tick_info
+
+if TYPE_CHECKING:
+    from ..values.tables import DataTable
 
 _MOST_TICKS = 20_000_000
 
@@ -39,9 +43,24 @@ class Replay:
         return rig.with_changes({"simulation.duration": min(rig.simulation.duration or math.inf, recorded)})
 
 
-def load_replay(path: Path, rig: Rig) -> Replay:
+def load_replay(log: Log, rig: Rig) -> Replay:
     """Reads the commands of a bag or a table, laid out for the terminals of `rig`."""
-    return _from_bag(path, rig) if is_bag(path) else _from_table(read_table(path), rig)
+    path = as_source(log).path
+    if is_bag(path):
+        return _from_bag(path, rig)
+    from ..values.tables import read_table  # here, as pyarrow is slow to import
+
+    return _from_table(read_table(log), rig)
+
+
+def refuse_late(table: DataTable, rig: Rig) -> None:
+    """Refuses a log that misses the run's time, and warns of one that misses its start."""
+    first, last = table.times[[0, -1]]
+    cure = f"to count from its first row, add --map 'COLUMN=time,offset={-first:g} s', with its time column's name"
+    if first >= (rig.simulation.duration or math.inf) or (first > 0 and first > last - first):
+        raise InputError(f"{table.path} starts at {first:g} s, and the run at 0; {cure}")
+    if first > max(2 * (last - first) / len(table.times), 2 * rig.simulation.period):
+        _warn(f"{table.path} starts at {first:g} s, and the run at 0; {cure}")
 
 
 def _warn(text: str) -> None:
@@ -131,14 +150,16 @@ def _check_drives(path: Path, rig: Rig, columns: dict[str, np.ndarray]) -> None:
 
 
 def _from_table(table: DataTable, rig: Rig) -> Replay:
-    times, rate = table.column("time", "s"), rig.simulation.tick_rate
+    times, rate = table.times, rig.simulation.tick_rate
+    table.refuse_stray_maps([*signals_of(rig), *rig.daq.terminals.input_names])
+    refuse_late(table, rig)
     count = math.ceil(times[-1] * rate - 1e-6)
     if not 0 < count <= _MOST_TICKS:
         raise InputError(
             f"{table.path}: its times must run from 0 to at most {_MOST_TICKS / rate:g} s, but end at {times[-1]:g} s"
         )
     starts = np.arange(count) / rate
-    # Our own signal is the value of the period that ends at its row. A channel's column holds from its row on.
+    # Our own signal is the value of the period that ends at its row. A log's column holds from its row on.
     ending = np.minimum(np.searchsorted(times, starts + (1 - 1e-6) / rate), len(times) - 1)
     holding = np.maximum(np.searchsorted(times, starts + 1e-6 / rate) - 1, 0)
     terminals = rig.daq.terminals
@@ -153,12 +174,26 @@ def _from_table(table: DataTable, rig: Rig) -> Replay:
         if drive.digital_input_channel is not None:
             wires.append(("digital_input", first_digital + drive.digital_input_channel, ""))
         for quantity, index, unit in wires:
-            if table.has(f"{name}.{quantity}"):
-                inputs[:, index] = table.column(f"{name}.{quantity}", unit, allow_nan=True)[ending]
-            elif table.has(names[index]):
-                inputs[:, index] = table.column(names[index], unit, allow_nan=True)[holding]
+            column = next(filter(table.has, (f"{name}.{quantity}", names[index])), None)
+            if column:
+                rows = holding if column == names[index] or table.is_mapped(column) else ending
+                inputs[:, index] = table.held(column, unit, allow_nan=True)[rows]
+                _warn_of_clipping(table, column, inputs[:, index] if unit else 0.0, terminals.range)
             elif unit:
-                raise InputError(f"{table.path}: '{name}' needs a column named {name}.{quantity} or {names[index]}")
+                raise InputError(
+                    f"{table.path}: '{name}' needs a column named {name}.{quantity} or {names[index]}; "
+                    f"give another with --map 'COLUMN={name}.{quantity}'"
+                )
+            elif unused := [one for one in table.names if "enab" in one.casefold() and "." not in one]:
+                _warn(f"{table.path}: '{name}' is always enabled; to heed '{unused[0]}', map it to {name}.{quantity}")
     inputs[:, :first_digital] = np.clip(inputs[:, :first_digital], -terminals.range, terminals.range)
     inputs[:, first_digital:] = inputs[:, first_digital:] > 0.5
     return Replay(inputs)
+
+
+def _warn_of_clipping(table: DataTable, column: str, volts: np.ndarray | float, full_scale: float) -> None:
+    if (peak := np.nan_to_num(np.abs(volts)).max()) > full_scale:
+        _warn(
+            f"{table.path}: {column} reaches {peak:g} V, and is clipped at ±{full_scale:g} V; if it is in mV or in %, "
+            "say so in its heading, or with the option unit of --map"
+        )

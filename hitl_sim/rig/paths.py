@@ -14,6 +14,7 @@ from ..values.errors import InputError, Problem, RigError, quoted, suggestion
 from ..values.fields import Spec, explain, nested_specs, null_means_default
 from ..values.functions import Table
 from ..values.profiles import Chirp, Moves
+from ..values.time_functions import ADJUSTMENTS
 from .patterns import paths_of_elements
 from .placeholders import quantity_of
 from .sections import SECTIONS, SETTINGS, AnyRig, Sections
@@ -84,7 +85,9 @@ def _read(value: Any, key: str, rest: list[str]) -> Any:
     if isinstance(value, Table):
         if rest == ["interpolation"]:
             return value.interpolation
-        return float(value.values[_part_index(key, value.as_data(), rest)])
+        if len(rest) == 1 and rest[0] in ADJUSTMENTS:
+            return (ADJUSTMENTS | getattr(value, "adjustments", {}))[rest[0]]
+        return float(getattr(value, "written", value).values[_part_index(key, value.as_data(), rest)])
     if isinstance(value, Moves | Chirp):
         value = value.as_data()
         for part in rest:
@@ -112,8 +115,13 @@ def _with_part(old: Any, key: str, rest: list[str], new: Any) -> Any:
     old = old.as_data() if isinstance(old, Table | Moves | Chirp) else old
     if isinstance(old, dict) and old.keys() & {"moves", "chirp"}:
         return _with_entry(old, key, rest, new)
-    if isinstance(old, dict) and old.keys() & {"table", "file"} and rest == ["interpolation"]:
-        return {**old, "interpolation": new}
+    if (
+        isinstance(old, dict)
+        and old.keys() & {"table", "file"}
+        and len(rest) == 1
+        and rest[0] in ("interpolation", *ADJUSTMENTS)
+    ):
+        return {**old, rest[0]: new}
     index = _part_index(key, old, rest)
     if isinstance(old, dict):
         points = [[time, new if at == index else value] for at, (time, value) in enumerate(old["table"])]

@@ -6,7 +6,6 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..machine.machine import duration_of
@@ -16,6 +15,7 @@ from ..rig.rig import Rig
 from ..rig.scenario import Check
 from ..rig.signals import find_signal, signals_of
 from ..values.errors import InputError, RunError, quoted, suggestion
+from ..values.table_sources import Log
 from ..values.units import to_number
 from .offline import machine_for
 
@@ -81,7 +81,7 @@ def run_trial(
     rig: Rig,
     changes: Mapping[str, Any],
     measures: Sequence[Measure],
-    replay: Path | None = None,
+    replay: Log | None = None,
     *,
     judges_io: bool = True,
 ) -> Trial:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -16,15 +15,16 @@ from ..record.replay import load_replay
 from ..rig.rig import Rig
 from ..values import limits
 from ..values.errors import InputError
+from ..values.table_sources import Log
 
 _CHUNK_VALUES = 200_000
 _CHUNK_STEPS = 200_000
 
 
-def machine_for(rig: Rig, replay: str | Path | None = None, refinement: int = 1) -> Machine:
+def machine_for(rig: Rig, replay: Log | None = None, refinement: int = 1) -> Machine:
     """Builds a machine that runs under the rig's own controllers, or under the commands of a past run."""
     if replay is not None:
-        return ReplayedMachine(rig, load_replay(Path(replay), rig), refinement)
+        return ReplayedMachine(rig, load_replay(replay, rig), refinement)
     duration_of(rig)
     return Machine(rig, closed_loop=True, refinement=refinement)
 
@@ -84,7 +84,7 @@ def simulate(
     duration: float | str | None = None,
     sample_rate: float | None = None,
     signals: Sequence[str] | None = None,
-    replay: str | Path | None = None,
+    replay: Log | None = None,
 ) -> Result:
     """Runs the rig offline, with the virtual DAQ and its controllers in the loop, or with the commands in `replay`."""
     machine = machine_for(rig if duration is None else rig.with_changes({"simulation.duration": duration}), replay)

@@ -17,7 +17,6 @@ from ..rig.paths import value_of
 from ..rig.rig import Rig
 from ..rig.signals import find_signal, signals_of
 from ..values.errors import InputError, RunError
-from ..values.tables import read_table
 from .measures import read_measure, run_trial
 from .offline import simulate
 from .ranges import Span, expand, read_span
@@ -158,11 +157,13 @@ def fit(
     """
     from scipy.optimize import least_squares
 
+    from ..values.tables import read_table
+
     if not signals:
         raise InputError("name the signals to match")
     table, known = read_table(Path(data)), signals_of(rig)
-    times = table.column("time", "s")
-    columns = {name: table.column(name, find_signal(known, name).unit) for name in signals}
+    times = table.times
+    columns = {name: table.held(name, find_signal(known, name).unit) for name in signals}
     rig = rig.with_changes({"simulation.duration": min(rig.simulation.duration or math.inf, times[-1])})
     inside = (times >= 0) & (times <= duration_of(rig))
     rate = min(1 / (np.median(np.diff(times)) or 1.0), 1e4) if len(times) > 1 else None

@@ -13,7 +13,7 @@ from ..rig.controllers import Controller
 from ..rig.rig import Rig
 from ..rig.signals import signals_of
 from ..values.errors import InputError, quoted, suggestion
-from ..values.tables import read_table
+from ..values.table_sources import Log
 from .measured_response import MOST_SAMPLES, Column, Record
 
 HOLDS = {"none": 0, "after": 1, "before": -1}
@@ -30,6 +30,7 @@ class Source(NamedTuple):
     read: Callable[[list[str]], list[np.ndarray]]  # returns the times, then each named signal
     unit: Callable[[str], str]
     period: float | None = None  # of a tick, if it is known
+    from_controller: frozenset[str] = frozenset()  # mapped columns of a log, whose volts hold from their row on
 
 
 class Excitation(NamedTuple):
@@ -103,18 +104,24 @@ def bag_source(path: Path) -> Source:
     return Source(known, read, _usual_unit, period)
 
 
-def table_source(path: Path, slow_motion: float = 1.0) -> Source:
+def table_source(log: Log, slow_motion: float = 1.0) -> Source:
     """Reads a log, in SI. `slow_motion` is that of the rig, for a log that was timed by the wall clock."""
-    table = read_table(path)
+    from ..values.tables import read_table  # here, as pyarrow is slow to import
+
+    table = read_table(log)
 
     def read(names: list[str]) -> list[np.ndarray]:
-        return [table.column("time", "s") / slow_motion, *(table.column(name, allow_nan=True) for name in names)]
+        # Where the columns have rows of their own, those of the output count.
+        all_series = [table.series(name, "V" if unit(name) == "V" else None, allow_nan=True) for name in names]
+        times = all_series[1].times
+        columns = (one.values if np.array_equal(one.times, times) else np.interp(times, *one) for one in all_series)
+        return [times / slow_motion, *columns]
 
     def unit(name: str) -> str:
-        given = table.unit(name)
-        return _si_name(given) if given else _usual_unit(name)
+        given = table.dimension_unit(name)
+        return _si_name(given) if given and (given, _usual_unit(name)) != ("%", "V") else _usual_unit(name)
 
-    return Source([name for name in table.names if name and name.casefold() != "time"], read, unit)
+    return Source(table.names, read, unit, from_controller=frozenset(filter(table.is_mapped, table.names)))
 
 
 def _si_name(unit: str) -> str:
@@ -136,7 +143,7 @@ def default_input(source: Source) -> str:
 def _hold_of(name: str, source: Source) -> str:
     """Says how a signal of ours is held: a controller's output from its row on, and an axis's up to its row."""
     element, _, quantity = name.rpartition(".")
-    if quantity == "output":
+    if quantity == "output" or (quantity == "input_voltage" and name in source.from_controller):
         return "after"
     is_from_drive = quantity == "command" and f"{element}.input_voltage" in source.names
     return "before" if quantity == "input_voltage" or is_from_drive else "none"

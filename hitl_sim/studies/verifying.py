@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +15,7 @@ from ..rig.scenario import Check
 from ..rig.sensors import Noise
 from ..values import limits
 from ..values.errors import InputError, RunError
+from ..values.table_sources import Log
 from ..values.units import with_unit
 from .offline import machine_for, sample_rows
 
@@ -41,7 +41,7 @@ class Verification(NamedTuple):
         return [*filter(None, [self.error]), *self.checks.values(), *self.signals.values()]
 
 
-def verify(rig: Rig, signals: Sequence[str] | None = None, replay: str | Path | None = None) -> Verification:
+def verify(rig: Rig, signals: Sequence[str] | None = None, replay: Log | None = None) -> Verification:
     """Compares these signals, or all, and the rig's checks."""
     try:
         found = _compare(rig, signals, replay)
@@ -64,7 +64,7 @@ def _with_ideal_sensors(rig: Rig) -> Rig:
     return rig.model_copy(update={"sensors": sensors, "daq": daq})
 
 
-def _compare(rig: Rig, signals: Sequence[str] | None, replay: str | Path | None) -> Verification:
+def _compare(rig: Rig, signals: Sequence[str] | None, replay: Log | None) -> Verification:
     known = machine_for(rig, replay).signals
     # Checks with no limits keep each signal's extremes over every step, where a peak between two ticks shows.
     watched = rig.model_copy(update={"checks": [*rig.checks, *(Check.model_construct(signal=name) for name in known)]})

@@ -29,7 +29,7 @@ from .errors import (
     suggestion,
 )
 from .functions import INTERPOLATIONS, Function, Varying, read_function
-from .time_functions import read_time_function
+from .time_functions import ADJUSTMENTS, FILE_KEYS, read_time_function
 from .units import to_number
 
 if TYPE_CHECKING:
@@ -96,7 +96,7 @@ class OfTime(Number):
             "properties": {
                 "table": {"type": "array", "items": pair},
                 "file": {"type": "string"},
-                "column": {},
+                **{key: {} for key in (*FILE_KEYS[1:], *ADJUSTMENTS)},
                 "interpolation": {"enum": list(INTERPOLATIONS)},
                 "moves": {"type": "array", "items": {"type": "object"}},
                 "from": {},

@@ -65,6 +65,9 @@ class Formula(Function):
 class Table(Function):
     """Interpolates between points, and holds the ends. Two points at one time make a step."""
 
+    is_from_file = False
+    is_endless = False  # it is meant to repeat for ever
+
     def __init__(self, times: np.ndarray, values: np.ndarray, unit: str = "", interpolation: str = "linear") -> None:
         backwards = np.flatnonzero(np.diff(times) < 0)
         if backwards.size:

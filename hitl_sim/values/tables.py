@@ -1,194 +1,262 @@
-"""CSV and xlsx tables with a `time` column."""
+"""Tables as loggers, scopes and solvers write them: their times, and each column in a wanted unit."""
 
 from __future__ import annotations
 
-import csv
-import io
+import contextlib
+import functools
 import itertools
-import math
 import re
-import unicodedata
-import warnings
-import zipfile
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
+from collections.abc import Collection, Iterator
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from . import limits
+from .bag_fields import Series
 from .errors import InputError, quoted, suggestion
-from .text import check_size, read_text
-from .units import conversion, look_up
+from .table_cells import read_cells
+from .table_headers import Heading, plain_name, read_heading, time_unit
+from .table_numbers import CellError, decimal_mark_in, read_clock, read_numbers
+from .table_sources import DECIMAL_MARKS, ColumnMap, Log, as_source
+from .units import conversion, look_up, to_number
 
-_HEADING = re.compile(r"(.*?) ?(?:\((.*)\)|\[(.*)\])")
-_MOST_TITLE_ROWS = 100
-_NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?")
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
-
-
-def _heading(cell: object) -> tuple[str, str]:
-    """Splits a header cell into its name and its unit."""
-    text = " ".join(unicodedata.normalize("NFC", str("" if cell is None else cell))[:200].split())
-    match = _HEADING.fullmatch(text)
-    name, unit = (match[1], (match[2] or match[3] or "").strip()) if match else (text, "")
-    return name, "" if unit == "-" else unit
+_NOTES = re.compile(r"(note|comment|remark|annotation|label|text|description|event|marker|kommentar|bemerkung)s?")
+_DATES = re.compile(r"date|day|datum|tag|month|version|id")
+_FULL_SCALE = 10.0  # volts, of a controller's output in percent
+_EPOCH_UNITS = ((1e18, 1e-9), (1e15, 1e-6), (1e12, 1e-3))  # from this size on, a time since 1970 has this unit
 
 
-def _is_header(row: list[Any]) -> bool:
-    headings = (_heading(cell)[0] for cell in row)
-    names = [name.casefold() for name in headings if name]
-    return "time" in names and len(names) > 1
+def _is_text(cells: pa.Array) -> bool:
+    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
 
 
-def _is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+def _why_no_unit(text: str) -> str:
+    try:
+        look_up(text)
+    except InputError as error:
+        return str(error)
+    return ""
 
 
-@dataclass
+def _is_unit(text: str) -> bool:
+    return not _why_no_unit(text)
+
+
+def _factor(given: str, wanted: str | None) -> float:
+    if wanted is None or not given:
+        return look_up(given).factor
+    return _FULL_SCALE / 100 if (given, wanted) == ("%", "V") else conversion(given, wanted)
+
+
 class DataTable:
-    path: Path
-    names: list[str]
-    units: list[str]
-    rows: list[tuple[int, list[Any]]]  # line number, cells
-    decimal_mark: str  # empty if the file does not show which it uses
+    def __init__(self, log: Log) -> None:
+        self._source = source = as_source(log)
+        self.path = source.path
+        self._time_map = source.map_to("time") or ColumnMap("", "time")
+        self._cells = read_cells(source.path, source.sheet, self._time_map.column)
+        self._headings, self._time = self._cells.header.headings, self._cells.header.time
+        own = [heading.name for place, heading in enumerate(self._headings) if heading.name and place != self._time]
+        self.names = [*dict.fromkeys([*(entry.name for entry in source.maps if entry.name != "time"), *own])]
 
     def has(self, name: str) -> bool:
-        return name.casefold() in [known.casefold() for known in self.names]
+        """A mapped name counts if its column is there."""
+        return bool(self._places(self._map(name).column))
+
+    def is_mapped(self, name: str) -> bool:
+        return self._source.map_to(name) is not None
 
     def unit(self, name: str) -> str:
-        return self.units[self._index(name)]
+        """Returns a column's unit, as it is written."""
+        entry = self._map(name)
+        heading = self._headings[self._place(entry.column)]
+        is_part_of_name = heading.text.startswith("/") and heading.text.endswith("]") and " [" not in heading.text
+        written = (
+            "" if is_part_of_name and heading.name != heading.text and not _is_unit(heading.unit) else heading.unit
+        )
+        if (
+            entry.unit
+            and written
+            and _is_unit(written)
+            and _is_unit(entry.unit)
+            and look_up(written) != look_up(entry.unit)
+        ):
+            raise InputError(f"{self.path}: column '{entry.column}' is in {written}, and not in {entry.unit}")
+        if len(written) > 3 and not _is_unit(written) and _is_unit(written.lower()):  # Volts
+            written = written.lower()
+        return entry.unit or written
 
-    def column(self, name: str, unit: str | None = None, *, allow_nan: bool = False) -> np.ndarray:
-        """Returns the column in `unit`, or in SI."""
-        index = self._index(name)
-        given = self.units[index]
-        try:
-            factor = look_up(given).factor if unit is None or not given else conversion(given, unit)
-        except InputError as error:
-            raise InputError(f"{self.path}: column '{name}': {error}") from None
-        values = np.empty(len(self.rows))
-        for row, (line, cells) in enumerate(self.rows):
+    def dimension_unit(self, name: str) -> str:
+        """Returns the unit that tells a column's dimension. In a log, g is an acceleration."""
+        return "gravity" if self.unit(name) in ("g", "G") else self.unit(name)
+
+    @functools.cached_property
+    def times(self) -> np.ndarray:
+        """The time of each row, in seconds. Clock times, dates and times since 1970 count from the first row."""
+        heading, entry = self._headings[self._time], self._time_map
+        with self._located(heading.name):
+            cells = self._trimmed(self._time)
+            is_empty = np.asarray(pc.fill_null(pc.equal(cells, ""), True) if _is_text(cells) else cells.is_null())
+            if is_empty.any():
+                raise CellError(int(is_empty.argmax()), "the cell is empty")
+            times = self._adjusted(self._seconds(cells, entry.unit or time_unit(heading)), entry, "s")
+            if (falls := np.diff(times) < 0).any():
+                raise CellError(int(falls.argmax()) + 1, "the time falls here; sort the rows by time")
+        return times
+
+    def series(self, name: str, unit: str | None = None, *, allow_nan: bool = False) -> Series:
+        """Returns the rows in which a column has a value, in `unit` or in SI."""
+        entry, given, times = self._map(name), self.unit(name), self.times
+        place = self._place(entry.column)
+        with self._located(entry.column):
+            cells = self._trimmed(place)
+            if _is_text(cells):
+                self._refuse_misaligned(place, cells)
+            rows = np.flatnonzero(pc.not_equal(cells, "") if _is_text(cells) else cells.is_valid())
+            if not len(rows):
+                raise CellError(0, "the cell is empty, as are all below it")
             try:
-                values[row] = self._number(cells[index] if index < len(cells) else None, allow_nan)
-            except InputError as error:
-                raise InputError(f"{self.path}:{line}: column '{name}': {error}") from None
-        falls = np.flatnonzero(np.diff(values) < 0)
-        if name == "time" and falls.size:
-            raise InputError(f"{self.path}:{self.rows[falls[0] + 1][0]}: the time falls here; sort the rows by time")
-        return values * factor
+                values = self._numbers(place, cells if len(rows) == len(cells) else cells.take(rows), entry, allow_nan)
+            except CellError as error:
+                raise CellError(int(rows[error.row]), error.cause) from None
+            if not _is_unit(given) and not entry.unit:
+                raise InputError(
+                    f"{_why_no_unit(given)}; if {quoted(given)} is part of the name, give the column a unit"
+                )
+            given = given if unit == "kg" else self.dimension_unit(name)
+            return Series(times[rows], self._adjusted(values * _factor(given, unit), entry, unit))
 
-    def _index(self, name: str) -> int:
-        wanted = _heading(name)[0]
-        found = [index for index, known in enumerate(self.names) if known == wanted]
-        found = found or [index for index, known in enumerate(self.names) if known.casefold() == wanted.casefold()]
-        if not found:
-            raise InputError(f"{self.path}: no column {quoted(name)}{suggestion(name, filter(None, self.names))}")
-        if len(found) > 1:
-            raise InputError(f"{self.path}: {len(found)} columns are named {quoted(name)}")
-        return found[0]
-
-    def _number(self, cell: object, allow_nan: bool) -> float:
-        if _is_blank(cell):
-            raise InputError("the cell is empty")
-        if isinstance(cell, int | float):
-            return float(cell)
-        text = str(cell).strip().replace("\N{MINUS SIGN}", "-")
-        if text.lower() in ("true", "false"):
-            return float(text.lower() == "true")
-        if allow_nan and text.lower() == "nan":
-            return math.nan
-        if not self.decimal_mark and _THOUSANDS.fullmatch(text):
-            raise InputError(
-                f"{quoted(text)} could have a decimal mark or a thousands separator; "
-                f"save the file with commas between the columns"
-            )
-        plain = text.replace(",", ".") if self.decimal_mark == "," and "." not in text else text
-        if _NUMBER.fullmatch(plain) and not (self.decimal_mark == "," and "." in text) and math.isfinite(float(plain)):
-            return float(plain)
-        mark = "comma" if self.decimal_mark == "," else "point"
-        raise InputError(
-            f"{quoted(text)} is not a plain number (with a decimal {mark}, and no thousands separator or unit)"
+    def held(self, name: str, unit: str | None = None, *, allow_nan: bool = False) -> np.ndarray:
+        """Returns a value for every row. An empty cell has the one above it, or the column's first."""
+        times, values = self.series(name, unit, allow_nan=allow_nan)
+        return (
+            values
+            if len(times) == len(self.times)
+            else values[np.maximum(times.searchsorted(self.times, "right") - 1, 0)]
         )
 
+    def refuse_stray_maps(self, signals: Collection[str]) -> None:
+        """Refuses a map from a column that is not there, or to a name that is not one of `signals`."""
+        for entry in self._source.maps:
+            if entry.name != "time":
+                self._place(entry.column)
+                if entry.name not in signals:
+                    raise InputError(f"--map: there is no signal {quoted(entry.name)}{suggestion(entry.name, signals)}")
 
-def read_table(path: Path) -> DataTable:
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        rows, delimiter = _sheet_rows(path), ","
-    else:
-        rows, delimiter = _csv_rows(path)
-    start = next((index for index, (_, cells) in enumerate(rows[:_MOST_TITLE_ROWS]) if _is_header(cells)), None)
-    if start is None:
-        raise InputError(f"{path}: no header row with a 'time' column and at least one more")
-    names, units = map(list, zip(*map(_heading, rows[start][1]), strict=True))
-    body = [row for row in rows[start + 1 :] if not str(row[1][0]).lstrip().startswith("# ")]  # not #N/A
-    if not body:
-        raise InputError(f"{path}: no rows below the header")
-    width = max(index for index, name in enumerate(names) if name) + 1
-    for line, cells in body:
-        if not all(map(_is_blank, cells[width:])):
-            raise InputError(
-                f"{path}:{line}: more cells than the header has; with decimal commas, "
-                f"put semicolons between the columns"
+    def _map(self, name: str) -> ColumnMap:
+        return self._source.map_to(name) or ColumnMap(name, name)
+
+    def _places(self, name: str) -> list[int]:
+        """Returns the columns of that name, by the most exact spelling that finds any."""
+        wanted = read_heading(name)
+        ways = [("text", wanted.text)] * bool(wanted.unit) + [("name", wanted.text), ("name", wanted.name)]
+        for spell, (part, spelt) in itertools.product((str, str.casefold, plain_name), ways):
+            spellings = [heading.name and spell(getattr(heading, part)) for heading in self._headings]
+            if found := [place for place, spelling in enumerate(spellings) if spelling and spelling == spell(spelt)]:
+                return found
+        return []
+
+    def _place(self, name: str) -> int:
+        found = self._places(name)
+        if not found:
+            raise InputError(f"{self.path}: no column {quoted(name)}{suggestion(name, self.names)}")
+        if len(found) > 1:
+            texts = list(dict.fromkeys(self._headings[place].text for place in found))
+            cure = f"; name one in full, as {quoted(texts[0])}" if len(texts) == len(found) else ""
+            raise InputError(f"{self.path}: {len(found)} columns are named {quoted(name)}{cure}")
+        return found[0]
+
+    @contextlib.contextmanager
+    def _located(self, column: str) -> Iterator[None]:
+        try:
+            yield
+        except CellError as error:
+            raise InputError(f"{self.path}:{self._cells.lines[error.row]}: column '{column}': {error.cause}") from None
+        except InputError as error:
+            raise InputError(f"{self.path}: column '{column}': {error}") from None
+
+    def _trimmed(self, place: int) -> pa.Array:
+        cells = self._cells.column(place)
+        return pc.utf8_trim_whitespace(cells) if _is_text(cells) else cells
+
+    def _refuse_misaligned(self, place: int, cells: pa.Array) -> None:
+        """Refuses a column whose cells may belong to another."""
+        if cells.null_count:
+            raise CellError(int(np.argmax(cells.is_null())), "the row has fewer cells than the header")
+        width, later = self._cells.shortest_row, self._headings[place + 1 :]
+        if width and place > 1 and not all(map(_is_note, self._headings[width:])):
+            cause = f"every row has only {width} cells; if a heading has the delimiter in it, put that in quotes"
+            raise CellError(0, cause)
+        if self._cells.delimiter == "," and later and _is_note(later[0]):
+            whole = [
+                pc.all(pc.match_substring_regex(part, r"^\s*-?\d+\s*$")).as_py()
+                for part in (cells, self._trimmed(place + 1))
+            ]
+            if all(whole):
+                cause = (
+                    f"its decimals may be in '{later[0].name}'; with decimal commas, put semicolons between the columns"
+                )
+                raise CellError(0, cause)
+
+    def _decimal_mark(self, place: int, cells: pa.Array, entry: ColumnMap) -> str:
+        """A column's own numbers tell, or else those of the others. A date, such as 24.12, tells nothing."""
+        given = entry.decimal_mark or next((one.decimal_mark for one in self._source.maps if one.decimal_mark), "")
+        if given:
+            return DECIMAL_MARKS[given]
+        others = [
+            at
+            for at, heading in enumerate(self._headings)
+            if at != place and not _DATES.fullmatch(plain_name(heading.name))
+        ]
+        marks = (decimal_mark_in(part) for part in (self._cells.column(at) for at in others) if _is_text(part))
+        if not any(pc.any(pc.match_substring_regex(part, "[.,]")).as_py() for part in (cells[:100], cells)):
+            return "."
+        return decimal_mark_in(cells) or next(
+            filter(None, marks), "." if self._cells.delimiter in (",", "xlsx") else ""
+        )
+
+    def _numbers(self, place: int, cells: pa.Array, entry: ColumnMap, allow_nan: bool = False) -> np.ndarray:
+        if _is_text(cells):
+            return read_numbers(cells, self._decimal_mark(place, cells, entry), allow_nan=allow_nan)
+        try:
+            values = np.asarray(cells.cast(pa.float64(), safe=False))
+        except pa.ArrowException:
+            raise InputError(f"it has the type {cells.type}, which is no number") from None
+        is_bad = np.isinf(values) if allow_nan else ~np.isfinite(values)
+        if is_bad.any():
+            raise CellError(int(is_bad.argmax()), "it is not a finite number")
+        return values
+
+    def _seconds(self, cells: pa.Array, unit: str) -> np.ndarray:
+        if pa.types.is_timestamp(cells.type) or pa.types.is_duration(cells.type):
+            counts = np.asarray(cells.cast(pa.int64()))
+            return np.asarray(
+                (counts - counts[0] * pa.types.is_timestamp(cells.type)) * conversion(cells.type.unit, "s")
             )
-    return DataTable(path, names, units, body, _decimal_mark(body, delimiter))
+        if _is_text(cells) and ":" in cells[0].as_py():
+            dates = [at for at, heading in enumerate(self._headings) if plain_name(heading.name) in ("date", "datum")]
+            if dates and dates[0] != self._time and re.fullmatch(r"[\d:.,]+ ?\w*", cells[0].as_py()):
+                days = pc.replace_substring_regex(self._trimmed(dates[0]), " 00:00:00$", "")  # a workbook's dates
+                cells = pc.binary_join_element_wise(days, cells, " ")
+            return read_clock(cells, unit)
+        numbers = self._numbers(self._time, cells, self._time_map)
+        factor = conversion(unit, "s") if unit else next((one for size, one in _EPOCH_UNITS if numbers[0] >= size), 1.0)
+        if numbers[0] * factor <= limits.DURATION:
+            return numbers * factor
+        if not unit and factor == 1 and numbers[0] > 1e10:
+            raise InputError("its unit is unclear; write it in the heading, as in 'time (ns)'")
+        return np.round((numbers - numbers[0]) * factor, 6)  # a float has no finer digits at that size
+
+    @staticmethod
+    def _adjusted(values: np.ndarray, entry: ColumnMap, unit: str | None) -> np.ndarray:
+        if not (entry.scale or entry.offset):
+            return values
+        return values * to_number(entry.scale or 1, "") + to_number(entry.offset or 0, unit)
 
 
-def _decimal_mark(body: list[tuple[int, list[Any]]], delimiter: str) -> str:
-    for _, cells in body:
-        for cell in cells:
-            text = cell.strip() if isinstance(cell, str) else ""
-            if _NUMBER.fullmatch(text.replace(",", ".")) and not _THOUSANDS.fullmatch(text):
-                for mark in ".,":
-                    if mark in text:
-                        return mark
-    return "." if delimiter == "," else ""
+def _is_note(heading: Heading) -> bool:
+    return not heading.name or bool(_NOTES.fullmatch(plain_name(heading.name)))
 
 
-def _filled(path: Path, rows: Iterable[tuple[int, list[Any]]]) -> list[tuple[int, list[Any]]]:
-    kept, count = [], 0
-    for line, cells in rows:
-        count += len(cells) + 1
-        if count > limits.TABLE_CELLS:
-            raise InputError(f"{path}: more than {limits.TABLE_CELLS:,} cells")
-        if not all(map(_is_blank, cells)):
-            kept.append((line, cells))
-    return kept
-
-
-def _csv_rows(path: Path) -> tuple[list[tuple[int, list[Any]]], str]:
-    text = read_text(path, limits.TABLE_BYTES)
-    try:
-        # The delimiter is whichever one splits off a `time` heading.
-        for delimiter in ",;\t|":
-            reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-            if any(map(_is_header, itertools.islice(reader, _MOST_TITLE_ROWS))):
-                reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
-                return _filled(path, ((reader.line_num, cells) for cells in reader)), delimiter
-    except csv.Error as error:
-        raise InputError(f"{path}: not a readable CSV file: {error}") from None
-    return [], ","
-
-
-def _sheet_rows(path: Path) -> list[tuple[int, list[Any]]]:
-    """Returns the rows of the first sheet that has a `time` column."""
-    import openpyxl
-
-    check_size(path, limits.TABLE_BYTES)
-    try:
-        with zipfile.ZipFile(path) as archive:
-            if sum(entry.file_size for entry in archive.infolist()) > limits.TABLE_BYTES:
-                raise InputError(f"{path}: unpacks to more than the limit of {limits.TABLE_BYTES / 1e6:g} MB")
-        with warnings.catch_warnings(), path.open("rb") as file:
-            warnings.simplefilter("ignore")
-            for sheet in openpyxl.load_workbook(file, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()  # some writers state them wrongly
-                rows = _filled(path, enumerate(map(list, sheet.iter_rows(values_only=True)), 1))
-                if any(_is_header(cells) for _, cells in rows[:_MOST_TITLE_ROWS]):
-                    return rows
-    except InputError:
-        raise
-    except Exception as error:  # a damaged workbook raises many kinds
-        raise InputError(f"{path}: not a readable xlsx file: {error}") from None
-    return []
+def read_table(log: Log) -> DataTable:
+    return DataTable(log)

@@ -28,9 +28,11 @@ _PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, 
 _COMMON = (
     "m mm cm in ft s ms min kg t lb N kN MN lbf Pa kPa MPa GPa bar psi Hz kHz rad/s V mV K % L L/min gpm m/s "
     "mm/s m/s^2 N/m kN/m MN/m "
-    "rad deg rpm N*m N*m/rad N*m*s/rad kg*m^2 N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
+    "rad deg rpm N*m N*m/rad N*m*s/rad kg*m^2 N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa "
+    "gravity V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
 )
 _AMBIGUOUS = {"ton": "t (1000 kg) or short_ton", "tons": "t (1000 kg) or short_ton", "mil": "thou or mm"}
+_AMBIGUOUS |= dict.fromkeys(("mt", "MT", "mT", "Mt"), "t for a metric ton")
 
 
 class Unit(NamedTuple):
@@ -113,6 +115,8 @@ def conversion(given: str, wanted: str) -> float:
     if given == wanted:
         return 1.0
     source, target = look_up(given), look_up(wanted)
+    if given == "g" and target.dimension == look_up("m/s^2").dimension:
+        source = look_up("gravity")
     if source.dimension != target.dimension:
         needed = f"a unit like {wanted}" if wanted else "a plain number or a percentage"
         hint = (
