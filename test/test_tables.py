@@ -182,8 +182,11 @@ def test_tune_compares_the_rig_with_a_log(cli, tmp_path):
     np.savetxt(tmp_path / "a.txt", np.column_stack([times, 10 * volts, 1e3 * lengths]), header="t Out[%] Actual[mm]")
     maps = "--map", "Out=ram.input_voltage", "--map", "Actual=ram.length"
     status, printed = cli("tune", "servo_axis", "--at-speed", "0.1", "--log", "a.txt", *maps)
-    assert (status, "gain of 0.04 m/s per V, and a resonance at 20 Hz" in printed) == (0, True)
-    assert float(printed.partition("oscillate at ")[2].split()[0]) == pytest.approx(628, rel=0.03)
+    figures = [
+        float(printed.partition(words)[2].split()[0])
+        for words in ("has a gain of", "a resonance at", "that oscillate at")
+    ]
+    assert (status, figures) == (0, pytest.approx([0.04, 20, 628], rel=0.01))
     assert "these margins are not the real axis's" in printed
 
 
