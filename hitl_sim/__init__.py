@@ -10,7 +10,9 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "studies.offline": "Result simulate",
-    "studies.optimizing": "Optimum fit optimize",
+    "studies.fitting": "fit",
+    "studies.optimizing": "optimize",
+    "studies.search": "Optimum",
     "machine.outcome": "Outcome Verdict",
     "studies.stepping": "Simulation",
     "studies.sweeping": "sweep",

@@ -84,8 +84,9 @@ def test_every_python_result_has_them(tmp_path):
         stepped.history(),
         stepped.judge(),
         optimize(rig, {"tip.mass": (10, 30)}, minimize="max(tip.x)", evaluations=3),
-        fit(rig, {"tip.mass": (10, 30)}, tmp_path / "log.csv", ["tip.x"], evaluations=3),
     ]
+    fitted = fit(rig, {"tip.mass": (10, 30)}, tmp_path / "log.csv", ["tip.x"], evaluations=3)
+    assert fitted.warnings[: len(expected)] == expected  # its doubts about the fit follow
     assert [result.warnings for result in results] == [expected] * len(results)
     rows = sweep(rig, [{}, FAILS, {"ram.command": 1}, {"tip.mass": -1}])
     assert [row["warnings"] for row in rows] == [expected, expected, [], []]

@@ -16,7 +16,7 @@ def build_parser() -> argparse.ArgumentParser:
     import argparse
 
     from .. import __version__
-    from . import check, daq, export, optimize, play, response, run, simulate, sweep, test, tune
+    from . import check, daq, export, optimize, play, plot, response, run, simulate, sweep, test, tune
     from . import set as set_command
 
     parser = argparse.ArgumentParser(
@@ -24,13 +24,14 @@ def build_parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"hitl-sim {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (check, simulate, run, set_command, test, sweep, optimize, tune, response, play, daq, export):
+    for module in (check, simulate, run, set_command, test, sweep, optimize, tune, response, plot, play, daq, export):
         command = commands.add_parser(
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
         module.add_arguments(command)
         command.set_defaults(
-            execute=module.execute, writes_files=module in (simulate, test, sweep, optimize, tune, response, export)
+            execute=module.execute,
+            writes_files=module in (simulate, test, sweep, optimize, tune, response, plot, export),
         )
     return parser
 

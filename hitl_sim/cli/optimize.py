@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
-from .common import progress_bar, rig_from, warn
+from .common import add_log_arguments, log_from, progress_bar, rig_from, warn
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -20,22 +20,30 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     goal = parser.add_mutually_exclusive_group(required=True)
     goal.add_argument("--minimize", metavar="MEASURE", help="such as 'rms(loop.error)'")
     goal.add_argument("--maximize", metavar="MEASURE")
-    goal.add_argument("--fit", type=Path, metavar="FILE", help="match the --signals to the columns of this CSV or xlsx")
-    parser.add_argument("--signals", default="", metavar="A,B", help="for --fit")
+    goal.add_argument("--fit", type=Path, metavar="FILE", help="match the --signals to the columns of this table")
+    parser.add_argument(
+        "--signals", default="", metavar="A,B", help="for --fit (default: the outputs that --map names)"
+    )
     parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
     parser.add_argument("--evaluations", type=int, default=400, metavar="COUNT", help="the most runs (default: 400)")
     parser.add_argument("--seed", type=int, default=0, help="of the search (default: 0)")
     parser.add_argument("--out", type=Path, metavar="FILE.yaml", help="write the rig with the best values")
+    parser.add_argument("--plot", type=Path, metavar="FILE.png", help="for --fit: draw the data against the model")
+    add_log_arguments(parser)
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from ..rig.loader import as_yaml
-    from ..studies.optimizing import fit, optimize
+    from ..studies.fitting import judged_fit, mapped_outputs
+    from ..studies.optimizing import optimize
     from ..studies.ranges import Span, read_variations
     from ..values.bags import files_of_bag, is_bag
-    from ..values.files import replacing
+    from ..values.files import refuse_overwriting, replacing
     from ..values.reads import note_read
+    from .fit_report import print_fit, save_fit_plot, units_of_bounds
 
+    if arguments.plot and not arguments.fit:
+        raise InputError("--plot draws the data and the model of a --fit")
     rig = rig_from(arguments)
     bounds = read_variations(rig, arguments.vary)
     if not all(isinstance(span, Span) for span in bounds.values()):
@@ -43,28 +51,36 @@ def execute(arguments: argparse.Namespace) -> int:
     for path in filter(None, (arguments.fit, arguments.replay)):  # so that a clash with --out shows before the search
         for source in files_of_bag(path) if is_bag(path) else [path]:
             note_read(source)
+    data, replay = log_from(arguments, arguments.fit, arguments.replay)
+    refuse_overwriting([arguments.out, arguments.plot])
+    fitted = None
     with contextlib.ExitStack() as stack:
         if arguments.out:
             as_yaml(rig)  # fails now, if it is going to
             file = stack.enter_context(replacing(arguments.out))
+        if arguments.plot:
+            from ..view.figure import image_format
+
+            kind = image_format(arguments.plot)
+            picture = stack.enter_context(replacing(arguments.plot, "wb"))
         with progress_bar("Searching", arguments.evaluations) as show:
-            common = {"evaluations": arguments.evaluations, "replay": arguments.replay, "progress": show}
-            if arguments.fit:
-                best = fit(
-                    rig,
-                    bounds,
-                    arguments.fit,
-                    [name.strip() for name in arguments.signals.split(",") if name.strip()],
-                    **common,
-                )
+            common = {"evaluations": arguments.evaluations, "replay": replay, "progress": show}
+            if data:
+                signals = [name.strip() for name in arguments.signals.split(",") if name.strip()]
+                fitted = judged_fit(rig, bounds, data, signals or mapped_outputs(rig, data), **common)
+                best = fitted.optimum
             else:
                 best = optimize(
                     rig, bounds, minimize=arguments.minimize, maximize=arguments.maximize, seed=arguments.seed, **common
                 )
+        if fitted and arguments.plot:
+            save_fit_plot(fitted, picture, kind)
         if arguments.out:
             file.write(as_yaml(rig.with_changes(best.changes)))
     print(f"{arguments.minimize or arguments.maximize or 'misfit'} = {best.value:.6g}, after {best.evaluations} runs:")
     print(shlex.join(word for path, value in best.changes.items() for word in ("--set", f"{path}={value!r}")))
+    if fitted:
+        print_fit(fitted, units_of_bounds(rig, arguments.vary))
     for warning in best.warnings:
         warn(warning)
     if not best.passed:

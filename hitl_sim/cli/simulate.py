@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..launcher.entry import add_rig_arguments
 from ..values.errors import InputError
-from .common import progress_bar, quantity, rig_from, warn
+from .common import add_log_arguments, log_from, progress_bar, quantity, rig_from, warn
 from .verify import add_verify, print_summary
 
 
@@ -19,6 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--replay", type=Path, metavar="FILE", help="take the commands from a bag, CSV or xlsx")
     parser.add_argument("--sample-rate", type=quantity("Hz"), metavar="HZ", help="rows a second (default: each tick)")
     parser.add_argument("--signals", metavar="A,B", help="only these signals (default: all)")
+    add_log_arguments(parser)
     add_verify(parser)
 
 
@@ -36,7 +37,8 @@ def execute(arguments: argparse.Namespace) -> int:
     rig = rig_from(arguments)
     if not (arguments.out or arguments.plot):
         raise InputError("say where the results go: --out FILE.csv, --plot FILE.png, or both")
-    machine = machine_for(rig, arguments.replay)
+    (replay,) = log_from(arguments, arguments.replay)
+    machine = machine_for(rig, replay)
     refuse_overwriting([arguments.out, arguments.plot])
     duration = duration_of(machine.rig)
     warnings = RunWarnings(machine)
@@ -72,7 +74,7 @@ def execute(arguments: argparse.Namespace) -> int:
         print(f"Simulated {duration:g} s; wrote {' and '.join(written)}.")
     if not arguments.verify:
         return 0
-    verification = verify(rig, names, arguments.replay)
+    verification = verify(rig, names, replay)
     for finding in verification.findings:
         warn(finding)
     print_summary(verification)

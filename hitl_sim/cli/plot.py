@@ -1,0 +1,45 @@
+"""Plot signals of several tables or bags over each other, in chosen units."""
+
+from __future__ import annotations
+
+import argparse
+from pathlib import Path
+
+from .common import add_log_arguments, log_from, warn
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a bag, or a table: CSV, xlsx or Parquet")
+    parser.add_argument(
+        "--signals",
+        default="",
+        metavar="A,B",
+        help="signals, columns or fields of a bag, each with any unit: 'ram.length (mm),/odom/pose/pose/position/x'",
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("plot.png"), metavar="FILE.png", help="the picture (default: plot.png)"
+    )
+    parser.add_argument("--rig", metavar="RIG", help="gives the units of signals whose names do not tell them")
+    parser.add_argument("--namespace", metavar="NAME", help="of the run, in a bag that holds several")
+    add_log_arguments(parser)
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from ..launcher.options import RunOptions
+    from ..rig.loader import load_rig
+    from ..studies.overlays import overlay, read_choices
+    from ..values.files import replacing
+    from ..view.figure import image_format
+    from ..view.run_figures import save_charts
+
+    kind = image_format(arguments.out)
+    rig = load_rig(arguments.rig) if arguments.rig else None
+    namespace = RunOptions(namespace=arguments.namespace).namespace if arguments.namespace else None
+    sources = [source for source in log_from(arguments, *arguments.runs) if source]
+    charts, warnings = overlay(sources, read_choices(arguments.signals), rig, namespace)
+    with replacing(arguments.out, "wb") as file:
+        save_charts(charts, file, kind)
+    for warning in warnings:
+        warn(warning)
+    print(f"Wrote {arguments.out}.")
+    return 0
