@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..rig.back_ends import BACK_ENDS, BackEnd
+from ..values.display_units import SYSTEMS
 from ..values.errors import InputError, quoted, suggestion
 from ..values.table_sources import TableSource, read_map
 
@@ -49,6 +50,7 @@ class RunOptions:
     )
     view: bool = _option(False, "serve the browser page")
     view_port: int = _option(8080, "its port, or the next free one (default: 8080)", metavar="PORT")
+    units: str = _option("metric", "in which values are shown (default: metric)", choices=SYSTEMS)
     rviz: bool = _option(False, "start RViz")
     plotjuggler: bool = _option(False, "start PlotJuggler")
     network: bool = _option(False, "let any machine on the local network find and command the run")
