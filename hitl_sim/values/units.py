@@ -31,6 +31,8 @@ _COMMON = (
     "rad deg rpm N*m N*m/rad N*m*s/rad kg*m^2 N*s/m 1/s 1/K kg/m m^3 m^3/s m^3/s/Pa "
     "gravity V/m V/N mV/V 1/V m/V m/s/V m/s^2/V"
 )
+_BASE_UNITS = {"[length]": "m", "[mass]": "kg", "[time]": "s", "[current]": "A", "[temperature]": "K", "[angle]": "rad"}
+_BASE_UNITS |= {"[substance]": "mol", "[luminosity]": "cd"}
 _AMBIGUOUS = {"ton": "t (1000 kg) or short_ton", "tons": "t (1000 kg) or short_ton", "mil": "thou or mm"}
 _AMBIGUOUS |= dict.fromkeys(("mt", "MT", "mT", "Mt"), "t for a metric ton")
 
@@ -127,6 +129,18 @@ def conversion(given: str, wanted: str) -> float:
         raise InputError(f"'{given}' is ambiguous for a speed of turning; write rpm, rps or rad/s")
     cycles = (2 * math.pi) ** -source.radians if wanted in ("Hz", "m^3") else 1.0  # so cm^3/rev is that of a turn
     return source.factor / target.factor * cycles
+
+
+def si_unit_like(written: str) -> str:
+    """Returns the SI unit that has the dimension of a written one, such as Pa for psi."""
+    given = look_up(written)
+    if written.endswith("Hz"):
+        return "Hz"
+    for unit in ("", *_COMMON.split()):
+        if look_up(unit) == given._replace(factor=1.0) and unit != "Hz":
+            return unit
+    powers = [part.split("^") for part in given.dimension.split()] + [["[angle]", str(given.radians)]]
+    return "*".join(f"{_BASE_UNITS[name]}^{power}".removesuffix("^1") for name, power in powers if power != "0")
 
 
 def per(unit: str, divisor: str) -> str:
