@@ -23,11 +23,13 @@ from .measure import Row
 DURATION = 1200
 
 
-def _watch(address: str) -> None:
+def _watch(address: str, part: str) -> None:
     """Takes everything that the page would, and draws nothing."""
     with (
         contextlib.suppress(ConnectionClosed),
-        connect(f"ws://{address}", subprotocols=[f"viser-v{viser.__version__}"], max_size=None, proxy=None) as socket,
+        connect(
+            f"ws://{address}/{part}", subprotocols=[f"viser-v{viser.__version__}"], max_size=None, proxy=None
+        ) as socket,
     ):
         for _ in socket:
             pass
@@ -44,7 +46,8 @@ def run() -> Iterator[Row]:
                     (found := re.search(r"127.0.0.1:\d+", text := log.read_text())) and "running" in text
                 ):
                     time.sleep(0.2)
-                threading.Thread(target=_watch, args=(found[0],), daemon=True).start()
+                for part in ("scene", "panel"):
+                    threading.Thread(target=_watch, args=(found[0], part), daemon=True).start()
                 family, sizes = [launcher := psutil.Process(process.pid), *launcher.children()], []
                 names = ["launcher", *(child.cmdline()[3] for child in family[1:])]
                 for wait in (60, DURATION - 70):

@@ -65,8 +65,8 @@ class Bench:
     def publish_clock(self):
         self.clocks.append(self.run.stamp_ns + self.run.clock_lead_ns)
 
-    def is_recorded(self):
-        return self.has_recorder
+    def absent_observers(self):
+        return ["recorder"] if self.run.options.record and not self.has_recorder else []
 
     def has_controller(self):
         return self.is_controlled

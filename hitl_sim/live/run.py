@@ -6,7 +6,7 @@ import collections
 import math
 import secrets
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -178,8 +178,15 @@ class LiveRun:
             refuse_undefined(path, value_of(change.after, path), times)
         return change
 
+    def original_values(self, paths: Iterable[str]) -> dict[str, Any]:
+        """Returns the values that these paths had at the start."""
+        return {path: value_of(self._original, path) for path in paths}
+
     def apply(self, change: PreparedChange, cause: Cause) -> None:
         changes = self.machine.apply(change)
+        for path in self._slider_values.keys() & changes.keys() if cause == "set" else ():
+            if not isinstance(changes[path], float) or changes[path] == value_of(self._original, path):
+                del self._slider_values[path]  # it no longer stands where the slider put it
         self._log_waiting_changes()
         self.changes.add(changes, self.tick + 1)
         self._announce(changes, cause, self.machine.time)

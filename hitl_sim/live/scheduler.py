@@ -17,7 +17,7 @@ IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
 _BUSY_WAIT = 1e-3  # the loop polls for this long before a deadline, because a sleep can wake late
 _NO_POLLING = 1e-4  # and at the very end it only reads the clock, because polling takes time too
 _WARN_AFTER = 5.0
-_WAIT_FOR_RECORDER = 20.0
+_WAIT_FOR_OBSERVERS = 20.0
 _WAIT_FOR_LAST_REPLY = 1.0
 _SILENCE = 1.0  # after which a controller that has not replied is taken to be waiting for the clock
 _NUDGE_AFTER = 0.1
@@ -39,8 +39,8 @@ class Host(Protocol):
     def publish_status(self) -> None:
         """Announces the state of the run."""
 
-    def is_recorded(self) -> bool:
-        """Returns whether the recorder has subscribed."""
+    def absent_observers(self) -> list[str]:
+        """Returns the recorder and the viewer, if the run has them and they have not subscribed yet."""
 
     def has_controller(self) -> bool:
         """Returns whether any node offers commands."""
@@ -216,10 +216,10 @@ class TickScheduler:
         self._wait(min(self._published_at + self._repeat_interval - now, IDLE_WAIT))
 
         waited = now - self._ticked_at
-        lacks_recorder = run.options.record and not host.is_recorded()
-        if run.state == WAITING and run.barrier.nodes_replied and (not lacks_recorder or waited > _WAIT_FOR_RECORDER):
-            if lacks_recorder:
-                host.warn_on_change("recorder", "the recorder has not answered; starting without it")
+        absent = host.absent_observers() if run.state == WAITING else []
+        if run.state == WAITING and run.barrier.nodes_replied and (not absent or waited > _WAIT_FOR_OBSERVERS):
+            for name in absent:
+                host.warn_on_change(name, f"the {name} has not answered; starting without it")
             self._enter(PAUSED if self._wants_pause else RUNNING)
         elif run.state != PAUSED and waited > _WARN_AFTER and not run.barrier.is_complete:
             host.warn_on_change("waiting", f"waiting for {self._describe_awaited(host.get_namespace())}")

@@ -61,5 +61,6 @@ class ComposedNode(PhysicsNode):
 
     def close(self) -> None:
         for node in self._followers:
+            node.on_end()
             node.close()
             node.destroy_node()

@@ -22,7 +22,7 @@ from ..rig.rig import Rig
 from ..values.errors import InputError
 from .base import IDLE_WAIT
 from .follower import Follower
-from .messages import ERROR, OK, STREAM, WARN, Trace, status_entry
+from .messages import ERROR, OK, STREAM, WARN, Samples, Trace, status_entry
 
 if TYPE_CHECKING:
     from ..control.controllers import Controllers
@@ -47,7 +47,8 @@ class DaqNode(Follower):
         if not self.options.composed:
             self.follow(Joy, "daq/outputs", self._on_outputs)
         self.bridge = Bridge(self.rig, self._open())
-        self._trace = Trace(self, self.rig, "daq", self._controllers.address if self._controllers else None)
+        address = self._controllers.address if self._controllers else None
+        self._trace, self._samples = Trace(self, self.rig, "daq", address), Samples(self, self.rig, "daq", address)
 
     @staticmethod
     def load_kernels(rig: Rig, options: RunOptions) -> None:
@@ -73,6 +74,7 @@ class DaqNode(Follower):
 
     def on_end(self) -> None:
         self.bridge.park()
+        self._samples.flush()
 
     def _on_outputs(self, packet: Packet) -> None:
         self.write(packet.values)
@@ -106,9 +108,9 @@ class DaqNode(Follower):
 
     def publish(self) -> None:
         self._publish_inputs()
-        self._trace.publish(
-            self._controllers.memory.words if self._controllers else np.empty(0), self.tick_info.tick, self.stamp_ns
-        )
+        words = self._controllers.memory.words if self._controllers else np.empty(0)
+        self._trace.publish(words, self.tick_info.tick, self.stamp_ns)
+        self._samples.add(words, self.tick_info.resets, self.tick_info.tick)
 
     def _publish_inputs(self) -> None:
         if self._publisher.get_subscription_count():

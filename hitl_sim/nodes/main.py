@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 NODES = ("composed", "physics", "sensors", "daq", "visualizer", "viewer", "recorder", "claims")
 PROGRAMS = ("rviz", "plotjuggler")
 _OBSERVERS = ("visualizer", "viewer", "recorder", "claims", *PROGRAMS)
+_AWAITED = ("recorder", "viewer", "claims")  # by the run, so they start at its priority
 
 
 def main() -> int:
@@ -36,7 +37,7 @@ def main() -> int:
         print(f"name a node first: {', '.join(NODES)}", file=sys.stderr)
         return 2
 
-    if name in _OBSERVERS and name not in ("recorder", "claims"):  # the run waits for these
+    if name in _OBSERVERS and name not in _AWAITED:
         lower_priority()
 
     from ..launcher.entry import report_errors
@@ -135,7 +136,7 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
         stop.is_armed = True
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)
-        if name == "recorder":
+        if name in ("recorder", "viewer"):
             lower_priority()
         if name in _OBSERVERS:
             gc.enable()

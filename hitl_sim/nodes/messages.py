@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import array
 import math
+import struct
 import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any
@@ -17,6 +18,7 @@ from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState, Joy
 
+from ..live.plotted import plotted_signals
 from ..live.wire import Packet, unpack_joy, unpack_positions
 from ..rig.elements.base import Source
 from ..rig.rig import Rig
@@ -29,9 +31,11 @@ NEWEST_RELIABLE = QoSProfile(depth=1)
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 # Deep, because with two runs in one namespace the status of one would push out the other's.
 EVERY_STATUS = QoSProfile(depth=20, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+EVERY_ENTRY = QoSProfile(depth=200, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # of the log
 OK, WARN, ERROR = DiagnosticStatus.OK, DiagnosticStatus.WARN, DiagnosticStatus.ERROR
 _DIAGNOSTIC_INTERVAL = 0.5
 _URGENT_INTERVAL = 0.02
+_BATCH_INTERVAL = 0.1
 
 
 def set_stamp(message: Any, stamp_ns: int) -> None:
@@ -111,6 +115,35 @@ class Trace:
             self._message.header.frame_id = "" if is_sample else BETWEEN_SAMPLES
             self._message.position = doubles(words[self._addresses])
             self._publisher.publish(self._message)
+
+
+class Samples:
+    """Publishes every tick of one node's plotted signals, in batches, if the browser page listens."""
+
+    def __init__(self, node: Node, rig: Rig, source: Source, address: Callable[[str, str], int] | None) -> None:
+        signals = plotted_signals(rig)[source]
+        self._addresses = np.array([address(one.element, one.quantity) for one in signals if address], np.int64)
+        self._publisher = node.create_publisher(JointState, f"samples/{source}", STREAM) if address else None
+        self._rows: list[bytes] = []
+        self._resets, self._due = 0, 0.0
+        self.is_heard = False
+
+    def add(self, words: np.ndarray, resets: int, tick: int) -> None:
+        if resets != self._resets:
+            self.flush()
+            self._resets = resets
+        if self.is_heard:
+            self._rows.append(struct.pack("d", tick) + words[self._addresses].tobytes())
+        if time.perf_counter() >= self._due:
+            self.flush()
+
+    def flush(self) -> None:
+        if self._rows and self._publisher:
+            message = JointState(position=array.array("d", b"".join(self._rows)))
+            message.header.frame_id = str(self._resets)
+            self._publisher.publish(message)
+        self._rows, self._due = [], time.perf_counter() + _BATCH_INTERVAL
+        self.is_heard = bool(self._publisher and self._publisher.get_subscription_count())
 
 
 def padded(values: Sequence[float], length: int, filler: float) -> list[float]:

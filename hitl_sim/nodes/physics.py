@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import importlib.util
 import math
 import time
 from collections.abc import Iterator
@@ -20,7 +21,6 @@ from ..live.states import ENDED, FAILED, FINISHED, STOPPED, WAITING
 from ..machine.headroom import measure_headroom
 from ..machine.io_advice import io_warnings
 from ..machine.machine import Machine
-from ..physics.warnings import RunWarning
 from ..record.tick_info import TickInfo
 from ..values.errors import InputError, RunError
 from ..values.files import write_text
@@ -54,9 +54,8 @@ class PhysicsNode(BaseNode):
         self._sliders = SliderParameters(self, self.live_run)
         self._slow_io = io_warnings(self.live_run.machine.plant, options.back_end)
         for warning in (*ignored_parameters(self, self.live_run.sliders), *self._slow_io):
-            self.get_logger().warning(warning)
-        self._logged: set[RunWarning] = set()
-        self._log_new_warnings()
+            self._topics.log.add("warning", warning)
+        self._topics.log.look_at_warnings()
         if options.time == "real":
             self._check_headroom()
 
@@ -70,7 +69,7 @@ class PhysicsNode(BaseNode):
                 self.requests.finish_prepared()
                 if self.scheduler.has_spare_time:
                     now = time.perf_counter()
-                    self._log_new_warnings()
+                    self._topics.log.look_at_warnings()
                     self.between_ticks(now)
                     self._topics.warn_of_other_publishers(now)
                     if not self.requests.is_busy:  # it would scan all that the request has built so far
@@ -83,18 +82,13 @@ class PhysicsNode(BaseNode):
             raise RunError(str(error)) from error
         self._end(state)
 
-    def _log_new_warnings(self) -> None:
-        for warning in self.live_run.machine.plant.warnings:
-            if warning not in self._logged:
-                self._logged.add(warning)
-                self.get_logger().warning(str(warning))
-                self.diagnostics.hurry()
-
     def _wait(self, timeout: float) -> None:
         self.wait_set.spin(timeout)
 
-    def is_recorded(self) -> bool:
-        return self._topics.is_recorded
+    def absent_observers(self) -> list[str]:
+        has_joined = {"recorder": self._topics.is_recorded, "viewer": self._topics.samples.is_heard}
+        wanted = {"recorder": self.options.record, "viewer": self.options.view and importlib.util.find_spec("viser")}
+        return [name for name in wanted if wanted[name] and not has_joined[name]]
 
     def publish_clock(self) -> None:
         self._topics.publish_clock()
@@ -134,8 +128,7 @@ class PhysicsNode(BaseNode):
         self._topics.publish_applied()
         if has_changed:
             self.diagnostics.hurry()
-            for name, axis in self.live_run.arbiter.axes.items():
-                self.warn_on_change(f"axis {name}", axis.fault and f"'{name}' is disabled: {axis.fault}")
+            self._topics.log.look_at_axes()
 
     def publish(self, sampled_ns: int = 0, waited_ns: int = 0) -> None:
         run = self.live_run
@@ -146,6 +139,7 @@ class PhysicsNode(BaseNode):
         self._topics.publish_state(self.scheduler.note_published())
         if run.state != WAITING:  # so that the recorder hears of those made at the start
             self._topics.publish_changes()
+            self._topics.log.look_at_state()
         self.diagnostics.stamp_ns = run.stamp_ns
 
     def publish_status(self, message: str = "") -> None:
@@ -183,7 +177,8 @@ class PhysicsNode(BaseNode):
         run = self.live_run
         run.state = state
         self.scheduler.end_steps()
-        self._log_new_warnings()
+        self._topics.log.look_at_warnings()
+        self._topics.samples.flush()
         self.publish_status(message)
         for node in self.members():
             node.diagnostics.publish()

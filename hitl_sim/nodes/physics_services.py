@@ -52,15 +52,20 @@ class PhysicsServices:
             node.create_service(Trigger, name, functools.partial(self._serve, action))
         node.create_service(Trigger, "step", self._step)
         node.create_service(Trigger, "reset", lambda _, response: self._reset(lambda: self._done(response)))
-        node.create_service(SetParametersAtomically, "set", self._set)
+        readers: dict[str, Callable[[Any], dict[str, Any]]] = {
+            "set": lambda parameters: {parameter.name: _read(parameter) for parameter in parameters},
+            "restore": lambda parameters: run.original_values(parameter.name for parameter in parameters),
+        }
+        for name, read in readers.items():
+            node.create_service(SetParametersAtomically, name, functools.partial(self._set, read))
         if importlib.util.find_spec("simulation_interfaces"):
             from .simulation_services import SimulationServices
 
             SimulationServices(node, run, scheduler, self._reset)
 
-    def _set(self, request: SetParametersAtomically.Request, response: SetParametersAtomically.Response) -> Future[Any]:
+    def _set(self, read: Callable[[Any], dict[str, Any]], request: Any, response: Any) -> Future[Any]:
         def prepare() -> Finish:
-            change = self._run.prepare_change({parameter.name: _read(parameter) for parameter in request.parameters})
+            change = self._run.prepare_change(read(request.parameters))
 
             def finish() -> SetParametersAtomically.Response:
                 self._run.apply(change, "set")

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Any
 
 import numpy as np
 from rclpy.publisher import Publisher
@@ -10,6 +11,7 @@ from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 
+from ..live.log import RunLog
 from ..live.run import LiveRun
 from ..live.wire import Packet, pack_positions
 from ..record.tick_info import TickInfo
@@ -17,7 +19,7 @@ from ..rig.joint_states import joint_motions
 from ..view.pose import pose_addresses
 from .base import BaseNode
 from .elements import body_topics, joint_topics
-from .messages import NEWEST_RELIABLE, STREAM, Trace, doubles, set_stamp
+from .messages import EVERY_ENTRY, NEWEST_RELIABLE, STREAM, Samples, Trace, doubles, set_stamp
 
 _POSE_INTERVAL = 1 / 30
 _LOOK_INTERVAL = 2.0
@@ -45,6 +47,9 @@ class PhysicsTopics:
         self._pose_addresses = pose_addresses(plant.layout)
         self._posed_at = self._clocked_at = self._looked_at = 0.0
         self._trace = Trace(node, plant.rig, "physics", plant.address)
+        self.samples = Samples(node, plant.rig, "physics", plant.address)
+        self._entries = node.create_publisher(String, "log", EVERY_ENTRY)
+        self.log = RunLog(live_run, self._write_entry)
         self._joints = joint_topics(node, plant.rig)
         self._bodies = body_topics(node, plant.rig, plant.address)
 
@@ -83,7 +88,18 @@ class PhysicsTopics:
 
     def publish_changes(self) -> None:
         while self._run.unpublished_changes:
-            self._changes.publish(String(data=json.dumps(self._run.unpublished_changes.popleft())))
+            change = self._run.unpublished_changes.popleft()
+            self._changes.publish(String(data=json.dumps(change)))
+            self.log.add_change(change)
+
+    def _write_entry(self, entry: dict[str, Any]) -> None:
+        self._entries.publish(String(data=json.dumps(entry)))
+        line = f"at t = {entry['time']:.6g} s, {entry['text']}"
+        if entry["kind"] in ("fault", "warning"):
+            self._node.get_logger().warning(line)
+            self._node.diagnostics.hurry()
+        else:
+            self._node.get_logger().info(line)
 
     def publish_clock(self) -> None:
         if self._clock:
@@ -113,3 +129,4 @@ class PhysicsTopics:
         for topics in self._bodies:
             topics.publish(words, stamp_ns, now)
         self._trace.publish(words, run.tick, stamp_ns)
+        self.samples.add(words, run.resets, run.tick)

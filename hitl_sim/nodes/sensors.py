@@ -16,7 +16,7 @@ from ..rig.rig import Rig
 from ..sensors.sensors import Sensors
 from .elements import sensor_topics
 from .follower import Follower
-from .messages import OK, STREAM, WARN, Trace, status_entry
+from .messages import OK, STREAM, WARN, Samples, Trace, status_entry
 
 
 class SensorsNode(Follower):
@@ -26,6 +26,7 @@ class SensorsNode(Follower):
         self.restart()
         self._publisher = self.create_publisher(Joy, "daq/outputs", STREAM)
         self._trace = Trace(self, self.rig, "sensors", self.sensors.address)
+        self._samples = Samples(self, self.rig, "sensors", self.sensors.address)
         self._readings = sensor_topics(self, self.rig)
         if not self.options.composed:
             self.follow(JointState, "measurands", self._on_measurands)
@@ -50,6 +51,10 @@ class SensorsNode(Follower):
             self._publisher.publish(pack_joy(Packet(self.stamp_ns, str(self.tick_info), self.sensors.outputs.tolist())))
         self._readings.publish(self.sensors.records, self.stamp_ns, time.perf_counter())
         self._trace.publish(self.sensors.memory.words, self.tick_info.tick, self.stamp_ns)
+        self._samples.add(self.sensors.memory.words, self.tick_info.resets, self.tick_info.tick)
+
+    def on_end(self) -> None:
+        self._samples.flush()
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         for name, sensor in zip(self.sensors.index, self.sensors.records, strict=True):

@@ -53,7 +53,14 @@ def read_numbers(cells: pa.Array, mark: str, *, allow_nan: bool) -> np.ndarray:
             numbers = np.asarray(cells.cast(pa.float64()))
             if np.isfinite(numbers).all():
                 return numbers
-    text = pc.utf8_lower(pc.replace_substring(cells, "\N{MINUS SIGN}", "-"))
+    text = pc.utf8_lower(cells)
+    if not pc.all(pc.string_is_ascii(text)).as_py():
+        text = pa.array(
+            [
+                re.sub(r"\d", lambda digit: str(int(digit[0])), cell).replace("\N{MINUS SIGN}", "-")
+                for cell in text.to_pylist()
+            ]
+        )
     text = pc.replace_substring_regex(pc.replace_substring_regex(text, "^true$", "1"), "^false$", "0")
     if not mark:
         cause = "could have a decimal mark or a thousands separator; give decimal_mark as point or comma"

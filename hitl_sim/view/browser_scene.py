@@ -77,8 +77,10 @@ class BrowserScene:
     def draw(self, shapes: Iterable[Shape]) -> None:
         solids: dict[int | bytes, list[Shape]] = defaultdict(list)
         lines: dict[float, list[Shape]] = defaultdict(list)
+        texts = set()
         for shape in shapes:
             if shape.kind == TEXT:
+                texts.add(shape.text)
                 self._draw_label(shape)
             elif shape.kind == TRIANGLE_LIST:
                 solids[self._mesh_of(shape)].append(shape)
@@ -92,6 +94,8 @@ class BrowserScene:
         }
         for name, handle in self._batches.items():
             handle.visible = name in drawn
+        for text, label in self._labels.items():
+            label.visible = text in texts
 
     def _mesh_of(self, shape: Shape) -> bytes:
         """Returns the key of a list of triangles. They are in their body's frame, so each list is sent only once."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import math
 from collections.abc import Mapping
 
 import numpy as np
@@ -17,6 +18,7 @@ from .shapes import TEXT, Shape, direction_of, rgb
 _WHITE = rgb("#f0f0f0")
 _MOST_LABELS = 40
 _LINKS_FIRST = ("cylinders", "actuators", "ropes")
+_SHARES_ALONG = (0.0, 0.13, -0.13, 0.26, -0.26, 0.39, -0.39)
 _UP = np.array([0.0, 0.0, 1.0])
 
 
@@ -30,7 +32,10 @@ class Labels:
         for name, offset in self._offsets.items():
             # RViz takes the x scale as the width of a space.
             place = self._place(name, pose.places, offset)
-            yield "labels", Shape(TEXT, (0.4 * height, 0.0, height), _WHITE, place, text=name)
+            rope, text = pose.ropes.get(name), name
+            if rope and rope.is_broken:  # nothing is left at its middle
+                place, text = rope.points[0] + 0.1 * (rope.points[1] - rope.points[0]) + offset, f"{name} (broken)"
+            yield "labels", Shape(TEXT, (0.4 * height, 0.0, height), _WHITE, place, text=text)
 
     def _offset(self, name: str) -> np.ndarray:
         """Returns a place above a point and below a link, or to the camera's right where a steep link is in the way."""
@@ -85,11 +90,15 @@ class Labels:
         for name in self._by_importance():
             if len(chosen) == _MOST_LABELS:
                 break
-            place = self._place(name, self._sizes.places, offset := self._offset(name))
-            if all(
-                abs(place[2] - other[2]) > 2 * height
-                or np.linalg.norm((place - other)[:2]) > 0.4 * height * (len(name) + len(taken) + 2)
-                for taken, other in chosen.items()
-            ):
-                chosen[name], offsets[name] = place, offset
+            a, b = (self._sizes.places[end] for end in self._span(name))
+            # A link's label may slide along it, to get clear of the others.
+            for share in _SHARES_ALONG if math.dist(a, b) else _SHARES_ALONG[:1]:
+                place = self._place(name, self._sizes.places, offset := self._offset(name) + share * (b - a))
+                if all(
+                    abs(place[2] - other[2]) > 2 * height
+                    or abs((place - other) @ RIGHT) > 0.4 * height * (len(name) + len(taken) + 2)
+                    for taken, other in chosen.items()
+                ):
+                    chosen[name], offsets[name] = place, offset
+                    break
         return offsets

@@ -1,0 +1,65 @@
+"""Says what happens in a run, and when: changes, ropes that break, faults of axes, and warnings."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ..physics.warnings import RunWarning
+from ..rig.path_units import describe_change
+from .run import LiveRun
+
+_CAUSES = {"event": "event", "replay": "replayed"}
+
+
+class RunLog:
+    """Gives each entry to `write`. Its `kind` is run, event, change, fault or warning."""
+
+    def __init__(self, run: LiveRun, write: Callable[[dict[str, Any]], None]) -> None:
+        self._run, self._write, self._resets = run, write, 0
+        self._ropes = sorted(run.machine.rig.ropes)
+        self._addresses = np.array([run.machine.plant.address(name, "broken") for name in self._ropes], np.int64)
+        self._broken = bytes(8 * len(self._ropes))
+        self._warned: set[RunWarning] = set()
+        self._faults: dict[str, str] = {}
+
+    def add(self, kind: str, text: str, time: float | None = None, **details: Any) -> None:
+        time = self._run.machine.time if time is None else time
+        self._write({"kind": kind, "resets": self._run.resets, "time": time, "text": text, **details})
+
+    def add_change(self, change: dict[str, Any]) -> None:
+        cause, rig = _CAUSES.get(change["cause"], "set"), self._run.machine.rig
+        texts = [describe_change(rig, path, data, self._run.options.units) for path, data in change["set"].items()]
+        kind = "change" if cause == "set" else "event"
+        self.add(kind, f"{cause}: {', '.join(texts)}", change["time"], cause=cause, set=change["set"])
+
+    def look_at_state(self) -> None:
+        """Notes a reset, and ropes that have broken. It is quick enough for every tick."""
+        if self._resets != self._run.resets:
+            self._resets, self._broken = self._run.resets, bytes(len(self._broken))
+            self._warned.clear()
+            self.add("run", "the run was reset")
+        if self._ropes and (broken := self._run.machine.plant.words[self._addresses].tobytes()) != self._broken:
+            for index in np.flatnonzero(np.frombuffer(broken) > np.frombuffer(self._broken)):
+                self.add("fault", f"'{self._ropes[index]}' is broken")
+            self._broken = broken
+
+    def look_at_axes(self) -> None:
+        for name, axis in self._run.arbiter.axes.items():
+            if axis.fault != self._faults.get(name, ""):
+                self._faults[name] = axis.fault
+                self.add(
+                    *(
+                        ("fault", f"'{name}' is disabled: {axis.fault}")
+                        if axis.fault
+                        else ("run", f"'{name}' takes commands again")
+                    )
+                )
+
+    def look_at_warnings(self) -> None:
+        for warning in self._run.machine.plant.warnings:
+            if warning not in self._warned:
+                self._warned.add(warning)
+                self.add("warning", warning.text, warning.time)
