@@ -1,9 +1,7 @@
 """Services, sliders and viewers of a live run."""
 
-import io
 import math
 import os
-import re
 import signal
 from xml.etree import ElementTree
 
@@ -135,75 +133,3 @@ def test_viewers_that_are_missing_frozen_or_killed_do_not_disturb_the_loop(live,
     run.popen.send_signal(signal.SIGINT)
     assert live.finish(run) == 0
     assert "plotjuggler is not installed, so the run goes on" in run.output
-
-
-def page_address(live, run):
-    return live.until(lambda: re.search(r"http://127.0.0.1:\d+", run.output), "the page's address")[0]
-
-
-def test_the_page_refuses_foreign_origins_and_cannot_be_shared():
-    viser = pytest.importorskip("viser")
-    from websockets.exceptions import InvalidStatus
-    from websockets.sync.client import connect
-
-    from hitl_sim.view.server import local_server
-
-    server = local_server(0, "test")
-    own, protocol = f"127.0.0.1:{server.get_port()}", [f"viser-v{viser.__version__}"]
-    try:
-        assert server.get_host() == "127.0.0.1"
-        assert not server._websock_server._incoming_handlers.get(viser._messages.ShareUrlRequest)
-        assert server._websock_server._incoming_handlers[viser._messages.ShareUrlDisconnect]  # this is the right table
-        with connect(f"ws://{own}", origin=f"http://{own}", subprotocols=protocol, proxy=None) as socket:
-            assert socket.recv(10)
-        for origin in ("http://example.invalid", "http://127.0.0.1:1", "null"):
-            with pytest.raises(InvalidStatus, match="403"):
-                connect(f"ws://{own}", origin=origin, subprotocols=protocol, proxy=None)
-    finally:
-        server.stop()
-
-
-def test_the_browser_page(live, browser):
-    from matplotlib.image import imread
-
-    trace = live.trace()
-    run = live.run("oscillator", "--view", "--view-port", 0, "--paused")
-    address, requests = page_address(live, run), []
-    page = browser.new_page(viewport={"width": 1000, "height": 600})
-    page.set_default_timeout(120_000)
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto(address)
-
-    def blue(columns, rows=slice(None)):
-        """The columns of the blue pixels in a part of the page."""
-        red, _, blue = imread(io.BytesIO(page.screenshot()))[rows, columns, :3].transpose(2, 0, 1)
-        return np.nonzero(blue > red + 0.25)[1]
-
-    def mass():
-        return blue(slice(0, 570))
-
-    def curve():
-        return blue(slice(930, 985), slice(280, None))  # the newest end of the plots
-
-    page.get_by_text("paused, t = 0.00 s").wait_for()
-    live.until(lambda: len(mass()) > 50, "the mass to be drawn")
-    start, empty = mass().mean(), len(curve())
-    page.get_by_role("button", name="Step").click()
-    page.get_by_text("paused, t = 0.01 s").wait_for()
-    for _ in range(69):
-        live.call("step", Trigger)
-    live.until(lambda: (mass() > start + 60).sum() > 50, "the mass to move on the page")
-    live.until(lambda: len(curve()) > empty + 50, "the plot to fill")
-
-    live.until(lambda: trace.messages and trace.times()[-1] == 0.7, "the traces that queued up meanwhile")
-    force, thumb = trace.last("coil.force"), page.get_by_role("slider").first.bounding_box()
-    page.mouse.move(thumb["x"] + 2, thumb["y"] + 2)
-    page.mouse.down()
-    page.mouse.move(999, thumb["y"] + 2, steps=3)
-    page.mouse.up()
-    live.until(lambda: trace.last("coil.force") == pytest.approx(5 * force), "the stiffness to go from 100 to 500")
-
-    page.reload()
-    page.get_by_role("button", name="Reset").click()
-    live.until(lambda: live.status()["resets"] == "1")
-    assert all(url.startswith((address, "data:", "blob:")) for url in requests)

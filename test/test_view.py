@@ -125,6 +125,15 @@ def test_ropes_redden_with_tension():
     assert reds[1] > reds[0] + 0.2
 
 
+def test_every_rope_has_a_label_and_a_broken_one_says_so():
+    before, after = (
+        {marker.text for marker in markers if marker.ns == "labels"}
+        for _, markers in pictures(load_rig("rope_break"), (0, 11))
+    )
+    assert before >= {f"{side}_rope" for side in ("east", "south", "west", "north")}
+    assert (before - after, after - before) == ({"east_rope"}, {"east_rope (broken)"})
+
+
 def test_view_keys():
     ((_, markers),) = pictures(rig_of(AWKWARD), [0])
     joints = [marker for marker in markers if marker.ns == "joints"]

@@ -157,10 +157,8 @@ class Page:
         decimals = max(2, int(np.ceil(np.log10(settings.tick_rate))))
         parts = [f"{state}, t = {self.time:.{decimals}f} s", f"back end: {self._options.daq}"]
         if loop and state in ("running", "paused"):
-            figures = loop.values
-            parts.append(
-                f"{float(figures['rate_hz']):.1f} Hz, {figures['missed_deadlines']} of {figures['ticks']} deadlines missed"
-            )
+            rate, missed, ticks = (loop.values[key] for key in ("rate_hz", "missed_deadlines", "ticks"))
+            parts.append(f"{float(rate):.1f} Hz, {missed} of {ticks} deadlines missed")
         if settings.slow_motion > 1:
             parts.append(settings.slow_motion_text)
         problems = [

@@ -22,7 +22,6 @@ from ..live.margins import MarginFinder
 from ..live.page import Health, Page
 from ..live.page_settings import Call
 from ..live.plotted import SOURCES
-from ..live.states import ENDED
 from ..record.tick_info import stamp_of
 from ..rig.loader import as_yaml
 from ..values.display_units import SYSTEMS

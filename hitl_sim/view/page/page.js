@@ -19,8 +19,8 @@ function start(message) {
   history = new History(layout);
   controls = new Controls(layout, send);
   const scene = byId("scene");
-  // Of viser's page only the picture is wanted, and not its panel, nor its fading once the run is over.
-  const style = "[data-dock-group], [data-floating-window], .mantine-Notifications-root { display: none !important }";
+  // Of viser's page only the picture is wanted, and not its panel.
+  const style = ".mantine-Paper-root, .mantine-Notifications-root { display: none !important }";
   scene.onload = () => scene.contentDocument.head.append(make("style", {}, style));
   scene.src = "scene/?darkMode";
 }
