@@ -198,8 +198,10 @@ def test_reports_keep_names_as_text(cli, tmp_path, browser):
     page = browser.new_page()
     page.goto((tmp_path / "a.html").as_uri())
     assert page.locator("b, i, script").count() == 0
-    assert page.locator("img").evaluate("image => image.naturalWidth") > 500
-    assert re.search(r"<b>bold</b>.*mass.damping = 2.0.*0\.1\.0\s+offline\s+77", page.inner_text("body"), re.DOTALL)
+    assert page.locator("img").first.evaluate("image => image.naturalWidth") > 500
+    assert re.search(
+        r"<b>bold</b>.*mass.damping = 2 N\*s/m.*0\.1\.0\s+offline\s+77", page.inner_text("body"), re.DOTALL
+    )
 
 
 def test_a_python_controller_steps_the_rig_with_volts():

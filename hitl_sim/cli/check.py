@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
 from ..rig.back_ends import BACK_ENDS
-from ..values.units import with_unit
+from ..values.display_units import with_unit
 from .common import console, rig_from, table, warn
-from .slow_motion import add_length_unit, print_conversions
+from .slow_motion import add_length_unit, length_unit_of, print_conversions
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -52,7 +52,7 @@ def execute(arguments: argparse.Namespace) -> int:
     _print_axes_and_ropes(machine, out)
     if rig.bodies or rig.rods:
         out.print(_freedoms(machine))
-    _print_io_advice(machine, out, arguments.length_unit)
+    _print_io_advice(machine, out, length_unit_of(arguments))
     out.print(
         f"Step: {with_unit(plan.step, 's')}, {plan.steps_per_tick} in each I/O period at "
         f"{rig.simulation.io_rate:g} Hz. Limited by {plan.reason}."

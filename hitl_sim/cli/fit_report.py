@@ -8,22 +8,24 @@ from typing import IO
 
 import numpy as np
 
+from ..rig.path_units import unit_of_path
 from ..rig.rig import Rig
 from ..studies.fitting import JudgedFit, Match, rms
 from ..studies.ranges import Span, read_variations
 from ..studies.signal_units import for_display
+from ..values.display_units import shown_unit
 from ..values.errors import InputError
 from ..values.units import split_quantity
 from .common import console, table
 
 
 def units_of_bounds(rig: Rig, texts: Iterable[str]) -> dict[str, tuple[str, float]]:
-    """Returns the unit in which each `--vary` wrote its bounds, and that unit's size in SI."""
-    units = {}
+    """Returns the unit in which each `--vary` wrote its bounds, or else the display unit, and its size in SI."""
+    units: dict[str, tuple[str, float]] = {}
     for text in texts:
         ends = [split_quantity(end) for end in text.partition("=")[2].split(":")[:2]]
         for path, span in read_variations(rig, [text]).items():
-            units[path] = ("", 1.0)
+            units[path] = shown_unit(unit_of_path(rig, path), max(map(abs, span[:2])))
             for written, value in zip(ends, span if isinstance(span, Span) else (), strict=False):
                 if written and written[0] and written[1]:
                     units[path] = (written[1], value / float(written[0]))
@@ -31,8 +33,11 @@ def units_of_bounds(rig: Rig, texts: Iterable[str]) -> dict[str, tuple[str, floa
 
 
 def _as_logged(match: Match) -> tuple[str, np.ndarray, np.ndarray]:
-    """Returns the log's unit, and the data and the model in it."""
+    """Returns the log's unit, or the display unit for a log in SI, and the data and the model in it."""
     unit = match.logged_unit or match.signal.unit
+    if unit == match.signal.unit:
+        label, size = shown_unit(unit, np.abs(match.data).max())
+        return label, match.data / size, match.model / size
     try:
         return unit, for_display(match.data, match.signal.unit, unit), for_display(match.model, match.signal.unit, unit)
     except InputError:  # such as a percentage of 10 V

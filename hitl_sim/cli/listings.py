@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -12,28 +11,37 @@ from ..rig.plumbing import plumbed_elements
 from ..rig.rig import Rig
 from ..rig.terminals import MCC_TERMINALS
 from ..rig.wiring import misfits
-from ..values.units import with_unit
+from ..values.display_units import plain_unit, with_unit
 from ..view.captions import figures_of, kind_name
 
-_CIRCUIT_UNITS = {"Pa": ("bar", 1e5), "m^3/s": ("L/min", 1e-3 / 60), "m^3": ("L", 1e-3)}
+_CIRCUIT_UNITS = {"Pa": 100.0, "m^3/s": 1e-6 / 60, "m^3": 1e-6}  # each with the least amount that is worth showing
+
+
+def _place(machine: Machine, name: str) -> str:
+    unit, size = plain_unit("m")
+    coordinates = (round(machine.read(f"{name}.{axis}"), 9) / size + 0 for axis in "xyz")
+    return f"at ({', '.join(f'{coordinate:.6g}' for coordinate in coordinates)}) {unit}"
+
+
+def _plain(value: float, unit: str, digits: int = 6) -> str:
+    label, size = plain_unit(unit)
+    return f"{value / size:.{digits}g} {label}"
 
 
 def element_rows(machine: Machine) -> Iterator[tuple[str, str, str]]:
     rig = machine.rig
     for name, joint in rig.named("joints"):
-        place = ", ".join(f"{round(machine.read(f'{name}.{axis}'), 9) + 0:.6g}" for axis in "xyz")
         mass = machine.plant.read(name, "mass")
         yield (
             name,
             "fixed joint" if joint.fixed else "joint",
-            f"at ({place}) m" + (f", {mass:g} kg" if mass and not joint.fixed else ""),
+            _place(machine, name) + (f", {_plain(mass, 'kg')}" if mass and not joint.fixed else ""),
         )
     for name, body in rig.named("bodies"):
-        place = ", ".join(f"{round(machine.read(f'{name}.{axis}'), 9) + 0:.6g}" for axis in "xyz")
         yield (
             name,
             "prescribed body" if body.motion else "body",
-            f"at ({place}) m" + ("" if body.motion else f", {body.mass:g} kg"),
+            _place(machine, name) + ("" if body.motion else f", {_plain(body.mass, 'kg')}"),
         )
     for section, name, connection in rig.connections():
         quantities = {"hinges": ("angle", "force"), "slides": ("travel", "side_force"), "balls": ("force",)}[section]
@@ -41,7 +49,7 @@ def element_rows(machine: Machine) -> Iterator[tuple[str, str, str]]:
         figures = [with_unit(round(machine.read(signal.name), 9) + 0, signal.unit) for signal in signals]
         yield name, section[:-1], f"{' - '.join(connection.between)}: {', '.join(figures)}"
     for name, shaft in rig.named("shafts"):
-        yield name, "shaft", f"{shaft.inertia:g} kg m^2"
+        yield name, "shaft", _plain(shaft.inertia, "kg*m^2").replace("*", " ")
     for name, winch in rig.named("winches"):
         torque = with_unit(round(-machine.plant.read(name, "rope_torque"), 6) + 0, "N*m")
         yield (
@@ -50,11 +58,14 @@ def element_rows(machine: Machine) -> Iterator[tuple[str, str, str]]:
             f"on {winch.joint}: {with_unit(machine.read(f'{name}.length'), 'm')} out, pulled by {torque}",
         )
     for name, sheave in rig.named("sheaves"):
-        wrap, force = math.degrees(machine.read(f"{name}.wrap")), with_unit(machine.read(f"{name}.force"), "N")
+        wrap, force = (
+            with_unit(machine.read(f"{name}.wrap"), "rad", digits=4),
+            with_unit(machine.read(f"{name}.force"), "N"),
+        )
         yield (
             name,
             "locked sheave" if sheave.locked else "sheave",
-            f"on {sheave.joint}: wrapped by {wrap:.1f} deg, {force}",
+            f"on {sheave.joint}: wrapped by {wrap}, {force}",
         )
     for section, name, link in rig.links():
         figures = [
@@ -95,8 +106,8 @@ def circuit_rows(machine: Machine) -> Iterator[tuple[str, ...]]:
 
 
 def _in_circuit_units(value: float, unit: str) -> str:
-    shown, size = _CIRCUIT_UNITS[unit]
-    return f"{round(value / size, 3) + 0:.5g} {shown}"
+    least = _CIRCUIT_UNITS[unit]
+    return with_unit(round(value / least, 0) * least, unit, digits=5)
 
 
 def _terminal_names(rig: Rig, over_modbus: bool) -> list[Callable[[int], str]]:
@@ -145,10 +156,10 @@ def wiring_rows(rig: Rig, *, over_modbus: bool = False) -> Iterator[tuple[str, s
         key=lambda row: row[0],
     )
     for channel, name, axis, drive in driven:
-        unit = axis.command_unit or "of full opening"
-        scaling = f"{drive.units_per_volt:.9g} {unit} per V, about {drive.neutral_voltage:g} V"
+        gain = _plain(drive.units_per_volt, axis.command_unit, 9) + ("" if axis.command_unit else "of full opening")
+        scaling = f"{gain} per V, about {drive.neutral_voltage:g} V"
         if axis.command_unit == "m":
-            scaling += f" = {axis.neutral_command(rig):g} m"
+            scaling += f" = {_plain(axis.neutral_command(rig), 'm')}"
         yield analog(channel), f"{name} command", scaling
         if drive.digital_input_channel is not None:
             yield digital(drive.digital_input_channel), f"{name} enable", "1 enables" if over_modbus else "5 V enables"
@@ -156,8 +167,7 @@ def wiring_rows(rig: Rig, *, over_modbus: bool = False) -> Iterator[tuple[str, s
         (sensor.output_channel, name) for name, sensor in rig.sensors.items() if sensor.output_channel is not None
     ):
         sensor = rig.sensors[name]
-        scaling = (
-            f"scale {1 / sensor.volts_per_unit:.9g} {sensor.unit_in(rig)}/V, "
-            f"offset {sensor.value_at_zero_volts:.9g} {sensor.unit_in(rig)}"
-        )
+        unit = sensor.unit_in(rig)
+        scale, offset = _plain(1 / sensor.volts_per_unit, unit, 9), _plain(sensor.value_at_zero_volts, unit, 9)
+        scaling = f"scale {scale}/V, offset {offset}"
         yield output(channel), name, f"{scaling}; safe at {sensor.safe_voltage:g} V"

@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     import argparse
     from collections.abc import Sequence
 
+_UNITS_VARIABLE = "HITL_SIM_UNITS"
+
 
 def build_parser() -> argparse.ArgumentParser:
     import argparse
 
     from .. import __version__
+    from ..values.display_units import SYSTEMS
     from . import check, daq, export, optimize, play, plot, response, run, simulate, sweep, test, tune
     from . import set as set_command
 
@@ -29,8 +32,15 @@ def build_parser() -> argparse.ArgumentParser:
             module.__name__.rpartition(".")[2], help=module.__doc__, description=module.__doc__
         )
         module.add_arguments(command)
+        if module in (check, simulate, test, sweep, optimize, tune, response, plot, export):  # `run` has its own
+            command.add_argument(
+                "--units",
+                choices=SYSTEMS,
+                help=f"in which values are shown; tables stay in SI (default: {_UNITS_VARIABLE}, or metric)",
+            )
         command.set_defaults(
             execute=module.execute,
+            units=os.environ.get(_UNITS_VARIABLE) or SYSTEMS[0],
             writes_files=module in (simulate, test, sweep, optimize, tune, response, plot, export),
         )
     return parser
@@ -58,12 +68,27 @@ def _prepare_process() -> None:
             stream.reconfigure(errors="backslashreplace")
 
 
+def _execute_in_units(arguments: argparse.Namespace) -> int:
+    from ..values.display_units import SYSTEMS, chosen_system
+    from ..values.errors import InputError, quoted, suggestion
+
+    if arguments.units not in SYSTEMS:  # argparse has checked the flag, but not its default
+        raise InputError(
+            f"{_UNITS_VARIABLE}: {quoted(arguments.units)} is not known{suggestion(arguments.units, SYSTEMS)}"
+        )
+    token = chosen_system.set(arguments.units)
+    try:
+        return int(arguments.execute(arguments))
+    finally:
+        chosen_system.reset(token)
+
+
 def _execute(arguments: argparse.Namespace) -> int:
     from ..launcher.entry import report_errors
     from ..values.reads import watching_reads
     from .streams import optional_messages
 
     if not arguments.writes_files:
-        return report_errors(lambda: arguments.execute(arguments))
+        return report_errors(lambda: _execute_in_units(arguments))
     with watching_reads(), optional_messages():
-        return report_errors(lambda: arguments.execute(arguments))
+        return report_errors(lambda: _execute_in_units(arguments))

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
+from ..values.display_units import Shown, plain_unit
 from ..values.errors import InputError
 from .common import add_log_arguments, log_from, quantity, rig_from, warn
 
@@ -111,7 +112,18 @@ def _write(arguments: argparse.Namespace, record: Record, response: MeasuredResp
             kind, title = image_format(arguments.plot), f"{record.output.name} / {record.input.name}"
             fitted = response.fit.at(response.frequencies) / response.values if response.fit else None
             picture = stack.enter_context(replacing(arguments.plot, "wb"))
-            save_response_plot(table, fitted, GOOD_COHERENCE, title, picture, kind)
+            unit, size = _gain_unit(record)
+            shown = {**table, "gain_db": 20 * np.log10(gains / size)}
+            save_response_plot(shown, fitted, GOOD_COHERENCE, f"{title}; 0 dB is 1 {unit}", picture, kind)
+
+
+def _gain_unit(record: Record, *, is_rate: bool = False) -> Shown:
+    """Returns the unit in which the output, or its rate, for each unit of the input is shown."""
+    output, given = (
+        Shown(unit, 1.0) if unit.endswith(" in SI") else plain_unit(unit)
+        for unit in (record.output.unit, record.input.unit)
+    )
+    return Shown(f"{output.label or 'units'}{'/s' * is_rate} per {given.label or 'unit'}", output.size / given.size)
 
 
 def _describe(record: Record, response: MeasuredResponse) -> None:
@@ -122,8 +134,8 @@ def _describe(record: Record, response: MeasuredResponse) -> None:
     )
     fit = response.fit
     if fit:
-        output_unit = (record.output.unit or "units") + ("/s" if fit.integrates else "")
-        print(f"Gain: {fit.gain:.4g} {output_unit} per {record.input.unit or 'unit'}")
+        unit, size = _gain_unit(record, is_rate=fit.integrates)
+        print(f"Gain: {fit.gain / size:.4g} {unit}")
         print(f"Natural frequency: {fit.frequency:.4g} Hz")
         print(f"Damping ratio: {fit.damping:.3g}")
         print(f"Further lag, as a delay: {1e3 * fit.delay:.3g} ms")

@@ -31,6 +31,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from ..studies.output import writing_rows
     from ..studies.verifying import verify
     from ..values.files import refuse_overwriting, replacing
+    from ..view.arranging import arranged
     from ..view.curves import MinMaxCurve
     from ..view.panels import panels_for, panels_of
 
@@ -66,7 +67,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 min_max.add(rows[:, columns])
                 show(rows[-1, 0])
         if arguments.plot:
-            save_plot(panels, min_max, picture, kind)
+            save_plot(arranged(panels, min_max.curve, keeps_all=bool(chosen)), min_max, picture, kind)
     for warning in warnings.so_far():
         warn(warning)
     written = [str(path) for path in (arguments.out, arguments.plot) if path]

@@ -15,8 +15,14 @@ if TYPE_CHECKING:
 
 def add_length_unit(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--length-unit", choices=("mm", "in"), default="mm", help="of the controller's settings (default: mm)"
+        "--length-unit",
+        choices=("mm", "in"),
+        help="of the controller's settings (default: mm, or in with --units imperial)",
     )
+
+
+def length_unit_of(arguments: argparse.Namespace) -> str:
+    return arguments.length_unit or ("in" if arguments.units == "imperial" else "mm")
 
 
 def warn_of_slow_io(rig: Rig) -> list[str]:

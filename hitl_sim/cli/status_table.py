@@ -8,7 +8,7 @@ from rich.text import Text
 from ..launcher.options import RunOptions
 from ..rig.elements.axis import Motion
 from ..rig.rig import Rig
-from ..values.units import with_unit
+from ..values.display_units import with_unit
 from .common import table
 
 Entry = dict[str, str]

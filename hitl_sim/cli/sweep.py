@@ -44,9 +44,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def execute(arguments: argparse.Namespace) -> int:
     from importlib.metadata import version
 
+    from ..rig.path_units import unit_of_path
     from ..studies.dependencies import identity_of, own_source
     from ..studies.journal import Journal
-    from ..studies.measures import default_measures
+    from ..studies.measures import default_measures, unit_of_measure
     from ..studies.output import write_records
     from ..studies.ranges import grid, random_cases, read_variations
     from ..studies.sweeping import check_sweep, run_cases
@@ -85,7 +86,8 @@ def execute(arguments: argparse.Namespace) -> int:
     write_records(arguments.out, [{**row, "warnings": " | ".join(row["warnings"])} for row in rows])
     if arguments.plot:
         with replacing(arguments.plot, "wb") as file:
-            save_sweep_plot(rows, list(variations), headings, file, kind)
+            varied = {path: unit_of_path(rig, path) for path in variations}
+            save_sweep_plot(rows, varied, {str(one): unit_of_measure(rig, one) for one in measures}, file, kind)
     journal.path.unlink()
     counts = [sum(row["status"] == status for row in rows) for status in ("passed", "failed", "error")]
     print(

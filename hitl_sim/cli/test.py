@@ -37,6 +37,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from rich.text import Text
 
     from ..machine.machine import duration_of
+    from ..machine.outcome import described_events
     from ..studies.reports import HEADINGS, Tested, describe, html_report, junit
     from ..values.files import refuse_overwriting, replacing
 
@@ -57,6 +58,8 @@ def execute(arguments: argparse.Namespace) -> int:
     ]
     if arguments.verify:
         flags.append("--verify")
+    if arguments.units != RunOptions.units:
+        flags += ["--units", arguments.units]
     with contextlib.ExitStack() as stack:
         files = [
             (stack.enter_context(replacing(path)), form)
@@ -74,7 +77,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 Text(f"{source}: {'pass' if outcome.passed else 'FAIL'} {outcome.error}".strip(), "bold"),
                 soft_wrap=True,
             )
-            for time, text in outcome.events:
+            for time, text in described_events(rig, outcome):
                 out.print(f"t = {time:.6g} s, {text}")
             rows = [
                 (Text(word, "green" if word == "pass" else "bold red"), *rest)
@@ -121,6 +124,7 @@ def _judge_live(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome
             arguments.daq,
             namespace=arguments.namespace,
             network=arguments.network,
+            units=arguments.units,
             outcome=str(file),
         )
         status, was_interrupted = run_live(rig, options)

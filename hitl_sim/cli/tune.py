@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from ..launcher.entry import add_rig_arguments
 from .common import add_log_arguments, console, log_from, progress_bar, quantity, rig_from, table, warn
-from .slow_motion import add_length_unit, print_conversions
+from .slow_motion import add_length_unit, length_unit_of, print_conversions
 
 if TYPE_CHECKING:
     from ..rig.rig import Rig
@@ -60,7 +60,7 @@ def execute(arguments: argparse.Namespace) -> int:
                 results.append(tune(rig, loop, where))
                 show(len(results))
         advised, warnings = with_advice(rig, results)
-        _print(results, advised, arguments.length_unit)
+        _print(results, advised, length_unit_of(arguments))
         for comparison in comparisons:
             print(comparison.finding)
             warnings += comparison.warnings
@@ -71,7 +71,7 @@ def execute(arguments: argparse.Namespace) -> int:
         if arguments.report:
             from ..studies.tuning.report import html_report
 
-            files["report"].write(html_report(arguments.rig, results, arguments.length_unit))
+            files["report"].write(html_report(arguments.rig, results, length_unit_of(arguments)))
         if arguments.out:
             files["out"].write(as_yaml(advised))
     return 0

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from ..rig.controllers import Controller, feedback_unit
 from ..rig.rig import Rig
+from ..values.display_units import chosen_system, plain_unit
 from ..values.functions import Varying
 from ..values.profiles import Chirp, Moves
 
@@ -91,6 +92,8 @@ def loop_time_of(controller: Controller) -> float:
 def _typed_unit(si_unit: str, length_unit: str) -> _Unit:
     if si_unit == "m" or si_unit.startswith("m/"):
         return _Unit(length_unit + si_unit[1:], LENGTH_UNITS[length_unit])
+    if chosen_system.get() == "imperial" and si_unit in ("N", "Pa"):
+        return _Unit(*plain_unit(si_unit))
     return {"N": _Unit("kN", 1e3), "Pa": _Unit("bar", 1e5)}.get(si_unit, _Unit(si_unit or "unit", 1.0))
 
 

@@ -130,6 +130,7 @@ class Schedule:
         """Returns a block that has the rows from `first` to `last`."""
         if self._block is None or first < self._block.first or last > self._last_finite:
             is_slow = any(isinstance(series.function, PythonFunction) for series in self._functions.values())
+            self._block = None  # or a failure would leave the old block with the new end
             self._block = self._evaluate(first, last, last if is_slow else max(last, first + _LOOK_AHEAD))
         return self._block
 

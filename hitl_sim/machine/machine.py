@@ -176,16 +176,21 @@ class Machine:
         if len(recording.steps):
             recording = recording.after(first - 1)
         count = self.steps_per_tick
-        ticks = (
-            self.controllers.schedule.covering(first // count, last // count)
-            if self.runs_controllers
-            else self._no_ticks
-        )
+        try:
+            block = self.plant.schedule.covering(first, last)
+            ticks = (
+                self.controllers.schedule.covering(first // count, last // count)
+                if self.runs_controllers
+                else self._no_ticks
+            )
+        except RunError:  # a function of time fails somewhere ahead, so go as far as it allows
+            if last - first < 2:
+                raise
+            middle = (first + last) // 2
+            return self._call(first, middle, recording, False) or self._call(middle, last, recording, is_due)
         flags = self._flags | loop.IS_STALE * self._is_stale | loop.EVENT_IS_DUE * is_due
         run = self._run_unrecorded if recording is NOTHING else run_steps
-        has_tripped = run(
-            self.plant.model, self._harness, self.plant.schedule.covering(first, last), ticks, recording, last, flags
-        )
+        has_tripped = run(self.plant.model, self._harness, block, ticks, recording, last, flags)
         self._is_stale = False
         self.plant.raise_any_fault()
         return has_tripped

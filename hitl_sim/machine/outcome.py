@@ -6,13 +6,15 @@ import json
 import math
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ..rig.path_units import describe_change
 from ..rig.scenario import Check
 
 if TYPE_CHECKING:
+    from ..rig.rig import Rig
     from .machine import Machine
 
 STATISTICS = ("min", "max", "peak", "mean", "rms", "final", "settling_time", "overshoot", "rms_error")
@@ -30,6 +32,7 @@ class Verdict:
     unit: str
     time: float | None = None  # of a least or greatest value
     note: str = ""
+    band: float | None = None  # about the target, for a settling time
 
     @property
     def passed(self) -> bool:
@@ -43,6 +46,8 @@ class Outcome:
     error: str = ""  # why the run itself failed
     curves: dict[str, tuple[list[float], list[float]]] = field(default_factory=dict, repr=False)
     warnings: list[str] = field(default_factory=list)
+    end_time: float | None = None  # that the run reached
+    fired: list[tuple[float, str, dict[str, Any]]] = field(default_factory=list, repr=False)  # the events, as data
 
     @property
     def passed(self) -> bool:
@@ -55,6 +60,18 @@ class Outcome:
     def from_json(cls, text: str) -> Outcome:
         data = json.loads(text)
         return cls(**{**data, "verdicts": [Verdict(**verdict) for verdict in data["verdicts"]]})
+
+
+def described_events(rig: Rig, outcome: Outcome, system: str = "") -> list[tuple[float, str]]:
+    """Returns each event's time, and its cause and changes in words."""
+    return [
+        (time, f"{cause}: " + ", ".join(describe_change(rig, path, data, system) for path, data in changes.items()))
+        for time, cause, changes in outcome.fired
+    ]
+
+
+def unit_of_statistic(statistic: str, signal_unit: str) -> str:
+    return {"settling_time": "s", "overshoot": "%"}.get(statistic, signal_unit)
 
 
 def statistics(watch: np.void, rate: float) -> dict[str, float]:
@@ -92,8 +109,10 @@ def _verdicts(machine: Machine, check: Check, watch: np.void, is_cut_short: bool
             if kind in ("min", "max") and watch["count"]
             else None
         )
-        unit = {"settling_time": "s", "overshoot": "%"}.get(kind, signal.unit)
+        unit = unit_of_statistic(kind, signal.unit)
         verdict = Verdict(check.name or check.signal, check.signal, kind, float(limit), found[kind], unit, time, note)
+        if kind == "settling_time" and math.isfinite(watch["band"]):
+            verdict.band = float(watch["band"])
         if note and (verdict.passed or signal.source == "daq"):  # half a window can fail a limit, but cannot pass it
             verdict.value, verdict.time = math.nan, None
         yield verdict
@@ -101,13 +120,8 @@ def _verdicts(machine: Machine, check: Check, watch: np.void, is_cut_short: bool
 
 def outcome_of(machine: Machine, error: str = "") -> Outcome:
     pairs = zip(machine.rig.checks, machine.events_and_checks.watches, strict=True)
-    events = [
-        (
-            fired.time,
-            f"{fired.cause}: "
-            + ", ".join(f"{path} = {json.dumps(value)[:80]}" for path, value in fired.changes.items()),
-        )
-        for fired in machine.fired
-    ]
     verdicts = [verdict for check, watch in pairs for verdict in _verdicts(machine, check, watch, bool(error))]
-    return Outcome(verdicts, events, error, warnings=list(map(str, machine.plant.warnings)))
+    outcome = Outcome(verdicts, error=error, warnings=list(map(str, machine.plant.warnings)), end_time=machine.time)
+    outcome.fired = [(fired.time, fired.cause, fired.changes) for fired in machine.fired]
+    outcome.events = described_events(machine.rig, outcome, "si")
+    return outcome

@@ -15,7 +15,7 @@ _BATCH = 50
 class ReportCurves:
     """Keeps the outlines of the signals that a report shows."""
 
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, halvings: int = 0) -> None:
         rig = machine.rig
         plotted = [curve.signal.name for panel in panels_of(rig) for curve in panel.curves]
         self.names = [
@@ -23,7 +23,7 @@ class ReportCurves:
             for name in dict.fromkeys([*(check.signal for check in rig.checks), *plotted])
             if name in machine.signals
         ]
-        self.min_max = MinMaxCurve(self.names, duration_of(rig))
+        self.min_max = MinMaxCurve(self.names, duration_of(rig), halvings)
         self._places = machine.places(self.names).tolist()
         self._rows: list[list[float]] = []
 

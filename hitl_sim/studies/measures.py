@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from ..machine.machine import duration_of
-from ..machine.outcome import STATISTICS, Outcome, outcome_of, statistics
+from ..machine.outcome import STATISTICS, Outcome, outcome_of, statistics, unit_of_statistic
 from ..machine.run_warnings import RunWarnings
 from ..rig.rig import Rig
 from ..rig.scenario import Check
@@ -75,6 +75,11 @@ def read_measure(rig: Rig, text: Measure) -> tuple[str, Check]:
         raise InputError(f"{quoted(text)}: {statistic} needs the name of a check that has a target")
     times = {key: to_number(time, "s") for key, time in zip(("start", "end"), window, strict=False)}
     return statistic, check.model_copy(update={**dict.fromkeys(check.limits), **times})
+
+
+def unit_of_measure(rig: Rig, measure: Measure) -> str:
+    statistic, check = read_measure(rig, measure)
+    return unit_of_statistic(statistic, signals_of(rig)[check.signal].unit)
 
 
 def run_trial(

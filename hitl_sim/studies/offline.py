@@ -14,7 +14,7 @@ from ..machine.run_warnings import RunWarnings
 from ..record.replay import load_replay
 from ..rig.rig import Rig
 from ..values import limits
-from ..values.errors import InputError
+from ..values.errors import InputError, RunError
 from ..values.table_sources import Log
 
 _CHUNK_VALUES = 200_000
@@ -29,8 +29,13 @@ def machine_for(rig: Rig, replay: Log | None = None, refinement: int = 1) -> Mac
     return Machine(rig, closed_loop=True, refinement=refinement)
 
 
-def sample_rows(machine: Machine, names: Sequence[str], sample_rate: float | None = None) -> Iterator[np.ndarray]:
-    """Runs to the duration, and yields the table in pieces: `time`, then the named signals."""
+def sample_rows(
+    machine: Machine, names: Sequence[str], sample_rate: float | None = None, *, up_to_failure: bool = False
+) -> Iterator[np.ndarray]:
+    """Runs to the duration, and yields the table in pieces: `time`, then the named signals.
+
+    With `up_to_failure`, a run that fails first yields the rows that it had reached.
+    """
     duration, step_rate = duration_of(machine.rig), machine.plant.step_rate
     rate = machine.rig.simulation.tick_rate if sample_rate is None else sample_rate
     if not 0 < rate <= limits.STEPS_PER_SECOND:
@@ -46,9 +51,15 @@ def sample_rows(machine: Machine, names: Sequence[str], sample_rate: float | Non
         times = np.where(numbers == count - 1, duration, numbers / rate)
         steps, shares = _steps_and_shares(times * step_rate)
         size = int(np.searchsorted(steps, steps[:chunk][-1], "right"))
-        rows = np.empty((size, len(names)))
+        rows = np.full((size, len(names)), np.nan)
         recording = Recording(steps[:size], places, rows, shares[:size], is_held, np.empty(len(names)))
-        machine.run_to(int(steps[size - 1]), recording)
+        try:
+            machine.run_to(int(steps[size - 1]), recording)
+        except RunError:
+            is_reached = (steps[:size] <= machine.plant.step_count) & np.isfinite(rows).all(axis=1)
+            if up_to_failure and is_reached.any():
+                yield np.column_stack([times[:size], rows])[is_reached]
+            raise
         yield np.column_stack([times[:size], rows])
         start += size
 

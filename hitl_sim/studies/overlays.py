@@ -16,6 +16,7 @@ from ..record.reader import trace_table
 from ..rig.rig import Rig
 from ..values.bag_fields import Series, read_fields
 from ..values.bags import is_bag
+from ..values.display_units import shown_unit
 from ..values.errors import InputError, quoted, suggestion
 from ..values.table_sources import TableSource
 from ..values.tables import DataTable, read_table
@@ -196,7 +197,19 @@ def overlay(
         raise InputError(f"a plot has at most {MOST_AXES} axes of {MOST_CURVES} curves; choose fewer signals or runs")
     if not groups:
         raise InputError("\n".join(["these runs have no signals to plot", *warnings]))
-    return [_chart(unit, group) for (unit, _), group in groups.items()], warnings
+    asked = {choice.unit for choice in choices}
+    charts = [(unit, _chart(unit, group)) for (unit, _), group in groups.items()]
+    return [_in_display_units(chart) if unit and unit not in asked else chart for unit, chart in charts], warnings
+
+
+def _in_display_units(chart: Chart) -> Chart:
+    """Converts a chart that is in SI. One in a log's own unit, such as mm, keeps it."""
+    with contextlib.suppress(InputError):  # a unit that only the log knows
+        if look_up(chart.unit).factor == 1:
+            largest = max(np.abs(trace.values[np.isfinite(trace.values)]).max(initial=0) for trace in chart.traces)
+            label, size = shown_unit(chart.unit, largest)
+            return Chart(chart.title, label, [trace._replace(values=trace.values / size) for trace in chart.traces])
+    return chart
 
 
 def _chart(unit: str | None, group: Sequence[tuple[str, int, Trace]]) -> Chart:

@@ -7,32 +7,43 @@ import io
 import re
 from collections.abc import Iterable, Sequence
 from html import escape
+from typing import NamedTuple
 
 _STYLE = """
 body { font: 15px/1.45 system-ui, sans-serif; max-width: 1100px; margin: 2em auto; padding: 0 1em; color: #1c1e21 }
 table { border-collapse: collapse; margin: 0.8em 0 } td, th { padding: 0.25em 1.4em 0.25em 0; text-align: left }
-tr { border-bottom: 1px solid #ddd } img { max-width: 100% } section { margin-top: 3em }
-pre { background: #f4f5f7; padding: 0.8em; overflow: auto }
+tr { border-bottom: 1px solid #ddd } img { max-width: 100%; display: block } section { margin-top: 3em }
+pre { background: #f4f5f7; padding: 0.8em; white-space: pre-wrap; overflow-wrap: anywhere }
+td, p, h2 { overflow-wrap: break-word } td { vertical-align: top } a { color: #0b5cad }
 .pass { color: #0a7a3d } .FAIL { color: #c62828; font-weight: bold } .warning { color: #8a5300 }
 """
+
+
+class Link(NamedTuple):
+    text: str
+    anchor: str  # the id of an element of the same page
 
 
 def printable(text: str) -> str:
     return re.sub("[\x00-\x08\x0b-\x1f\ud800-\udfff]", "?", text)  # XML cannot hold these, even escaped
 
 
-def html_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
-    def cell(text: str, is_first: bool) -> str:
+def html_table(headings: Sequence[str], rows: Iterable[Sequence[str | Link]]) -> str:
+    def cell(text: str | Link, is_first: bool) -> str:
+        if isinstance(text, Link):
+            return f'<td><a href="#{escape(text.anchor)}">{escape(text.text)}</a></td>'
         return (
             f'<td class="{text}">{text}</td>' if is_first and text in ("pass", "FAIL") else f"<td>{escape(text)}</td>"
         )
 
     body = "".join(f"<tr>{''.join(cell(text, not at) for at, text in enumerate(row))}</tr>" for row in rows)
-    return f"<table><tr>{''.join(f'<th>{heading}</th>' for heading in headings)}</tr>{body}</table>"
+    return f"<table><tr>{''.join(f'<th>{escape(heading)}</th>' for heading in headings)}</tr>{body}</table>"
 
 
-def html_picture(png: io.BytesIO, description: str) -> str:
-    return f'<img alt="{description}" src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}">'
+def html_picture(png: io.BytesIO, description: str, anchor: str = "") -> str:
+    named = f' id="{escape(anchor)}"' if anchor else ""
+    data = base64.b64encode(png.getvalue()).decode()
+    return f'<img{named} alt="{escape(description)}" src="data:image/png;base64,{data}">'
 
 
 def html_page(title: str, body: str) -> str:

@@ -3,26 +3,22 @@
 from __future__ import annotations
 
 import contextlib
-import io
 import math
 from collections.abc import Sequence
+from datetime import datetime
 from html import escape
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-import numpy as np
-
 from .. import __version__
-from ..machine.outcome import Outcome, Verdict
+from ..machine.outcome import Outcome, Verdict, described_events
 from ..rig.loader import as_yaml
 from ..rig.rig import Rig
-from ..rig.scenario import Check
+from ..values.display_units import with_unit
 from ..values.errors import InputError
-from ..values.functions import Function
-from ..values.units import with_unit
-from ..view.panels import PALETTE, panels_of
-from .pages import html_page, html_picture, html_table, printable
+from .pages import Link, html_page, html_picture, html_table, printable
 
+_MOST_CHECK_PLOTS, _MOST_OTHER_PLOTS = 40, 20
 HEADINGS = ("Result", "Check", "Limit", "Found")
 
 
@@ -38,7 +34,7 @@ def _word(passed: bool) -> str:
     return "pass" if passed else "FAIL"
 
 
-def describe(verdict: Verdict) -> tuple[str, str, str, str]:
+def describe(verdict: Verdict, system: str = "") -> tuple[str, str, str, str]:
     """Returns the cells of a verdict's row, in the order of HEADINGS."""
     limit = {
         "min": "at least",
@@ -52,7 +48,7 @@ def describe(verdict: Verdict) -> tuple[str, str, str, str]:
     elif math.isinf(verdict.value):
         found = "never"
     else:
-        found = with_unit(verdict.value, verdict.unit)
+        found = with_unit(verdict.value, verdict.unit, system)
     if verdict.time is not None:
         found += f" at {verdict.time:.6g} s"
     if verdict.note:
@@ -60,7 +56,7 @@ def describe(verdict: Verdict) -> tuple[str, str, str, str]:
     return (
         _word(verdict.passed),
         verdict.check,
-        f"{limit[verdict.kind]} {with_unit(verdict.limit, verdict.unit)}",
+        f"{limit[verdict.kind]} {with_unit(verdict.limit, verdict.unit, system)}",
         found,
     )
 
@@ -79,7 +75,7 @@ def junit(tests: Sequence[Tested]) -> str:
         if outcome.error:
             SubElement(run, "error", message=outcome.error)
         for verdict in outcome.verdicts:
-            _, check, limit, found = describe(verdict)
+            _, check, limit, found = describe(verdict, "si")
             case = SubElement(suite, "testcase", classname=test.name, name=f"{check}: {limit}")
             if not verdict.passed:
                 SubElement(case, "failure", message=found)
@@ -89,72 +85,48 @@ def junit(tests: Sequence[Tested]) -> str:
     return printable(f'<?xml version="1.0" encoding="UTF-8"?>\n{tostring(root, encoding="unicode")}\n')
 
 
-def _draw_check(axes: Any, check: Check, test: Tested, unit: str) -> None:
-    window = np.linspace(check.start, test.rig.simulation.duration or 0 if check.end is None else check.end, 400)
-    axes.plot(*test.outcome.curves[check.signal], color=PALETTE[0], linewidth=1)
-    axes.set_title(
-        (f"{check.name}: " if check.name else "") + check.signal + (f" ({unit})" if unit else ""), loc="left"
-    )
-    axes.axvspan(window[0], window[-1], color="#000000", alpha=0.04)
-    for limit in (check.min, check.max):
-        if limit is not None:
-            axes.plot(window[[0, -1]], [limit] * 2, color="#c62828", linestyle="--", linewidth=1.2)
-    if check.target is not None:
-        axes.plot(
-            window,
-            check.target(window) if isinstance(check.target, Function) else np.full(400, check.target),
-            color="#555555",
-            linestyle=":",
-        )
+def _checks_and_plots(test: Tested, anchor: str) -> tuple[str, str]:
+    """Returns the table of the checks, which links to their plots, and all the plots."""
+    from .report_plots import ReportPlots  # here, as matplotlib is slow to import
+
+    links: dict[int, Link] = {}
+    plots, parts = ReportPlots(test.rig, test.outcome), []
+    checks, panels = plots.checks(), plots.panels()
+    failed_first = sorted(checks, key=lambda pair: all(verdict.passed for verdict in pair[1]))
+    for number, (check, verdicts) in enumerate(failed_first[:_MOST_CHECK_PLOTS], 1):
+        name, place = check.name or check.signal, f"{anchor}-check-{number}"
+        links |= {id(verdict): Link(name, place) for verdict in verdicts}
+        parts += ["<h3>Plots of the checks</h3>"] * (number == 1)
+        parts.append(html_picture(plots.check_picture(check, verdicts), f"Plot of the check {name}", place))
+    parts += ["<h3>Plots of the run</h3>"] * bool(panels)
+    parts += [
+        html_picture(plots.panel_picture(panel), f"Plot of {panel.title}") for panel in panels[:_MOST_OTHER_PLOTS]
+    ]
+    if left_out := len(checks[_MOST_CHECK_PLOTS:]) + len(panels[_MOST_OTHER_PLOTS:]):
+        parts.append(f"<p>{left_out} more plots are left out.</p>")
+    if not parts and test.outcome.error:
+        parts.append("<p>There are no plots, because the run failed before its first sample.</p>")
+    rows = []
     for verdict in test.outcome.verdicts:
-        if (
-            verdict.check == (check.name or check.signal)
-            and verdict.time is not None
-            and check.limits.get(verdict.kind) == verdict.limit
-        ):
-            axes.plot(
-                verdict.time,
-                verdict.value,
-                "o",
-                color="#0a7a3d" if verdict.passed else "#c62828",
-                markersize=4,
-                clip_on=False,
-            )
+        word, name, limit, found = describe(verdict)
+        rows.append((word, links.get(id(verdict), name), limit, found))
+    return html_table(HEADINGS, rows) if rows else "", "".join(parts)
 
 
-def _picture(test: Tested) -> str:
-    from ..rig.signals import signals_of
-    from ..view.figure import draw_panel, stacked_axes
-
-    curves, signals, file = test.outcome.curves, signals_of(test.rig), io.BytesIO()
-    checks = [check for check in test.rig.checks if check.signal in curves][:40]
-    panels = [panel for panel in panels_of(test.rig) if all(curve.signal.name in curves for curve in panel.curves)][:20]
-    if not (checks or panels):
-        return ""
-    with stacked_axes(len(checks) + len(panels), file, "png") as column:
-        for axes, check in zip(column, checks, strict=False):
-            _draw_check(axes, check, test, signals[check.signal].unit)
-        for axes, panel in zip(column[len(checks) :], panels, strict=True):
-            draw_panel(axes, panel, curves.__getitem__)
-        for axes in column:
-            for time, _ in test.outcome.events:
-                axes.axvline(time, color="#e69f00", linewidth=1)
-        column[-1].set_xlabel("time (s). Red dashes are limits, dots the worst values, and orange lines events")
-    return html_picture(file, "Plots of the run")
-
-
-def _section(test: Tested) -> str:
+def _section(test: Tested, anchor: str) -> str:
     outcome, settings, word = test.outcome, test.rig.simulation, _word(test.outcome.passed)
     parts = [f'<h2>{escape(test.name)}: <span class="{word}">{word}</span></h2>']
     if outcome.error:
         parts.append(f'<p class="FAIL">{escape(outcome.error)}</p>')
     parts += [f'<p class="warning">Warning: {escape(text)}</p>' for text in outcome.warnings]
-    parts.append(html_table(HEADINGS, map(describe, outcome.verdicts)))
-    if outcome.events:
-        parts.append(html_table(["Time", "Event"], [(f"{time:.6g} s", text) for time, text in outcome.events]))
+    checks, plots = _checks_and_plots(test, anchor)
+    parts.append(checks)
+    if events := described_events(test.rig, outcome):
+        rows = [(str(number), f"{time:.6g} s", text) for number, (time, text) in enumerate(events, 1)]
+        parts.append(html_table(["Event", "Time", "What happened"], rows))
     facts = [__version__, test.back_end, str(settings.seed), f"{settings.duration:g} s", test.rig.fingerprint()]
     parts += [
-        _picture(test),
+        plots,
         "<h3>To repeat it</h3>",
         html_table(["hitl_sim", "Back end", "Seed", "Duration", "Rig hash"], [facts]),
         f"<pre>{escape(test.command)}</pre>",
@@ -162,18 +134,22 @@ def _section(test: Tested) -> str:
     with contextlib.suppress(InputError):
         rig = escape(as_yaml(test.rig))
         parts.append(f"<details><summary>The rig, with every override, in SI</summary><pre>{rig}</pre></details>")
-    return f"<section>{''.join(parts)}</section>"
+    return f'<section id="{anchor}">{"".join(parts)}<p><a href="#top">Back to the summary</a></p></section>'
 
 
 def html_report(tests: Sequence[Tested]) -> str:
-    rows = [
+    anchored = {f"rig-{number}": test for number, test in enumerate(tests, 1)}
+    rows: list[Sequence[str | Link]] = [
         (
             _word(test.outcome.passed),
-            test.name,
+            Link(test.name, anchor),
             f"{sum(v.passed for v in test.outcome.verdicts)} of {len(test.outcome.verdicts)}",
             str(len(test.outcome.warnings)),
+            test.outcome.error or "ran to its end",
         )
-        for test in tests
+        for anchor, test in anchored.items()
     ]
-    body = html_table(["Result", "Rig", "Limits kept", "Warnings"], rows) + "".join(map(_section, tests))
-    return html_page("hitl_sim test report", f"<h1>Test report</h1>{body}")
+    heading = f'<h1 id="top">Test report</h1><p>Written on {datetime.now().astimezone():%Y-%m-%d at %H:%M %Z}.</p>'
+    summary = html_table(["Result", "Rig", "Limits kept", "Warnings", "Run"], rows)
+    sections = "".join(_section(test, anchor) for anchor, test in anchored.items())
+    return html_page("hitl_sim test report", heading + summary + sections)

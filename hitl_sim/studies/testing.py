@@ -12,14 +12,16 @@ from ..rig.rig import Rig
 from ..values.errors import RunError
 from .offline import machine_for, sample_rows
 
+_HALVINGS = 8  # a run that fails after 1/256 of its duration still has detailed plots
+
 
 def judge(rig: Rig, *, replay: str | Path | None = None) -> Outcome:
     """Runs the rig offline. A run that diverges is a failed outcome, not an exception."""
     machine = machine_for(rig, replay)
-    report_curves, warnings, failure = ReportCurves(machine), RunWarnings(machine), ""
+    report_curves, warnings, failure = ReportCurves(machine, _HALVINGS), RunWarnings(machine), ""
     try:
         warnings.start()
-        for rows in sample_rows(machine, report_curves.names):
+        for rows in sample_rows(machine, report_curves.names, up_to_failure=True):
             report_curves.min_max.add(rows)
     except RunError as error:
         failure = str(error)

@@ -14,9 +14,9 @@ from ..rig.rig import Rig
 from ..rig.scenario import Check
 from ..rig.sensors import Noise
 from ..values import limits
+from ..values.display_units import with_unit
 from ..values.errors import InputError, RunError
 from ..values.table_sources import Log
-from ..values.units import with_unit
 from .offline import machine_for, sample_rows
 
 REFINEMENT = 4

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
 from contextvars import ContextVar
 from typing import NamedTuple
 
+from .errors import InputError
 from .units import look_up
 
 SYSTEMS = ("metric", "si", "imperial")
@@ -56,7 +58,8 @@ def ladder(unit: str, system: str = "") -> list[Shown]:
         return _LADDERS[system][unit]
     if system == "imperial" and _PART.search(unit):
         label = _PART.sub(lambda part: _IMPERIAL_PARTS[part[0]], unit)
-        return [Shown(label, look_up(label).factor)]
+        with contextlib.suppress(InputError):  # such as a root of a length, which stays in SI
+            return [Shown(label, look_up(label).factor)]
     return [Shown(unit, 1.0)]
 
 
@@ -65,6 +68,11 @@ def shown_unit(unit: str, size: float, system: str = "") -> Shown:
     steps = ladder(unit, system)
     plain = next((step for step in steps if step.size == 1), steps[-1])
     return next((step for step in steps if abs(size) >= step.size * (1 - 1e-9)), plain)
+
+
+def plain_unit(unit: str, system: str = "") -> Shown:
+    """Returns the unit without a prefix, for gains, scales and coordinates."""
+    return shown_unit(unit, 0.0, system)
 
 
 def with_unit(value: float, unit: str, system: str = "", digits: int = 0) -> str:

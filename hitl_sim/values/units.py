@@ -23,7 +23,6 @@ _FACTOR = r"\(?(?:[^\W\d]|[%°²³])+(?:(?:\^|\*\*)?-?\d)?\)?(?:(?:\^|\*\*)-?\d)
 _SEPARATOR = r"(?: ?[*/·] ?| )"
 _UNIT = re.compile(rf"(?:1? ?/ ?)?{_FACTOR}(?:{_SEPARATOR}{_FACTOR}){{0,6}}")
 _DEFINITIONS = ("gpm = gallon / minute", "lpm = liter / minute", "rev = revolution", "psig = psi", "barg = bar")
-_PREFIXES = ((1e9, "G"), (1e6, "M"), (1e3, "k"), (1.0, ""), (1e-3, "m"), (1e-6, "µ"))
 # Learnt together when pint first starts, so that a live change seldom meets a new one.
 _COMMON = (
     "m mm cm in ft s ms min kg t lb N kN MN lbf Pa kPa MPa GPa bar psi Hz kHz rad/s V mV K % L L/min gpm m/s "
@@ -185,20 +184,3 @@ def _read_quantity(text: str, unit: str | None) -> float:
     if unit is None:
         return Measured(float(number * Decimal(repr(look_up(given).factor))), given)
     return float(number * Decimal(repr(conversion(given, unit))))
-
-
-def with_unit(value: float, unit: str) -> str:
-    """Formats an SI value with its unit and a fitting prefix, such as '2.031 MN'."""
-    if unit == "%":
-        return f"{100 * value:.4g} %"
-    if unit == "Pa":
-        return f"{value / 1e5:.4g} bar"
-    scales: tuple[tuple[float, str], ...] = ()
-    if unit in ("s", "m", "m/s"):
-        scales = _PREFIXES[3:]
-    elif unit in ("N", "Hz", "J", "N/m"):
-        scales = _PREFIXES[:4]
-    factor, prefix = next(
-        ((factor, prefix) for factor, prefix in scales if abs(value) >= factor * (1 - 1e-9)), (1.0, "")
-    )
-    return f"{value / factor + 0.0:.5g} {prefix}{unit}".strip()

@@ -4,38 +4,46 @@ from __future__ import annotations
 
 from typing import Any
 
+from ..values.display_units import chosen_system, with_unit
 from ..values.functions import Function, Varying
 
-# The keys that are shown, each with its text and the size of that text's unit.
+# The keys that are shown, each with its text and its unit.
 _FIGURES = {
-    "volume": ("{} L", 1e-3),
-    "flow": ("{} L/min", 1e-3 / 60),
-    "rated_flow": ("{} L/min", 1e-3 / 60),
-    "precharge": ("precharge {} bar", 1e5),
-    "cracking_pressure": ("opens at {} bar", 1e5),
-    "pilot_ratio": ("pilot ratio {}", 1.0),
-    "displacement": ("{} cm³ a turn", 1e-6),
-    "length": ("{} m long", 1.0),
-    "bore": ("bore {} mm", 1e-3),
-    "stroke": ("stroke {} mm", 1e-3),
-    "supply_pressure": ("supply {} bar", 1e5),
+    "volume": ("{}", "m^3"),
+    "flow": ("{}", "m^3/s"),
+    "rated_flow": ("{}", "m^3/s"),
+    "precharge": ("precharge {}", "Pa"),
+    "cracking_pressure": ("opens at {}", "Pa"),
+    "pilot_ratio": ("pilot ratio {}", ""),
+    "displacement": ("{} a turn", "m^3"),
+    "length": ("{} long", "m"),
+    "bore": ("bore {}", "m"),
+    "stroke": ("stroke {}", "m"),
+    "supply_pressure": ("supply {}", "Pa"),
 }
 
 
-def _amount(value: Varying, unit: float) -> str:
-    return "varying" if isinstance(value, Function) else f"{value / unit:.4g}"
+def _amount(value: Varying, unit: str, key: str = "") -> str:
+    if isinstance(value, Function):
+        return "varying"
+    if key == "displacement" and chosen_system.get() == "metric":  # as data sheets have it
+        return f"{value / 1e-6:.4g} cm³"
+    return with_unit(value, unit, digits=4)
 
 
 def figures_of(element: Any) -> list[str]:
     """Returns the few figures by which an engineer would know a part."""
-    values = ((text, getattr(element, key, None), unit) for key, (text, unit) in _FIGURES.items())
-    found = [text.format(_amount(value, unit)) for text, value, unit in values if value is not None]
+    found = [
+        text.format(_amount(value, unit, key))
+        for key, (text, unit) in _FIGURES.items()
+        if (value := getattr(element, key, None)) is not None
+    ]
     if getattr(element, "valve", None):
-        found.append(f"own valve, {_amount(element.valve.rated_flow, 1e-3 / 60)} L/min")
+        found.append(f"own valve, {_amount(element.valve.rated_flow, 'm^3/s')}")
     if getattr(element, "is_held", False):
-        found.append(f"held at {_amount(element.pressure or 0.0, 1e5)} bar")
+        found.append(f"held at {_amount(element.pressure or 0.0, 'Pa')}")
     if getattr(element, "compensator", None):
-        found.append(f"compensated at {_amount(element.compensator.pressure, 1e5)} bar")
+        found.append(f"compensated at {_amount(element.compensator.pressure, 'Pa')}")
     return found + [f"turns {element.shaft}"] if hasattr(element, "shaft") else found
 
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from ..rig.rig import Rig
 from ..rig.signals import Signal, signals_of
@@ -21,6 +21,9 @@ _TITLES = {
     "V": "Voltage",
     "J": "Energy",
     "Pa": "Pressure",
+    "m^3/s": "Flow",
+    "m^3": "Volume",
+    "W": "Power",
 }
 
 
@@ -38,6 +41,8 @@ class Panel:
     curves: tuple[Curve, ...]
     is_stepped: bool = False
     window: float = 20.0
+    is_comparison: bool = False  # its curves are meant to share one axis, however far apart they lie
+    left_out: int = 0  # how many more curves of this kind the rig has
 
     @property
     def unit(self) -> str:
@@ -68,6 +73,7 @@ def _by_unit(title: str, tab: str, signals: Iterable[Signal], most: int | None =
                 Curve(signal, signal.name, PALETTE[index % len(PALETTE)]) for index, signal in enumerate(group[:most])
             ),
             all(signal.is_held for signal in group),
+            left_out=len(group) - len(group[:most]),
         )
         for unit, group in groups.items()
     ]
@@ -80,7 +86,10 @@ def panels_for(rig: Rig, names: Sequence[str]) -> list[Panel]:
 
 
 def panels_of(rig: Rig, *, with_controllers: bool = True) -> list[Panel]:
-    """Returns the rig's own plots, or else a good default. Software controllers run only behind the virtual DAQ."""
+    """Returns the rig's own plots, or else a good default. Each panel has one unit.
+
+    Software controllers run only behind the virtual DAQ.
+    """
     signals = {name: signal for name, signal in signals_of(rig).items() if with_controllers or signal.source != "daq"}
     panels = []
     for plot in rig.plots:
@@ -89,9 +98,22 @@ def panels_of(rig: Rig, *, with_controllers: bool = True) -> list[Panel]:
             for index, curve in enumerate(plot.signals)
             if curve.signal in signals
         )
-        if curves:
-            panels.append(Panel(plot.title or curves[0].label, plot.tab, curves, plot.style == "steps", plot.window))
+        for unit in dict.fromkeys(curve.signal.unit for curve in curves):
+            alike = tuple(curve for curve in curves if curve.signal.unit == unit)
+            title = plot.title or alike[0].label
+            panels.append(Panel(title, plot.tab, alike, plot.style == "steps", plot.window, is_comparison=True))
     return panels or _default_panels(rig, signals)
+
+
+def _loop_panels(rig: Rig, signals: dict[str, Signal]) -> Iterator[Panel]:
+    """Yields each loop's target with its feedback."""
+    for name, loop in rig.named("controllers")[:_MOST_CURVES]:
+        pairs = [(f"{loop.feedback}.reading", f"{name}.target")] if loop.feedback else []
+        pairs += [(f"{name}.force", f"{name}.force_target")] if loop.force else []
+        for pair in pairs:
+            if all(signal in signals for signal in pair):
+                (panel,) = _by_unit(f"Target and feedback of {name}", "Controller", map(signals.__getitem__, pair))
+                yield replace(panel, is_stepped=False, is_comparison=True)
 
 
 def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
@@ -104,7 +126,9 @@ def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
     # A hinge's angle or a slide's travel says where its body is.
     guided = {side for connection in (*rig.hinges.values(), *rig.slides.values()) for side in connection.between}
     bodies = [name for name, body in rig.bodies.items() if body.motion or name not in guided]
-    masses = [name for name in masses if name not in tips] or masses
+    masses = [name for name in masses if name not in tips]  # an axis's length says where its tip is
+    loops = list(_loop_panels(rig, signals))
+    fed_back = {curve.signal.element for panel in loops for curve in panel.curves}
     links = [name for _, name, _ in rig.links() if name not in rig.axes]
     return [
         *_by_unit("Position", "Physics", having([*masses, *bodies], "x", "y", "z")),
@@ -122,8 +146,8 @@ def _default_panels(rig: Rig, signals: dict[str, Signal]) -> list[Panel]:
         ),
         *_by_unit("Flow", "Physics", having([*rig.pumps, *rig.relief_valves, *rig.orifices, *rig.motors], "flow")),
         *_by_unit("Derived signal", "Physics", having(rig.signals, "value")),
-        *_by_unit("Sensor reading", "Sensors", having(rig.sensors, "reading")),
-        *_by_unit("Sensor output", "Sensors", having(rig.sensors, "output_voltage")),
+        *_by_unit("Sensor reading", "Sensors", having(rig.sensors.keys() - fed_back, "reading")),
+        *loops,
         *_by_unit(
             "Following error",
             "Controller",

@@ -66,4 +66,5 @@ def save_charts(charts: Sequence[Chart], file: IO[bytes], kind: str) -> None:
     with stacked_axes(len(charts), file, kind) as column:
         for axes, chart in zip(column, charts, strict=True):
             _draw(axes, chart)
+            axes.tick_params(labelbottom=True)
         column[-1].set_xlabel("time (s)")

@@ -17,8 +17,9 @@ from ...physics.drives import DIRECT
 from ...physics.probes import MEASURANDS_PER_SENSOR
 from ...rig.rig import Rig
 from ...rig.travel import travels
+from ...values.display_units import with_unit
 from ...values.errors import InputError, RunError
-from ...values.units import to_number, with_unit
+from ...values.units import to_number
 from .jacobian import Jacobian
 from .loops import Loop, alone, as_machine, frozen_machine, with_whole_loops, without_gains, without_sensor_errors
 from .margins import OpenLoop

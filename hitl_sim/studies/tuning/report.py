@@ -11,6 +11,7 @@ import matplotlib
 import numpy as np
 from matplotlib.figure import Figure
 
+from ...values.display_units import plain_unit
 from ...view.figure import STYLE
 from ...view.panels import PALETTE
 from ..pages import html_page, html_picture, html_table
@@ -54,15 +55,18 @@ def _draw_step(axes: Any, survey: Survey, duration: float, style: dict[str, Any]
     axes.plot(loop.plant.period * np.arange(len(values)), values, **style)
 
 
-def _draw_margins(axes: Any, survey: Survey, of_load: bool, style: dict[str, Any]) -> None:
+def _draw_margins(axes: Any, survey: Survey, of_load: bool, size: float, style: dict[str, Any]) -> None:
     places = [case.point.feedback if of_load else case.point.position for case in survey.cases]
     margins = np.clip([case.margins.gain_margin for case in survey.cases], 1e-2, 10 ** (_HIGHEST_SHOWN / 20))
-    axes.plot(places, 20 * np.log10(margins), **{**style, "linestyle": "", "marker": "o", "markersize": 4})
+    axes.plot(
+        np.divide(places, size), 20 * np.log10(margins), **{**style, "linestyle": "", "marker": "o", "markersize": 4}
+    )
 
 
 def draw_plots(tuned: Tuned, file: IO[bytes]) -> None:
     model, surveys = tuned.model, _surveys(tuned)
-    unit, of_load = model.loop.unit(model.given), model.loop.controls_load(model.given)
+    (unit, size), of_load = plain_unit(model.loop.unit(model.given)), model.loop.controls_load(model.given)
+    place_unit, place_size = (unit, size) if of_load else plain_unit(model.axis.motion.units[0])
     settling = (tuned.advice.machine if tuned.advice else tuned.machine).settling_time
     with matplotlib.rc_context(STYLE):
         figure = Figure(figsize=(10, 9), layout="constrained")
@@ -71,16 +75,16 @@ def draw_plots(tuned: Tuned, file: IO[bytes]) -> None:
         for number, (survey, style) in enumerate(surveys.values()):
             _draw_bode(gain, phase, survey, style)
             _draw_step(step, survey, settling, style)
-            _draw_margins(margin, survey, of_load, style)
+            _draw_margins(margin, survey, of_load, place_size, style)
             run = run_move(model, survey.rig, tuned.machine.worst.point, settling)
             if not number:
-                move.plot(run.times, run.target, color="#555555", linestyle=":", label="target")
-            move.plot(run.times, run.feedback, **style)
-            error.plot(run.times, run.target - run.feedback, **style)
+                move.plot(run.times, run.target / size, color="#555555", linestyle=":", label="target")
+            move.plot(run.times, run.feedback / size, **style)
+            error.plot(run.times, (run.target - run.feedback) / size, **style)
         for axes in (gain, phase):
             axes.xaxis.set_major_formatter("{x:g}")
             axes.xaxis.set_minor_formatter("")
-        across = f"feedback ({unit})" if of_load else f"position of the axis ({model.axis.motion.units[0]})"
+        across = f"feedback ({unit})" if of_load else f"position of the axis ({place_unit})"
         for axes, title, label, level in (
             (gain, "Open loop at its worst point: gain (dB)", "frequency (Hz)", 0),
             (phase, "Open loop: phase (degrees)", "frequency (Hz)", -180),

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 from ...control.slow_motion import settings_of
 from ...rig.paths import value_of
-from ...values.units import per, with_unit
+from ...values.display_units import plain_unit, with_unit
+from ...values.units import per
 from . import advice as rules
 from .figures import plant_figures
 from .linearising import LoopModel
@@ -43,13 +44,13 @@ def plant_table(model: LoopModel) -> Table:
     span = max(point.position for point, _ in figures) - min(point.position for point, _ in figures)
     swinging = sorted((found.modes[0].frequency, at) for at, (_, found) in enumerate(figures) if found.modes)
     extremes = [at for _, at in swinging[:1] + swinging[-1:]]
-    rows, unit = [], model.loop.unit(model.given)
+    rows, (unit, size) = [], plain_unit(model.loop.unit(model.given))
     for at, (point, found) in enumerate(figures):
         is_endless = math.isinf(model.axis.limits.upper)
         is_in_middle = (is_endless or abs(point.position - middle) <= 0.05 * span) and not point.pose
         if is_in_middle or at in extremes or model.loop.controls_load(model.given):
             modes = [f"{mode.frequency:.3g} Hz ({mode.damping_ratio:.3f})" for mode in found.modes]
-            gain = f"{found.gain:.3g} {per(unit, 's') if found.integrates else unit} per V"
+            gain = f"{found.gain / size:.3g} {per(unit, 's') if found.integrates else unit} per V"
             rows.append([where(model, point), gain, ", ".join(modes) or "none"])
     return Table(["Operating point", "Gain", "Natural frequencies (damping ratio)"], rows)
 

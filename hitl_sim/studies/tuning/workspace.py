@@ -6,7 +6,7 @@ import itertools
 
 from ...rig.rig import Rig
 from ...rig.travel import travels
-from ...values.units import with_unit
+from ...values.display_units import with_unit
 from .loops import Loop, frozen_machine
 
 Pose = tuple[tuple[str, float], ...]  # some cylinders, each with its length; with none, the rig is as it starts
