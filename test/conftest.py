@@ -36,6 +36,7 @@ def cli(capsys, tmp_path, monkeypatch):
     from hitl_sim.cli.main import main
 
     monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HITL_SIM_UNITS", raising=False)
 
     def run(*words):
         status = main([str(word) for word in words])
@@ -92,3 +93,18 @@ def live(tmp_path):
     test = LiveTest(tmp_path)
     yield test
     test.close()
+
+
+@pytest.fixture
+def drawn(monkeypatch):
+    """The axes of every picture that is saved, in order."""
+    from matplotlib.figure import Figure
+
+    seen, save = [], Figure.savefig
+
+    def watch(figure, *arguments, **keys):
+        save(figure, *arguments, **keys)
+        seen.extend(figure.axes)
+
+    monkeypatch.setattr(Figure, "savefig", watch)
+    return seen

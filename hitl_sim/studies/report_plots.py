@@ -81,10 +81,9 @@ class ReportPlots:
                 groups.append((time, []))
             groups[-1][1].append(number)
         for time, numbers in groups:
-            text = f" {numbers[0]}" + f"-{numbers[-1]}" * (len(numbers) > 1) + " "
-            side = "right" if time > (1 - _CROWDED) * self._end else "left"
-            place = axes.get_xaxis_transform()
-            axes.text(time, 0.98, text, transform=place, color=_ORANGE, ha=side, va="top", weight="bold")
+            text = f"{numbers[0]}" + f"-{numbers[-1]}" * (len(numbers) > 1)
+            box = {"facecolor": "white", "edgecolor": _ORANGE, "pad": 1.5, "linewidth": 0.8}
+            axes.text(time, 1, text, transform=axes.get_xaxis_transform(), ha="center", va="center", size=7, bbox=box)
 
     def _draw_check(self, axes: Any, title: str, check: Check, verdicts: Sequence[Verdict]) -> None:
         (times, values), unit = self._curves[check.signal], self._signals[check.signal].unit

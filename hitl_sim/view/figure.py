@@ -47,7 +47,7 @@ def height_for(title: str, labels: Sequence[str]) -> float:
     """Returns the inches that a plot against time needs for its title and its key."""
     title_lines = len(textwrap.wrap(title, _TITLE_LETTERS))
     key_lines = sum(len(textwrap.wrap(label, _KEY_LETTERS)) for label in labels)
-    return _LINE_HEIGHT * title_lines + max(1.9, 0.6 + _LINE_HEIGHT * key_lines)
+    return _LINE_HEIGHT * title_lines + max(2.0, 0.6 + _LINE_HEIGHT * key_lines)
 
 
 @contextlib.contextmanager
@@ -77,10 +77,11 @@ def scale_axis(axes: Any, title: str, unit: str, values: Sequence[Any]) -> float
     low, high = (finite.min(), finite.max()) if finite.size else (0.0, 0.0)
     largest = max(-low, high) if max(-low, high) > NEGLIGIBLE else 0.0
     label, size = shown_unit(unit, largest)
-    axes.set_title(textwrap.fill(title, _TITLE_LETTERS), loc="left")
+    axes.set_title(textwrap.fill(title, _TITLE_LETTERS), loc="left", pad=9)
     axes.set_ylabel(label or "no unit")
     axes.ticklabel_format(axis="y", useOffset=False, scilimits=(-5, 7))
-    axes.margins(x=0)
+    axes.margins(x=0, y=0.1)
+    axes.yaxis.set_label_coords(-0.085, 0.5)  # so that separate pictures line up
     if is_flat(low, high):  # or rounding errors would fill the plot
         margin = 0.05 * largest / size or 1.0
         axes.set_ylim(low / size - margin, high / size + margin)
@@ -90,7 +91,8 @@ def scale_axis(axes: Any, title: str, unit: str, values: Sequence[Any]) -> float
 def draw_curve(axes: Any, times: Any, values: Any, label: str, **style: Any) -> None:
     marker = "." if len(times) <= _FEW_POINTS else ""
     # matplotlib hides a label that starts with an underscore.
-    axes.plot(times, values, label=f" {label}", linewidth=1, marker=marker, **style)
+    width = 1.0 if style.get("linestyle", "-") == "-" else 1.6
+    axes.plot(times, values, label=f" {label}", linewidth=width, marker=marker, **style)
 
 
 def draw_panel(axes: Any, panel: Panel, points: Callable[[str], Any]) -> None:
