@@ -1,4 +1,4 @@
-"""The excavator's arm and the Stewart platform of the validation table, against Exudyn, both at a step of 1 ms."""
+"""The excavator's arm and the Stewart platform of the validation table, against Exudyn and MuJoCo, all at 1 ms."""
 
 from __future__ import annotations
 
@@ -17,6 +17,7 @@ from hitl_sim import Rig
 from hitl_sim.machine.machine import Machine
 
 from .measure import Row, medians, silenced, timed
+from .sprung_arm import in_mujoco, sprung_rig
 
 STEP = 1e-3
 Result = tuple[float, np.ndarray]  # seconds, and where the marked joint ends
@@ -133,6 +134,18 @@ def _seconds(solver: Callable[[Rig, str], Result], rig: Rig, mark: str) -> float
     return solver(rig, mark)[0]
 
 
+def _against_mujoco() -> Row:
+    rig, solvers = sprung_rig(), (_ours, functools.partial(in_mujoco, step=STEP))
+    ours, theirs = medians(*(functools.partial(_seconds, solver, rig, "teeth") for solver in solvers), repeats=9)
+    our_end, their_end = (solver(rig, "teeth")[1] for solver in solvers)
+    apart, travel = (1e3 * math.dist(our_end, place) for place in (their_end, rig.joints["teeth"].pos))
+    if not apart < 0.01 * travel:
+        raise RuntimeError(f"MuJoCo differs from hitl_sim by {apart:.2f} of {travel:.0f} mm")
+    our_cost, their_cost = (1e6 * STEP * seconds / rig.simulation.duration for seconds in (ours, theirs))
+    detail = f"{our_cost:.1f} against {their_cost:.1f} µs a step; the teeth agree to {apart:.2f} of {travel:.0f} mm"
+    return Row("M1's mechanism on springs, against MuJoCo with RK4 at 1 ms", f"{theirs / ours:.1f}×", detail)
+
+
 def run() -> Iterator[Row]:
     cases = [
         ("M1, the excavator's arm", "m1_excavator_arm", "teeth", (TEETH[5][0], 0, TEETH[5][1])),
@@ -148,3 +161,4 @@ def run() -> Iterator[Row]:
         detail = f"{our_cost:.2f} ms a simulated second, {our_error:.2f} mm off; "
         detail += f"against {their_cost:.0f} ms, {their_error:.2f} mm off"
         yield Row(f"{title}, against Exudyn at 1 ms", f"{theirs / ours:.1f}×", detail)
+    yield _against_mujoco()

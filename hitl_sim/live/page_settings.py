@@ -80,7 +80,7 @@ class PageSettings:
         try:
             data = Document(text, path).data
             # A table is left to the physics node, which refuses to read a file for anyone.
-            value = change_live(self.rig, {path: data}, cross_check=False)[1][path] if isinstance(data, str) else data
+            value = change_live(self.rig, {path: data})[1][path] if isinstance(data, str) else data
         except RigError as error:
             raise InputError(error.problems[0].cause) from None
         if not isinstance(value, float):
