@@ -4,16 +4,20 @@ from __future__ import annotations
 
 import contextlib
 import csv
-from collections.abc import Callable, Iterator, Mapping, Sequence
+import io
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
-from typing import IO, Any
+from typing import Any
 
+import msgspec
 import numpy as np
 
 from ..rig.signals import SWITCHES
 from ..values.bag_fields import Series
 from ..values.files import replacing
 
+_CELLS_AT_ONCE = 10_000  # as Python objects, which then stay in the processor's cache
 _CELLS_A_PIECE = 1_000_000
 _CELLS_A_ROW_GROUP = 4_000_000
 
@@ -23,17 +27,50 @@ def as_cell(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) else text
 
 
-class CsvWriter:
-    def __init__(self, file: IO[str], names: Sequence[str]) -> None:
-        self._file = file
-        self._row = (
-            ",".join(["%r", *("%.0f" if name.rpartition(".")[2] in SWITCHES else "%r" for name in names)]) + "\n"
-        )
-        csv.writer(file, lineterminator="\n").writerow(["time", *map(as_cell, names)])
+@contextlib.contextmanager
+def _in_background(write: Callable[..., None]) -> Iterator[Callable[..., None]]:
+    """Yields a function that starts `write` in a thread, once the last call has ended. It raises that call's error."""
+    under_way: list[Future[None]] = []
 
-    def write(self, table: np.ndarray) -> None:
-        # Adding zero turns -0.0 into 0.0.
-        self._file.writelines(self._row % tuple(row) for row in (table + 0.0).tolist())
+    def finish() -> None:
+        if under_way:
+            under_way.pop().result()
+
+    def start(*arguments: Any) -> None:
+        finish()
+        under_way.append(thread.submit(write, *arguments))
+
+    with ThreadPoolExecutor(1) as thread:
+        yield start
+        finish()
+
+
+def _csv_lines(rows: np.ndarray, switches: Sequence[int], is_empty: np.ndarray | None) -> bytes:
+    """Returns the rows as text. A JSON encoder finds the shortest exact digits many times faster than `repr`."""
+    cells, is_finite = rows.astype(object), np.isfinite(rows)
+    cells[:, switches] = np.where(is_finite[:, switches], rows[:, switches], 0).round().astype(int)
+    if not is_finite.all():
+        cells[~is_finite] = rows[~is_finite].astype(str)
+    if is_empty is not None:
+        cells[is_empty] = ""
+    return msgspec.json.Encoder().encode_lines(cells.tolist()).translate(None, b'[]"')
+
+
+@contextlib.contextmanager
+def _csv_file(path: Path, names: Iterable[str], switches: Sequence[int] = ()) -> Iterator[Callable[..., None]]:
+    """Yields a function that writes rows, `time` first, with a mask of their empty cells."""
+
+    def write(rows: np.ndarray, is_empty: np.ndarray | None = None) -> None:
+        count = _CELLS_AT_ONCE // rows.shape[1] + 1
+        for start in range(0, len(rows), count):
+            part = slice(start, start + count)
+            file.write(_csv_lines(rows[part], switches, None if is_empty is None else is_empty[part]))
+
+    header = io.StringIO()
+    csv.writer(header, lineterminator="\n").writerow(["time", *map(as_cell, names)])
+    with replacing(path, "wb") as file:
+        file.write(header.getvalue().encode())
+        yield write
 
 
 def _is_parquet(path: Path) -> bool:
@@ -62,26 +99,32 @@ def _parquet_file(path: Path, units: Mapping[str, str | None]) -> Iterator[Calla
 
 @contextlib.contextmanager
 def writing_rows(path: Path, units: Mapping[str, str | None]) -> Iterator[Callable[[np.ndarray], None]]:
-    """Yields a function that adds rows to a table: `time`, then each signal in `units`. None is an unknown unit."""
+    """Yields a function that adds rows to a table: `time`, then each signal in `units`. None is an unknown unit.
+
+    The rows are written while the caller goes on, so it must not change them.
+    """
     if not _is_parquet(path):
-        with replacing(path) as file:
-            yield CsvWriter(file, list(units)).write
+        switches = [column for column, name in enumerate(units, 1) if name.rpartition(".")[2] in SWITCHES]
+        with _csv_file(path, units, switches) as write, _in_background(write) as start:
+            yield lambda rows: start(rows + 0.0)  # adding zero turns -0.0 into 0.0
         return
     pending: list[np.ndarray] = []
 
-    def flush() -> None:
-        write(np.add(np.concatenate(pending).T, 0.0, order="C"))  # adding zero turns -0.0 into 0.0
-        pending.clear()
+    def write_group(pieces: list[np.ndarray]) -> None:
+        columns = np.empty((len(units) + 1, sum(map(len, pieces))))
+        np.concatenate([piece.T for piece in pieces], axis=1, out=columns)
+        write(np.add(columns, 0.0, out=columns))
 
     def add(rows: np.ndarray) -> None:
         pending.append(rows)
         if sum(piece.size for piece in pending) >= _CELLS_A_ROW_GROUP:
-            flush()
+            start(pending.copy())
+            pending.clear()
 
-    with _parquet_file(path, units) as write:
+    with _parquet_file(path, units) as write, _in_background(write_group) as start:
         yield add
         if pending:
-            flush()
+            start(pending)
 
 
 def _aligned(series: Mapping[str, Series]) -> Iterator[tuple[np.ndarray, np.ndarray]]:
@@ -103,11 +146,9 @@ def write_series(path: Path, series: Mapping[str, Series], units: Mapping[str, s
             for columns, is_empty in _aligned(series):
                 write(columns, is_empty)
         return
-    with replacing(path) as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(["time", *map(as_cell, series)])
+    with _csv_file(path, series) as write:
         for columns, is_empty in _aligned(series):
-            writer.writerows(np.where(is_empty, "", columns.astype(object)).T.tolist())
+            write(columns.T, is_empty.T)
 
 
 def write_records(path: Path, rows: Sequence[Mapping[str, Any]]) -> None:
