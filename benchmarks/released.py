@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import compileall
 import functools
 import io
 import os
@@ -25,12 +26,24 @@ def released() -> Path:
     return Path(_folder.name)
 
 
+@functools.cache
+def _compile_bytecode(code: Path) -> None:
+    """Does what an installation does, so that no start is timed with Python's own compile in it."""
+    compileall.compile_dir(code / "hitl_sim", quiet=1)
+
+
+def environment_of(code: Path) -> dict[str, str]:
+    """Returns the environment in which Python finds that folder's hitl_sim."""
+    _compile_bytecode(code)
+    return {**os.environ, "PYTHONPATH": str(code)}
+
+
 def python_in(code: Path, *words: object, **environment: str) -> str:
     """Runs Python with that folder's hitl_sim, and returns what it printed."""
     return subprocess.run(
         [sys.executable, *map(str, words)],
         cwd=code,
-        env={**os.environ, "PYTHONPATH": str(code), **environment},
+        env={**environment_of(code), **environment},
         capture_output=True,
         text=True,
         check=True,

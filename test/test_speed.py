@@ -3,6 +3,8 @@
 import platform
 import re
 import signal
+import subprocess
+import sys
 from pathlib import Path
 
 import numba
@@ -36,6 +38,44 @@ def test_the_step_is_compiled_so_that_it_cannot_allocate():
     for function in (step, run_steps):
         with pytest.raises(Exception, match="NRT"):
             numba.jit(**function.targetoptions)(lambda size: np.zeros(size))(3)  # noqa: PLW0108
+
+
+@pytest.mark.parametrize(
+    ("code", "unwanted"),
+    [
+        ("import hitl_sim.nodes.visualizer, hitl_sim.nodes.recorder, hitl_sim.nodes.daq", "numba"),
+        ("import hitl_sim.nodes.sensors", "hitl_sim.physics.step"),
+        (
+            "from hitl_sim import load_rig, simulate; simulate(load_rig('oscillator'), duration=1)",
+            "bs4",
+        ),
+    ],
+)
+def test_a_warm_start_leaves_out_what_it_does_not_need(code, unwanted):
+    pytest.importorskip("rclpy")
+    simulate(load_rig("oscillator"), duration=1)
+    command = [sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True, timeout=120).stdout.split()
+    assert "hitl_sim.rig.rig" in loaded
+    assert set(unwanted.split()).isdisjoint(loaded)
+
+
+def test_no_node_starts_before_the_launcher_has_accepted_the_rig(live):
+    """The launcher alone refuses this rig, and only once the recorder would have made its folder."""
+    live.write(
+        "rig.py",
+        "import os, time, hitl_sim\n"
+        "def make():\n"
+        "    if 'HITL_SIM_SUPERVISED' in os.environ:\n"
+        "        return hitl_sim.load_rig('oscillator')\n"
+        "    end = time.monotonic() + 5\n"
+        "    while time.monotonic() < end and not os.path.exists('bag'):\n"
+        "        time.sleep(0.05)\n"
+        "    raise hitl_sim.InputError('refused')\n",
+    )
+    run = live.run("rig.py:make", "--only", "recorder", "--record", "bag")
+    live.until(run.children)
+    assert (live.finish(run), run.output.count("refused"), (live.folder / "bag").exists()) == (2, 1, False)
 
 
 def test_a_composed_run_is_one_process_with_the_same_topics_and_results(live):

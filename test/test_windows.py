@@ -49,6 +49,21 @@ def test_a_node_stops_when_its_launcher_closes_the_pipe(api, monkeypatch):
         until(lambda: stop.is_requested)
 
 
+def test_a_node_starts_when_its_launcher_writes_to_the_pipe(api, monkeypatch):
+    pipe, steps = [], iter([0, 1, 0])
+
+    def peek(*arguments):
+        arguments[4].contents.value = waiting = next(steps, 0)
+        pipe.append(waiting)
+        return len(pipe) <= 3
+
+    api.kernel32.GetStdHandle.return_value, api.kernel32.PeekNamedPipe.side_effect = 0, peek
+    monkeypatch.setattr(windows, "os", SimpleNamespace(read=Mock()))
+    started = []
+    windows.wait_for_end_of_input(lambda: started.append(list(pipe)))
+    assert (started, windows.os.read.call_count) == ([[0, 1]], 1)  # an unread byte would hide the pipe's end
+
+
 def test_the_loop_gets_a_fine_timer_and_viewers_a_low_priority(api):
     realtime.sharpen_timer()
     api.winmm.timeBeginPeriod.assert_called_once_with(1)

@@ -91,8 +91,11 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[Any]]) -> RenderableT
 
 @contextlib.contextmanager
 def progress_bar(description: str, total: float) -> Iterator[Callable[[float], None]]:
+    if not sys.stderr.isatty():
+        yield lambda completed: None
+        return
     from rich.progress import Progress
 
-    with Progress(console=console(stderr=True), transient=True, disable=not sys.stderr.isatty()) as progress:
+    with Progress(console=console(stderr=True), transient=True) as progress:
         task = progress.add_task(description, total=total)
         yield lambda completed: progress.update(task, completed=completed)

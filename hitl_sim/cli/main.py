@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
 _UNITS_VARIABLE = "HITL_SIM_UNITS"
+_OBJECTS_BETWEEN_COLLECTIONS = 300_000
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -56,9 +57,15 @@ def main(words: Sequence[str] | None = None) -> int:
 
 
 def _prepare_process() -> None:
+    import atexit
+    import gc
     import signal
 
+    # What is imported stays for good, and searching it for garbage took a fifth of a short command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # our matrices are small, and idle threads spin
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # looking for them reads every installed package
     for name in ("SIGTERM", "SIGHUP", "SIGBREAK"):  # as Ctrl-C, so that drafts of files are cleared away
         number = getattr(signal, name, None)
         if number and signal.getsignal(number) != signal.SIG_IGN:  # nohup

@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import os
 import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from ..launcher.discovery import describe_reach
@@ -31,27 +32,37 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def execute(arguments: argparse.Namespace) -> int:
     options = RunOptions.from_arguments(arguments)
-    return run_live(rig_from(arguments), options)[0]
+    return run_live(lambda: rig_from(arguments), options)[0]
 
 
-def run_live(rig: Rig, options: RunOptions) -> tuple[int, bool]:
-    """Returns the exit status, and whether the user stopped the run."""
-    from ..rig.wiring import refuse_misfit
-
-    refuse_misfit(rig, options.back_end)  # one message, not one from each node
-    out = console()
+def run_live(load_rig: Callable[[], Rig], options: RunOptions) -> tuple[int, bool]:
+    """Returns the exit status, and whether the user stopped the run. The nodes import while the rig is loaded."""
     require_ros()
     os.environ.update(ros_environment(options))
+    supervisor = Supervisor(processes(options))
+    try:
+        rig, out = load_rig(), console()
+        _check(rig, options)
+        out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
+        out.print(describe_reach(options, os.environ), soft_wrap=True, markup=False)
+        stop = Stop()
+    except BaseException:
+        supervisor.stop()
+        raise
+    with stop.released():
+        supervisor.let_start()
+        return _supervise(rig, options, supervisor, stop, out), stop.is_requested
+
+
+def _check(rig: Rig, options: RunOptions) -> None:
+    """Refuses what the nodes would, so that there is one message, and not one from each."""
+    from ..rig.wiring import refuse_misfit
+
+    refuse_misfit(rig, options.back_end)
     if options.replay:
         from ..record.replay import load_replay
 
-        load_replay(options.replayed, rig)  # one message for a bad file, not one from each node
-    graph = processes(options)
-    out.print(f"Running {options.rig} in {options.namespace}, DAQ back end: {options.daq}. Ctrl-C stops it.")
-    out.print(describe_reach(options, os.environ), soft_wrap=True, markup=False)
-    stop = Stop()
-    with stop.released():
-        return _supervise(rig, options, Supervisor(graph), stop, out), stop.is_requested
+        load_replay(options.replayed, rig)
 
 
 def _supervise(rig: Rig, options: RunOptions, supervisor: Supervisor, stop: Stop, out: Console) -> int:

@@ -127,7 +127,7 @@ def _judge_live(source: str, rig: Rig, arguments: argparse.Namespace) -> Outcome
             units=arguments.units,
             outcome=str(file),
         )
-        status, was_interrupted = run_live(rig, options)
+        status, was_interrupted = run_live(lambda: rig, options)
         if was_interrupted:
             raise KeyboardInterrupt
         outcome = (

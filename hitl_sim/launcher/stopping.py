@@ -21,6 +21,7 @@ class Stop:
         """Installs the handlers. Until armed, there is nothing to clean up, so a request ends the process at once."""
         self.is_requested = False
         self.is_armed = is_armed
+        self._may_start = threading.Event()
         self._replaced: dict[int, Any] = {}
         for name in ("SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGBREAK"):
             number = getattr(signal, name, None)
@@ -51,13 +52,18 @@ class Stop:
         watch = self._wait_for_end_of_input if os.environ.get(SUPERVISED) else self._wait_for_new_parent
         threading.Thread(target=watch, args=(os.getppid(),), daemon=True).start()
 
+    def await_launcher(self) -> None:
+        """Waits until `hitl-sim run` has checked the rig, if that started this process."""
+        if os.environ.get(SUPERVISED):
+            self._may_start.wait()
+
     def _wait_for_end_of_input(self, _: int) -> None:
         if sys.platform == "win32":
-            windows.wait_for_end_of_input()
+            windows.wait_for_end_of_input(self._may_start.set)
         else:
             with contextlib.suppress(OSError):
                 while os.read(0, 1):
-                    pass
+                    self._may_start.set()
         self.request()
 
     def _wait_for_new_parent(self, parent: int) -> None:

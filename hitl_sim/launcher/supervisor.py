@@ -55,6 +55,13 @@ class Supervisor:
         self._relays.append(threading.Thread(target=self._relay, args=(child.stdout,), daemon=True))
         self._relays[-1].start()
 
+    def let_start(self) -> None:
+        """Lets the nodes start. Until now they have only imported their libraries."""
+        for _, child in self._running:
+            assert child.stdin is not None
+            with contextlib.suppress(OSError):  # it has ended, which `ended` will tell
+                os.write(child.stdin.fileno(), b"\n")
+
     def _relay(self, output: IO[bytes]) -> None:
         with output:
             for line in output:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import os
 import time
 from collections.abc import Callable
 from typing import Any
@@ -34,12 +35,16 @@ def on_console_close(request_stop: Callable[[], None]) -> Callable[[], None]:
     return lambda: kernel.SetConsoleCtrlHandler(handler, False)
 
 
-def wait_for_end_of_input() -> None:
+def wait_for_end_of_input(on_byte: Callable[[], None]) -> None:
     """Polls the pipe, because a thread that blocks on standard input also blocks the loading of libraries."""
     kernel = _ctypes.WinDLL("kernel32")
     kernel.GetStdHandle.restype = ctypes.c_void_p
     pipe = ctypes.c_void_p(kernel.GetStdHandle(_STD_INPUT_HANDLE))
-    while kernel.PeekNamedPipe(pipe, None, 0, None, None, None):
+    waiting = ctypes.c_ulong()
+    while kernel.PeekNamedPipe(pipe, None, 0, None, ctypes.pointer(waiting), None):
+        if waiting.value:
+            os.read(0, 1)
+            on_byte()
         time.sleep(0.05)
 
 

@@ -6,12 +6,14 @@ import math
 import os
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..values.errors import InputError
 from .pacer import Pacer
-from .run import LiveRun
 from .states import PAUSED, RUNNING, WAITING
+
+if TYPE_CHECKING:  # every node imports this file, and most need no physics
+    from .run import LiveRun
 
 IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
 _BUSY_WAIT = 1e-3  # the loop polls for this long before a deadline, because a sleep can wake late

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import time
 from collections.abc import Iterable
 
@@ -20,11 +21,13 @@ from .messages import Diagnostics
 from .parameters import declare_options
 from .wait_set import WaitSet
 
+_load = functools.cache(load_with_options)  # composed nodes share one rig
+
 
 def rig_of(options: RunOptions) -> Rig:
     if not options.rig:
         raise InputError("name a rig: as the first argument, or with --ros-args -p rig:=RIG")
-    return load_with_options(options.rig, options.set, options.duration)
+    return _load(options.rig, options.set, options.duration)
 
 
 class BaseNode(Node):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import atexit
 import contextlib
 import gc
 import importlib
@@ -26,6 +27,7 @@ _AWAITED = ("recorder", "viewer", "claims")  # by the run, so they start at its 
 
 def main() -> int:
     gc.disable()  # the imports leave little garbage, and looking for it slows the start
+    atexit.register(gc.freeze)  # and the end
     stop = Stop(is_armed=False)
     if os.environ.get(SUPERVISED) or any(word.startswith(("--run-id", "--only")) for word in sys.argv):
         stop.follow_launcher()
@@ -131,8 +133,11 @@ def _run(name: str, words: list[str], stop: Stop) -> int:
     with _ros_started([name, *words, *quiet]), contextlib.ExitStack() as cleanup:
         if name in PROGRAMS:
             gc.enable()
+            stop.await_launcher()
             return _show(name, options, stop)
-        node = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")(options)
+        kind = getattr(importlib.import_module(f"{__package__}.{name}"), f"{name.title()}Node")
+        stop.await_launcher()
+        node = kind(options)
         stop.is_armed = True
         cleanup.callback(node.destroy_node)
         cleanup.callback(node.close)

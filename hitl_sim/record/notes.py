@@ -14,17 +14,21 @@ from ..values.errors import InputError
 Note = TypeVar("Note", bound=BaseModel)
 
 
-class Release(BaseModel):
+class _Model(BaseModel, defer_build=True):
+    """Builds its validator on first use, as most runs read no bag."""
+
+
+class Release(_Model):
     format: int = 1
     version: str = "of an unknown version"
 
 
-class _Simulation(BaseModel):
+class _Simulation(_Model):
     io_rate: FiniteFloat = 100.0
     slow_motion: Annotated[FiniteFloat, Field(ge=1)] = 1.0
 
 
-class _Daq(BaseModel):
+class _Daq(_Model):
     analog_outputs: Annotated[int, Field(ge=0, le=limits.CHANNELS)] = DEFAULT_TERMINALS.analog_outputs
     range: Annotated[float, Field(ge=limits.LEAST_RANGE, le=limits.MOST_RANGE)] = DEFAULT_TERMINALS.range
     output_bits: Annotated[int, Field(ge=limits.LEAST_BITS, le=limits.MOST_BITS)] = DEFAULT_TERMINALS.output_bits
@@ -35,14 +39,14 @@ class _Daq(BaseModel):
         return Terminals(analog_outputs=self.analog_outputs, range=self.range, output_bits=self.output_bits)
 
 
-class _Sensor(BaseModel):
+class _Sensor(_Model):
     output_channel: Annotated[int, Field(ge=0, lt=limits.CHANNELS)] | None = None
     safe_voltage: FiniteFloat = 0.0
 
 
-class RecordedRig(BaseModel):
-    simulation: _Simulation = _Simulation()
-    daq: _Daq = _Daq()
+class RecordedRig(_Model):
+    simulation: _Simulation = Field(default_factory=_Simulation)
+    daq: _Daq = Field(default_factory=_Daq)
     sensors: dict[str, _Sensor] = {}
 
     @model_validator(mode="after")
@@ -53,11 +57,11 @@ class RecordedRig(BaseModel):
         return self
 
 
-class Description(BaseModel):
+class Description(_Model):
     rig: RecordedRig | None = None
 
 
-class Change(BaseModel):
+class Change(_Model):
     resets: int
     tick: int
     cause: str

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import logging
 from pathlib import Path
-
-from bs4.dammit import UnicodeDammit
 
 from .errors import InputError
 
@@ -30,6 +29,15 @@ def read_text(path: Path, most_bytes: int) -> str:
         data = path.read_bytes()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
+    return _decoded(data, path).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def _decoded(data: bytes, path: Path) -> str:
+    if json.detect_encoding(data) == "utf-8":
+        with contextlib.suppress(UnicodeDecodeError):
+            return data.decode()
+    from bs4.dammit import UnicodeDammit  # here, as it is slow to import
+
     # The candidates are tried in order, because statistical detection misreads short files.
     decoded = UnicodeDammit(data, user_encodings=[json.detect_encoding(data), "cp1252"])
     text = decoded.unicode_markup or ""
@@ -37,4 +45,4 @@ def read_text(path: Path, most_bytes: int) -> str:
     is_windows_text = decoded.original_encoding == "cp1252" and "\0" not in text
     if text and (decoded.contains_replacement_characters or not (is_unicode or is_windows_text)):
         raise InputError(f"{path}: not a text file; save it as UTF-8")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+    return text
