@@ -9,12 +9,20 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
+from .linking import CompilerForLinking
 from .machine_code import MachineCodeCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 # With no numba runtime there is no reference counting, and code that would allocate does not compile.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INNER: dict[str, Any] = {"no_cpython_wrapper": True, "pipeline_class": CompilerForLinking}
+
+
+def _compiled(function: Callable[..., Any], **options: Any) -> Any:
+    # Only the physics may fuse a product with a sum, which rounds differently. It has one compiled form in all runs.
+    fuses = function.__module__.startswith(("hitl_sim.physics", "hitl_sim.kernel.vectors"))
+    return numba.njit(fastmath={"contract"} if fuses else False, **_OPTIONS, **options)(function)
 
 
 def kernel(function: F) -> F:
@@ -22,19 +30,19 @@ def kernel(function: F) -> F:
 
     A compiled caller takes it in, as passing all its arrays would cost a tenth of a small rig's step.
     """
-    dispatcher: Any = numba.njit(forceinline=True, **_OPTIONS)(function)
+    dispatcher: Any = _compiled(function, forceinline=True)
     dispatcher._cache = MachineCodeCache(dispatcher)
     return cast("F", dispatcher)
 
 
 def inner(function: F) -> F:
     """Compiles a function that only other compiled functions call."""
-    return cast("F", numba.njit(no_cpython_wrapper=True, **_OPTIONS)(function))
+    return cast("F", _compiled(function, **_INNER))
 
 
 def inlined(function: F) -> F:
     """Compiles a function into its callers. For each step's small ones, whose many arrays are slow to pass."""
-    return cast("F", numba.njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+    return cast("F", _compiled(function, forceinline=True, **_INNER))
 
 
 def unchecked(compiled: F) -> F:

@@ -35,6 +35,7 @@ def _describe(value: Any, names: list[str], seen: set[object]) -> Iterator[objec
     if hasattr(value, "py_func") and not isinstance(value, ModuleType):
         yield sorted(value.targetoptions.items())
         value = value.py_func
+    value = getattr(value, "_defn", value)  # an intrinsic's source
     if isinstance(value, FunctionType):
         yield value.__module__, value.__qualname__
         if value not in seen:
@@ -46,7 +47,7 @@ def _describe(value: Any, names: list[str], seen: set[object]) -> Iterator[objec
             yield from _describe((*read, *closed_over, value.__defaults__), used, seen)
     elif isinstance(value, ModuleType):
         yield value.__name__
-        is_versioned = value.__name__.partition(".")[0] in ("numpy", "numba", "math")
+        is_versioned = value.__name__.partition(".")[0] in ("numpy", "numba", "llvmlite", "math")
         if not is_versioned and (value, *names) not in seen:
             seen.add((value, *names))
             yield from _describe(tuple(vars(value)[name] for name in names if name in vars(value)), names, seen)

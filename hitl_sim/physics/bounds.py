@@ -11,6 +11,9 @@ from .layout import Layout
 from .points import CARRIED, FREE
 
 IMPACT = 9  # a sudden onset needs a third of the step that a smooth mode does, for the same accuracy
+# Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
+# For Adams-Bashforth, the first term counts twice.
+STABLE_SUM = 2.0
 
 
 class StiffnessBound(NamedTuple):
@@ -23,6 +26,12 @@ class StiffnessBound(NamedTuple):
     paced: float = 0.0  # the most stiffness that shortens the sub-step, over the square of the phase that it gets
     mobility: float | None = None  # if it acts on a body
     couples: np.ndarray | None = None  # [joint, 3]: how its length grows as the body of each centre turns
+
+
+def longest_step(squares: np.ndarray | float, rates: np.ndarray | float) -> np.ndarray:
+    """Solves squares h^2 + rates h = STABLE_SUM."""
+    with np.errstate(divide="ignore", over="ignore"):
+        return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
 def _inverse_inertia_roots(bodies: np.ndarray) -> np.ndarray:

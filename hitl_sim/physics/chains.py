@@ -2,7 +2,7 @@
 
 Each quantity is one contiguous row of `rope_points`, so that the two hot loops vectorise.
 Segment i joins points i and i + 1. The end points are the joints. The inner points leapfrog: their velocities are half
-a step behind.
+a step behind. A rope may take several steps of its own in one of the rig's, while its ends move in straight lines.
 """
 
 from __future__ import annotations
@@ -11,9 +11,10 @@ import math
 
 import numpy as np
 
-from ..kernel.jit import inner
+from ..kernel.jit import inlined, inner
 from ..kernel.memory import Record
-from .world import has_started
+from ..kernel.vectors import Vector, minus, plus_scaled
+from .points import place_of
 
 POSITION, VELOCITY, PULL, STRETCH, TENSION, ROWS = 0, 3, 6, 9, 10, 11  # the first three are x, y and z
 WHOLE = -1  # no segment is cut
@@ -31,9 +32,8 @@ def _leap(
 
 
 @inner
-def land(rope_points: np.ndarray, first: int, end: int, world: Record) -> None:
+def land(rope_points: np.ndarray, first: int, end: int, world: Record, h: float) -> None:
     """Stops the inner points at the ground, with no bounce, and rubs them on it."""
-    h = world.h
     for point in range(first, end):
         sunk = world.ground_height - rope_points[POSITION + 2, point]
         if sunk > 0.0:
@@ -47,29 +47,17 @@ def land(rope_points: np.ndarray, first: int, end: int, world: Record) -> None:
                 rope_points[VELOCITY + axis, point] *= 1.0 - lost
 
 
-@inner
-def move_chains(ropes: np.ndarray, rope_points: np.ndarray, world: Record) -> None:
-    """Moves the inner points of every rope with mass over one step."""
-    kick = 0.5 * (world.h + world.last_h if has_started(world) else world.h)
-    gravity = world.gx, world.gy, world.gz
-    for index in range(len(ropes)):
-        rope = ropes[index]
-        if rope.segments < 2:
-            continue
-        first, end, response = rope.first_point + 1, rope.first_point + rope.segments, kick * rope.point_mobility
-        for axis in range(3):
-            pulls, fall = rope_points[PULL + axis], response * rope.point_mass * gravity[axis]
-            _leap(
-                rope_points[POSITION + axis][first:end],
-                rope_points[VELOCITY + axis][first:end],
-                pulls[first - 1 : end - 1],
-                pulls[first:end],
-                response,
-                fall,
-                world.h,
-            )
-        if world.ground_stiffness > 0.0:
-            land(rope_points, first, end, world)
+@inlined
+def _move_inner_points(rope: Record, rope_points: np.ndarray, world: Record, h: float) -> None:
+    first, end = rope.first_point + 1, rope.first_point + rope.segments
+    response, gravity = 0.5 * (h + rope.last_h) * rope.point_mobility, (world.gx, world.gy, world.gz)
+    rope.last_h = h
+    for axis in range(3):
+        pulls, fall = rope_points[PULL + axis], response * rope.point_mass * gravity[axis]
+        place, speed = rope_points[POSITION + axis][first:end], rope_points[VELOCITY + axis][first:end]
+        _leap(place, speed, pulls[first - 1 : end - 1], pulls[first:end], response, fall, h)
+    if world.ground_stiffness > 0.0:
+        land(rope_points, first, end, world, h)
 
 
 @inner
@@ -126,9 +114,44 @@ def _push(joint: Record, force: tuple[float, float, float]) -> float:
     return math.sqrt(force[0] ** 2 + force[1] ** 2 + force[2] ** 2)
 
 
+@inlined
+def _place_of_point(rope_points: np.ndarray, at: int) -> Vector:
+    return rope_points[POSITION, at], rope_points[POSITION + 1, at], rope_points[POSITION + 2, at]
+
+
+@inlined
+def _put_point(rope_points: np.ndarray, at: int, place: Vector) -> None:
+    rope_points[POSITION, at], rope_points[POSITION + 1, at], rope_points[POSITION + 2, at] = place
+
+
+@inlined
+def _follow_ends(rope: Record, rope_points: np.ndarray, a: Vector, b: Vector, world: Record, h: float) -> None:
+    """Steps a rope while its ends go to `a` and `b`, finds its tensions, and breaks it if it is overloaded."""
+    first, last = rope.first_point, rope.first_point + rope.segments
+    back_a, back_b = minus(_place_of_point(rope_points, first), a), minus(_place_of_point(rope_points, last), b)
+    parts = max(math.ceil(h * world.refinement * rope.least_step_rate - 1e-6), 1)
+    share = 1.0 / parts
+    viscosity = rope.damping * parts / h if h > 0.0 else 0.0
+    for left in range(parts - 1, -1, -1):
+        if h > 0.0:
+            _move_inner_points(rope, rope_points, world, share * h)
+        _put_point(rope_points, first, plus_scaled(a, back_a, share * left))
+        _put_point(rope_points, last, plus_scaled(b, back_b, share * left))
+        overloaded = tense_segments(rope, rope_points, viscosity)
+        if h > 0.0 and (overloaded or max(rope.force_a, rope.force_b) > rope.breaking_force):
+            rope.broken = 1.0
+        if not rope.broken:
+            rope.cut = WHOLE
+        elif rope.cut == WHOLE:
+            rope.cut = _most_loaded(rope, rope_points)
+        if rope.cut != WHOLE:
+            for row in range(PULL, ROWS):
+                rope_points[row, rope.cut] = 0.0
+
+
 @inner
 def add_chain_forces(ropes: np.ndarray, rope_points: np.ndarray, joints: np.ndarray, world: Record, h: float) -> None:
-    """Finds the segments' tensions, breaks a rope that is overloaded, and adds its pull to its end joints."""
+    """Steps each rope with mass up to where its end joints are, and adds its pull to them."""
     for index in range(len(ropes)):
         rope = ropes[index]
         if not rope.segments:
@@ -136,26 +159,7 @@ def add_chain_forces(ropes: np.ndarray, rope_points: np.ndarray, joints: np.ndar
         first, last, a, b = rope.first_point, rope.first_point + rope.segments, joints[rope.a], joints[rope.b]
         if h > 0.0 or rope.is_stale:
             rope.is_stale = 0
-            rope_points[POSITION, first], rope_points[POSITION + 1, first], rope_points[POSITION + 2, first] = (
-                a.x,
-                a.y,
-                a.z,
-            )
-            rope_points[POSITION, last], rope_points[POSITION + 1, last], rope_points[POSITION + 2, last] = (
-                b.x,
-                b.y,
-                b.z,
-            )
-            overloaded = tense_segments(rope, rope_points, rope.damping / h if h > 0.0 else 0.0)
-            if h > 0.0 and (overloaded or max(rope.force_a, rope.force_b) > rope.breaking_force):
-                rope.broken = 1.0
-            if not rope.broken:
-                rope.cut = WHOLE
-            elif rope.cut == WHOLE:
-                rope.cut = _most_loaded(rope, rope_points)
-            if rope.cut != WHOLE:
-                for row in range(PULL, ROWS):
-                    rope_points[row, rope.cut] = 0.0
+            _follow_ends(rope, rope_points, place_of(a), place_of(b), world, h)
         rope.force_a = _push(a, _pull_on_end(rope, rope_points, first, 1.0, world))
         rope.force_b = _push(b, _pull_on_end(rope, rope_points, last - 1, -1.0, world))
 
@@ -184,7 +188,7 @@ def measure_chains(ropes: np.ndarray, rope_points: np.ndarray) -> None:
 def chain_energy(rope: Record, rope_points: np.ndarray, world: Record) -> float:
     """Returns all its energy but the kinetic energy of its end points, which their joints carry."""
     first, last, energy = rope.first_point, rope.first_point + rope.segments, 0.0
-    gravity, lag = (world.gx, world.gy, world.gz), 0.5 * world.last_h if has_started(world) else 0.0
+    gravity, lag = (world.gx, world.gy, world.gz), 0.5 * rope.last_h
     for at in range(first, last):
         energy += 0.5 * rope.stiffness * rope_points[STRETCH, at] ** 2
         is_resting = world.ground_stiffness > 0.0 and rope_points[POSITION + 2, at] <= world.ground_height

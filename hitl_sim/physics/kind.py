@@ -61,8 +61,8 @@ class Kind(abc.ABC):
         """Yields the longest step that follows each motion within an element, and says what that is."""
         yield from ()
 
-    def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
-        """Yields each motion within an element as (name, a, b): a step h is stable while a h^2 + b h < 4."""
+    def stable_steps(self, layout: Layout, mobilities: np.ndarray) -> Iterator[tuple[float, str]]:
+        """Yields the longest safe step for the motion within an element, and its name. Each joint has a mobility."""
         yield from ()
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:  # noqa: B027

@@ -12,7 +12,7 @@ from ..kernel.jit import inlined, inner, kernel
 from ..kernel.memory import Record
 from ..kernel.schedule import Block, load_between, load_row, places_to_next_sample
 from ..kernel.subdivision import GRID
-from .chains import add_chain_forces, measure_chains, move_chains
+from .chains import add_chain_forces, measure_chains
 from .constraints.positions import keep_constraints, measure_constraints
 from .constraints.reactions import add_reactions
 from .derived import derive
@@ -183,7 +183,6 @@ def step(model: Model, block: Block, moving: bool) -> None:
     read_winch_commands(model.wheels, model)
     if moving:
         kick(joints, world)
-        move_chains(model.ropes, model.rope_points, world)
         move_running_ropes(model.wheels, model)
         _advance_time(model.words, world, block)
         move_actuators(model.actuators, model.axes, joints, world)

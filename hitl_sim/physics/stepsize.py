@@ -13,16 +13,13 @@ from ..values import limits
 from ..values.errors import InputError
 from ..values.functions import Function, Table
 from .assembly import Assembly
-from .bounds import PointMasses, StiffnessBound
+from .bounds import PointMasses, StiffnessBound, longest_step
 from .model import KINDS
 from .modes import highest_mode, largest_rate
 from .points import ADAMS_BASHFORTH, FREE
 from .substeps import MOST_PARTS, SPIN_PHASE
 
 ACCURATE_PHASE = 0.2  # omega * step
-# Every integrator is stable while (omega h)^2 + 4 (damping rate) h < 4.
-# For Adams-Bashforth, the first term counts twice.
-STABLE_SUM = 2.0
 OPEN_ENDED_HORIZON = 3600.0  # seconds that are looked ahead in a run with no duration
 
 
@@ -74,9 +71,10 @@ class Envelope:
             )
             drags.append(joints["damping"].copy())
             rates.append(joints["momentum_damping"] * is_point_mass)
-            for kind in KINDS:
-                modes = kind.own_modes(assembly.layout)
-                self.own_limits += [(float(longest_step(square, rate)), name) for name, square, rate in modes]
+            # A joint on a body is taken to have only its own mass.
+            on_body = np.divide(1, joints["carried"], out=np.zeros(len(joints)), where=joints["carried"] > 0)
+            mobilities = np.where(joints["owner"] == 0, inverse_masses[-1], on_body)
+            self.own_limits += [limit for kind in KINDS for limit in kind.stable_steps(assembly.layout, mobilities)]
             points, bounds = assembly.bounds()
             if assembly.rig.bodies:
                 self.own_limits.append(_limit_with_bodies(points, bounds))
@@ -150,12 +148,6 @@ def _fastest_spin(assembly: Assembly) -> tuple[float, str]:
         (float(np.linalg.norm(body["angular_velocity"])), name) for name, body in assembly.layout.records("bodies")
     )
     return max(spins, default=(0.0, ""))
-
-
-def longest_step(squares: np.ndarray | float, rates: np.ndarray | float) -> np.ndarray:
-    """Solves squares h^2 + rates h = STABLE_SUM."""
-    with np.errstate(divide="ignore", over="ignore"):
-        return 2 * STABLE_SUM / (rates + np.sqrt(rates**2 + 4 * STABLE_SUM * squares))
 
 
 def plan_step(

@@ -9,13 +9,14 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernel.lanes import LANES
 from ...kernel.memory import Shape
 from ...rig.elements.connections import GROUND
 from ...rig.rig import Rig
 from ...values.rotations import frame_about
 from ..layout import Layout
 from ..rotation import GROUND_BODY
-from .records import ALONG_AXIS, DISTANCE
+from .records import ALONG_AXIS, COLUMNS, DISTANCE
 
 _WAYS = {"balls": range(3), "hinges": range(5), "slides": range(ALONG_AXIS + 1, 6)}
 _ONE_DISTANCE = range(DISTANCE, DISTANCE + 1)
@@ -93,28 +94,30 @@ def _by_neighbours(rig: Rig, constraints: list[Constraint]) -> list[Constraint]:
 class ConstraintPlan:
     def __init__(self, rig: Rig) -> None:
         self.constraints = _narrow_order(rig, list(_constraints(rig)))
-        self._first_columns: list[int] = []  # of each row
+        self._first_columns: list[int] = []  # of each constraint
+        self._starts, self._row_count = [0], 0
         first_rows: dict[str, int] = {}
         for constraint in self.constraints:
-            row = len(self._first_columns)
-            firsts = [first_rows.setdefault(side, row) for side in constraint.sides if _couples(rig, side)]
-            self._first_columns += [min(firsts, default=row)] * len(constraint.ways)
-        self._widths = np.arange(len(self._first_columns)) + 1 - np.array(self._first_columns, int)
+            firsts = [first_rows.setdefault(side, self._row_count) for side in constraint.sides if _couples(rig, side)]
+            self._first_columns.append(min(firsts, default=self._row_count))
+            self._row_count += len(constraint.ways)
+            columns = self._row_count - self._first_columns[-1]
+            self._starts.append(self._starts[-1] + COLUMNS + LANES * columns)
 
     def blocks(self) -> Mapping[str, Shape]:
-        rows = len(self._widths)
-        factor = int(self._widths.sum())
+        rows, factor = self._row_count, self._starts[-1]
         return {"constraints": len(self.constraints), "rows": rows + 1, "factor": factor, "unknowns": (2, rows)}
 
     def place(self, layout: Layout) -> None:
         rows, first_row = layout["rows"][:-1], 0
-        rows["first_column"] = self._first_columns
-        rows["offset"] = np.cumsum(self._widths) - 1 - np.arange(len(rows))
         for index, constraint in enumerate(self.constraints):
             sides, count = _sides(layout, constraint), len(constraint.ways)
-            for key, value in sides.items():
+            column, start = self._first_columns[index], self._starts[index]
+            lanes = start + np.arange(count)
+            in_factor = {"first_column": column, "start": lanes, "offset": lanes + COLUMNS - LANES * column}
+            for key, value in {**sides, **in_factor}.items():
                 rows[key][first_row : first_row + count] = value
-            ways = {"first_way": constraint.ways[0], "first_row": first_row, "row_count": count}
+            ways = {"first_way": constraint.ways[0], "first_row": first_row, "row_count": count, "start": start}
             layout.memory.write("constraints", index, **sides, **ways, **_geometry(layout, constraint, sides))
             layout["joints"]["is_constrained"][[sides["a"], sides["b"]]] = 1
             first_row += count

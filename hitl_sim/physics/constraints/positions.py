@@ -9,12 +9,12 @@ import numpy as np
 from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record
 from ...kernel.vectors import Vector, add_scaled, dot, get, minus, put
-from ..points import DRIVEN, FREE, drift_joint
+from ..points import DRIVEN, FREE, drift_joint, respond
 from ..rotation import drift_turning
 from ..world import stop_run, warn
 from .cholesky import factorise, solve
 from .records import DISTANCE
-from .rows import measure_constraint
+from .rows import measure_constraint, sum_over_rows
 
 ROUGH = 0.01  # the share of a linkage's speed by which keeping its lengths may change it in a step, without a warning
 _LEAST_TURNING = 0.01  # rad/s
@@ -61,15 +61,23 @@ def _drift_again(joints: np.ndarray, bodies: np.ndarray | None, h: float) -> Non
 
 
 @inner
-def _pull(rows: np.ndarray, pulls: np.ndarray, factor: float, joints: np.ndarray, bodies: np.ndarray | None) -> None:
+def _pull(
+    constraints: np.ndarray,
+    rows: np.ndarray,
+    pulls: np.ndarray,
+    factor: float,
+    joints: np.ndarray,
+    bodies: np.ndarray | None,
+) -> None:
     """Adds `factor` times these impulses to the velocities of the drift."""
-    for at in range(len(pulls)):
-        row, impulse = rows[at], factor * pulls[at]
-        _speed_up(joints[row.a], get(row.move_a), impulse)
-        _speed_up(joints[row.b], get(row.move_b), -impulse)
+    for index in range(len(constraints)):
+        constraint = constraints[index]
+        (x, y, z), turning_a, turning_b = sum_over_rows(constraint, rows, pulls, bodies)
+        _speed_up(joints[constraint.a], respond(joints[constraint.a], x, y, z), factor)
+        _speed_up(joints[constraint.b], respond(joints[constraint.b], x, y, z), -factor)
         if bodies is not None:
-            add_scaled(bodies[row.body_a].half_momentum, get(row.lever_a), impulse)
-            add_scaled(bodies[row.body_b].half_momentum, get(row.lever_b), -impulse)
+            add_scaled(bodies[constraint.body_a].half_momentum, turning_a, factor)
+            add_scaled(bodies[constraint.body_b].half_momentum, turning_b, -factor)
 
 
 @inner
@@ -96,7 +104,7 @@ def _close(
         solve(rows, factor, pulls)
         before, has_helped = error, False
         for sign in (1.0, -1.0):  # a pass that does harm is undone
-            _pull(rows, pulls, sign / h, joints, bodies)
+            _pull(constraints, rows, pulls, sign / h, joints, bodies)
             _drift_again(joints, bodies, h)
             error, whose = measure_constraints(constraints, errors, joints, bodies)
             if sign > 0.0 and (error < before or error <= 1.0):

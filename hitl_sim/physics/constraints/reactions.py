@@ -6,12 +6,12 @@ import numpy as np
 
 from ...kernel.jit import inlined, inner
 from ...kernel.memory import Record
-from ...kernel.vectors import ZERO, Vector, add_scaled, get, norm, plus_scaled, put, scaled
+from ...kernel.vectors import ZERO, Vector, add_scaled, get, norm, put, scaled
 from ..points import add_force, respond
 from ..rotation import accelerate_turning, angular_response
 from .cholesky import factorise, solve
 from .records import DISTANCE, FIRST_TURN
-from .rows import find_opening_accelerations, opening_speed
+from .rows import find_opening_accelerations, opening_speed, sum_over_rows
 
 
 @inlined
@@ -44,13 +44,14 @@ def _stop_opening(
         for index in range(len(constraints)):
             impulses[constraints[index].first_row] -= constraints[index].rest_speed
     solve(rows, factor, impulses)
-    for at in range(len(impulses)):
-        row = rows[at]
-        _change_velocity(joints[row.a], get(row.move_a), impulses[at])
-        _change_velocity(joints[row.b], get(row.move_b), -impulses[at])
+    for index in range(len(constraints)):
+        constraint = constraints[index]
+        (x, y, z), turning_a, turning_b = sum_over_rows(constraint, rows, impulses, bodies)
+        _change_velocity(joints[constraint.a], respond(joints[constraint.a], x, y, z), 1.0)
+        _change_velocity(joints[constraint.b], respond(joints[constraint.b], x, y, z), -1.0)
         if bodies is not None:
-            add_scaled(bodies[row.body_a].momentum, get(row.lever_a), impulses[at])
-            add_scaled(bodies[row.body_b].momentum, get(row.lever_b), -impulses[at])
+            add_scaled(bodies[constraint.body_a].momentum, turning_a, 1.0)
+            add_scaled(bodies[constraint.body_b].momentum, turning_b, -1.0)
     if bodies is not None:
         for index in range(len(bodies)):
             body = bodies[index]
@@ -66,15 +67,7 @@ def _hold(
     constraint: Record, rows: np.ndarray, tensions: np.ndarray, joints: np.ndarray, bodies: np.ndarray | None
 ) -> None:
     """Adds the forces of one constraint's rows."""
-    pull, bending = ZERO, 0.0
-    for at in range(constraint.first_row, constraint.first_row + constraint.row_count):
-        row = rows[at]
-        pull = plus_scaled(pull, get(row.along), tensions[at])
-        if bodies is not None:
-            add_scaled(bodies[row.body_a].torque, get(row.lever_a), tensions[at])
-            add_scaled(bodies[row.body_b].torque, get(row.lever_b), -tensions[at])
-            if FIRST_TURN <= constraint.first_way + at - constraint.first_row < DISTANCE:
-                bending += tensions[at] ** 2
+    pull, torque_a, torque_b = sum_over_rows(constraint, rows, tensions, bodies)
     push = scaled(pull, -1.0)
     _add_acceleration(joints[constraint.a], pull)
     _add_acceleration(joints[constraint.b], push)
@@ -83,6 +76,12 @@ def _hold(
         add_force(joints[constraint.end_b], push)
     constraint.force = tensions[constraint.first_row]
     if bodies is not None:
+        add_scaled(bodies[constraint.body_a].torque, torque_a, 1.0)
+        add_scaled(bodies[constraint.body_b].torque, torque_b, -1.0)
+        bending = 0.0
+        for way in range(FIRST_TURN, constraint.first_way + constraint.row_count):
+            if constraint.first_way != DISTANCE:
+                bending += tensions[constraint.first_row + way - constraint.first_way] ** 2
         (constraint.fx, constraint.fy, constraint.fz), constraint.moment, size = push, bending**0.5, norm(pull)
         bodies[constraint.body_a].swing_square += size * constraint.swing_a
         bodies[constraint.body_b].swing_square += size * constraint.swing_b

@@ -21,6 +21,7 @@ from ...kernel.vectors import (
     minus,
     norm,
     plus,
+    plus_scaled,
     put,
     put_row,
     row_of,
@@ -143,6 +144,21 @@ def add_row_force(row: Record, tension: float, joints: np.ndarray, bodies: np.nd
     add_force(joints[row.b], scaled(get(row.along), -tension))
     add_scaled(bodies[row.body_a].torque, get(row.lever_a), tension)
     add_scaled(bodies[row.body_b].torque, get(row.lever_b), -tension)
+
+
+@inlined
+def sum_over_rows(
+    constraint: Record, rows: np.ndarray, tensions: np.ndarray, bodies: np.ndarray | None
+) -> tuple[Vector, Vector, Vector]:
+    """Returns the force and the torque of its rows' tensions on its first side, and minus the torque on its second."""
+    force = torque_a = torque_b = ZERO
+    for at in range(np.uint64(constraint.first_row), np.uint64(constraint.first_row + constraint.row_count)):
+        row, tension = rows[at], tensions[at]
+        force = plus_scaled(force, get(row.along), tension)
+        if bodies is not None:
+            torque_a = plus_scaled(torque_a, get(row.lever_a), tension)
+            torque_b = plus_scaled(torque_b, get(row.lever_b), tension)
+    return force, torque_a, torque_b
 
 
 @inner

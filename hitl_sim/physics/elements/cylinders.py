@@ -42,6 +42,7 @@ from .valves import configure_valve, place_valve
 
 _LEAST_VOLUME = 0.01  # of the swept volume
 _STOP_PRESSURE_PER_METRE = 200e5 / 1e-4  # by default, 200 bar pushes a stop in by 0.1 mm
+_STOP_PARTS = 32  # the step may be so many times too long for a stop, as sub-steps see to it
 _PRESLIDING = 1e-5  # m that a stuck seal gives before it slips, if it has no bristle stiffness
 
 CYLINDER = record(
@@ -267,10 +268,9 @@ class Cylinders(Kind):
                 cylinder["viscous"] + (points.damping_for(1.0, bristle, mobility) if seal < 0 else seal),
             )
             if not cylinder["on_body"]:  # there, sub-steps alone see to the ends of the stroke
-                most, damping = (
-                    oil + stop + bristle,
-                    damping + points.damping_for(cylinder["stop_damping_ratio"], stop, mobility),
-                )
+                stop /= _STOP_PARTS**2
+                most = oil + stop + bristle
+                damping += points.damping_for(cylinder["stop_damping_ratio"], stop, mobility)
             yield points.along(name, ends, now, most, damping, paced, mobility)
 
     def stick_if_slow(self, layout: Layout, name: str, speed: float) -> None:

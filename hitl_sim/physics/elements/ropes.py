@@ -17,7 +17,7 @@ from ...kernel.memory import FLOAT, Record, Shape, record
 from ...rig.elements.ropes import Rope
 from ...rig.rig import Rig
 from .. import chains
-from ..bounds import PointMasses, StiffnessBound
+from ..bounds import PointMasses, StiffnessBound, longest_step
 from ..catenary import Chain
 from ..kind import Kind
 from ..layout import Home, Layout
@@ -36,10 +36,15 @@ from ..statics.ropes import rope_terms
 from ..statics.running import RunningRope
 from ..substeps import NONLINEAR_PHASE, keep_stable, pace_tension, relative_acceleration
 
+# Beyond these, the rig's step would sample the rope's waves as slow ones, and feed them.
+_MOST_OWN_STEPS, _LEAST_DAMPING_RATIO = 4, 0.05
+_END_PHASE = 0.2  # radians in a step, of an end's mass on one segment
+
 ROPE = record(
     "length force force_a force_b broken energy breaking_force snap_phase_left "
     "unstretched_length stiffness damping "  # of the whole if it is massless, otherwise of one segment
     "sheave_loss "  # the logarithm of the largest ratio of tensions across a sheave
+    "least_step_rate last_h "  # of its own steps
     "point_mass point_mobility",  # the second is the inverse of the first
     "a b first_span span_count first_point segments cut is_stale on_body",  # it has either spans or segments
 )
@@ -252,6 +257,10 @@ class Ropes(Kind):
             point_mobility=1 / mass if mass else 0.0,
             is_stale=1,
         )
+        if mass and rope.segments > 1:
+            # In the top mode, neighbouring points move in opposition. Its damper lags half a step.
+            step = longest_step(4 * rope.axial_stiffness / rest / mass, 8 * segment_damping / mass)
+            layout.write(name, least_step_rate=1 / step)
 
     def configure_shared(self, layout: Layout) -> None:
         joints, ropes = layout["joints"], layout["ropes"]
@@ -274,12 +283,16 @@ class Ropes(Kind):
             whole, mobility = stiffness / max(rope["segments"], 1), np.sqrt(spans["mobility"]).sum() ** 2
             yield points.along(name, path, whole, extra * stiffness, extra * rope["damping"], paced, mobility)
 
-    def own_modes(self, layout: Layout) -> Iterator[tuple[str, float, float]]:
-        """Yields the top mode of each rope, in which neighbouring points move in opposition."""
+    def stable_steps(self, layout: Layout, mobilities: np.ndarray) -> Iterator[tuple[float, str]]:
+        """A damped rope between heavy ends may take several steps of its own in each of the rig's."""
         for name, rope in zip(layout.names["ropes"], layout["ropes"], strict=False):
             if rope["segments"] > 1:
-                top = 4 * rope["point_mobility"]
-                yield name, top * rope["stiffness"], 2 * top * rope["damping"]  # its damper lags half a step
+                is_damped = layout.rig.ropes[name].damping_ratio >= _LEAST_DAMPING_RATIO
+                parts = min(_MOST_OWN_STEPS, rope["segments"] // 2) if is_damped else 1
+                omega = math.sqrt(rope["stiffness"] * mobilities[[rope["a"], rope["b"]]].max())
+                for_ends = _END_PHASE / omega if omega else math.inf
+                own = 1 / float(rope["least_step_rate"])
+                yield max(own, min(parts * own, for_ends)), name
 
     def set_state(self, layout: Layout, name: str, keys: list[str], value: Any) -> None:
         if keys == ["broken"]:

@@ -105,7 +105,7 @@ def move_nodes(ropes: np.ndarray, spans: np.ndarray, ends: np.ndarray, rope_poin
                 for point in range(first, end):
                     rope_points[POSITION + axis, point] += world.h * rope_points[VELOCITY + axis, point]
             if world.ground_stiffness > 0.0:
-                land(rope_points, first, end, world)
+                land(rope_points, first, end, world, world.h)
 
 
 @inner
