@@ -7,20 +7,25 @@ import subprocess
 import sys
 import time
 from collections.abc import Mapping
+from pathlib import Path
 
 from hitl_sim.nodes.monitor import Monitor
+
+from .released import TODAY, environment_of
 
 _PATIENCE = 120.0
 
 
 def live_run(
-    *words: str, duration: float, environment: Mapping[str, str] | None = None, namespace: str = ""
+    *words: str, duration: float, environment: Mapping[str, str] | None = None, namespace: str = "", code: Path = TODAY
 ) -> dict[str, dict[str, str]]:
     """The last diagnostics of `hitl-sim run`, by name."""
     namespace = namespace or f"/benchmark_{os.getpid()}_{time.monotonic_ns()}"
     command = [sys.executable, "-m", "hitl_sim", "run", *words, "--duration", str(duration), "--namespace", namespace]
     monitor, deadline = Monitor(namespace), time.monotonic() + duration + _PATIENCE
-    with subprocess.Popen(command, env={**os.environ, **(environment or {})}, stdout=subprocess.DEVNULL) as process:
+    with subprocess.Popen(
+        command, cwd=code, env={**environment_of(code), **(environment or {})}, stdout=subprocess.DEVNULL
+    ) as process:
         try:
             while process.poll() is None and time.monotonic() < deadline:
                 monitor.spin(0.2)

@@ -70,6 +70,15 @@ def test_a_kernel_compiles_again_only_when_what_it_reaches_changes(package):
     assert call_kernel(package) == (1008, True)
 
 
+def test_a_new_kernel_takes_in_one_that_came_from_the_cache(package):
+    (package / "tiny" / "caller.py").write_text(
+        "from .deep.code import kernel, tiny\n@kernel\ndef twice(x):\n    return 2 * tiny(x)\n"
+    )
+    call_kernel(package)
+    code = "from hitl_sim.tiny.caller import twice; print(twice(2))"
+    assert [python(package, code), python(package, code)] == [(4012, True), (4012, False)]
+
+
 def test_a_damaged_kernel_is_rebuilt(package):
     call_kernel(package)
     for path in cached(package):

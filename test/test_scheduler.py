@@ -10,6 +10,7 @@ import pytest
 from hitl_sim.launcher.options import RunOptions
 from hitl_sim.live.run import LiveRun
 from hitl_sim.live.scheduler import TickScheduler
+from hitl_sim.live.stopwatch import Stopwatch
 from hitl_sim.rig.loader import load_with_options
 from hitl_sim.values.errors import InputError
 
@@ -20,14 +21,15 @@ READING = 1e-5  # what a look at the clock takes
 class Bench:
     """Stands in for the physics node. The other nodes reply to each publication after `reply_delay`."""
 
-    def __init__(self, reply_delay=1e-3, **options):
+    def __init__(self, reply_delay=1e-3, stopwatch=None, **options):
         self.now, self.reply_delay, self.has_recorder = 0.0, reply_delay, False
         self.is_controlled, self.clocks = False, []
         self.ticks, self.published, self.states, self.warnings = [], [], [], {}
         self._events, self._order = [], itertools.count()
         rig = load_with_options("oscillator", ("simulation.io_rate=100",), 100.0)
         self.run = LiveRun(rig, RunOptions(**{"daq": "none", **options}))
-        self.scheduler = TickScheduler(self.run, self, self.clock, self.wait)
+        self.stopwatch = stopwatch(self) if stopwatch else Stopwatch(lambda: self.now, lambda: self.now)
+        self.scheduler = TickScheduler(self.run, self, self.clock, self.wait, self.stopwatch)
 
     def clock(self):
         self.now += READING

@@ -81,7 +81,7 @@ def test_a_live_run_is_paced_and_timed_out_by_the_wall_clock_and_stamped_in_the_
     assert faults == [False] * 10 + [True] * 10  # command_timeout is 0.1 s: ten ticks
     assert run.stamp_ns - run.origin_ns == 10**7
     paced = LiveRun(slowed(), RunOptions("servo_axis"))
-    assert TickScheduler(paced, None, lambda: 0.0, None).pacer.period == 0.01
+    assert TickScheduler(paced, None, lambda: 0.0, None, None).pacer.period == 0.01
 
 
 def test_the_scan_sees_each_loop_of_the_controller_or_there_is_a_warning():

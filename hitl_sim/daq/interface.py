@@ -85,10 +85,12 @@ def output_counts(volts: Volts, terminals: Terminals) -> list[int]:
     """
     if not all(map(math.isfinite, volts)):
         raise ValueError("an output is not a finite number")
-    zero, highest = terminals.output_counts // 2, terminals.output_counts - 1
-    size = terminals.range / zero
-    # Not numpy, which after a wait takes several times longer over so few values.
-    return [int(min(max(value / size + (zero + 0.5), 0), highest)) for value in volts]
+    zero = terminals.output_counts // 2
+    size, middle, highest = terminals.range / zero, zero + 0.5, 2 * zero - 1
+    # Not numpy, min or max, which after a wait take several times longer over so few values.
+    return [
+        0 if (count := value / size + middle) < 0 else highest if count > highest else int(count) for value in volts
+    ]
 
 
 def output_volts(count: int, terminals: Terminals) -> float:

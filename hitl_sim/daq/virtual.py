@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import array
 import collections
 import time
 
@@ -20,11 +21,13 @@ class _VirtualOutputs(Daq):
     def __init__(self, terminals: Terminals) -> None:
         self.terminals = terminals
         self.outputs = np.zeros(terminals.output_width)
+        self._zero = terminals.output_counts // 2
+        self._size = output_volts(self._zero + 1, terminals)
 
     def write(self, volts: Volts, tick: int | None = None) -> None:
-        terminals = self.terminals
-        converted = [output_volts(count, terminals) for count in output_counts(volts, terminals)]
-        self.outputs = np.array(converted, np.float32).astype(float)  # in 32 bits, as `quantise` has them offline
+        zero, size = self._zero, self._size
+        converted = [(count - zero) * size for count in output_counts(volts, self.terminals)]
+        self.outputs = np.array(array.array("f", converted), float)  # in 32 bits, as `quantise` has them offline
 
     def close(self) -> None:
         pass

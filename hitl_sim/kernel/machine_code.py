@@ -5,6 +5,7 @@ numba's own cache notices an edit to a function's own file, but not to the funct
 
 from __future__ import annotations
 
+import functools
 import hashlib
 import pickle
 import sys
@@ -12,6 +13,7 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 from numba.core import caching, compiler, serialize, sigutils
@@ -88,12 +90,17 @@ class MachineCodeCache(caching.NullCache):
         return f"kernels/{self._dispatcher.__name__}-{hashlib.sha256(repr(parts).encode()).hexdigest()[:24]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
         data = cache.load(self._name(sig))
         if data is None:
             return None
+        (name, kind, (object_code, bitcode)), description, *rest = pickle.loads(data)
+        # Only a caller that is being compiled needs the bitcode, which takes longer to read than all the rest.
+        declaration = llvm.parse_assembly(f'define void @"{description.llvm_cpython_wrapper_name}"() {{ ret void }}')
         result_class: Any = compiler.CompileResult
-        return result_class._rebuild(target_context, *pickle.loads(data))
+        library = name, kind, (object_code, declaration.as_bitcode())
+        result = result_class._rebuild(target_context, library, description, *rest)
+        result.library._get_module_for_linking = functools.cache(lambda: llvm.parse_bitcode(bitcode))
+        return result
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if not cres.library.has_dynamic_globals:  # such code holds addresses in this process

@@ -2,11 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterator
+from pathlib import Path
 
 from . import windows
+from .stopping import SUPERVISED
 
 
 def claim_processor(priority: int, cpu: int) -> Iterator[str]:
@@ -23,6 +26,12 @@ def claim_processor(priority: int, cpu: int) -> Iterator[str]:
             yield f"pinning to CPU {cpu} was refused ({error})"
 
 
+def drop_unread_output() -> None:
+    """Makes the log lose lines while the launcher's pipe is full, as after Ctrl-Z. Otherwise the loop would wait."""
+    if sys.platform != "win32" and os.environ.get(SUPERVISED):
+        os.set_blocking(sys.stderr.fileno(), False)
+
+
 def lower_priority() -> None:
     """Lowers the priority of this process, so that it never takes the processor from the loop."""
     if sys.platform == "win32":
@@ -32,6 +41,9 @@ def lower_priority() -> None:
 
 
 def sharpen_timer() -> None:
-    """Asks Windows for a 1 ms timer. Waits there otherwise end on a grid of 15.6 ms."""
+    """Asks for waits that end on time. Windows ends them on a grid of 15.6 ms, and Linux sleeps 50 µs in each poll."""
     if sys.platform == "win32":
         windows.request_millisecond_timer()
+    else:
+        with contextlib.suppress(OSError):
+            Path("/proc/self/timerslack_ns").write_bytes(b"1")

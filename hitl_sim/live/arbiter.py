@@ -22,12 +22,11 @@ class AxisState:
     has_been_valid: bool = False
     is_latched: bool = False
     fault: str = ""
+    handed_over: tuple[int, str] | None = None  # the source and the fault that the kernel has
 
 
 def _limited(volts: float, full_scale: float) -> float:
-    """Clips volts to the DAQ's range. What is not finite becomes NaN."""
-    if abs(volts) <= full_scale:
-        return volts
+    """Clips volts that are beyond the DAQ's range. What is not finite becomes NaN."""
     return math.copysign(full_scale, volts) if math.isfinite(volts) else math.nan
 
 
@@ -35,34 +34,38 @@ class Arbiter:
     def __init__(self, rig: Rig, commands: Commands, *, has_bridge: bool, is_real_time: bool) -> None:
         self.has_bridge = has_bridge
         self.axes = {name: AxisState(axis.drive) for name, axis in rig.axes.items()}
-        self._driven = [axis for axis in self.axes.values() if axis.drive]
-        self._settings, self._is_real_time = rig.simulation, is_real_time
+        self._driven = [
+            (axis, axis.drive.analog_input_channel, axis.drive.digital_input_channel)
+            for axis in self.axes.values()
+            if axis.drive
+        ]
+        self._timeout, self._is_real_time = rig.simulation.command_timeout, is_real_time
+        self._timeout_ticks = self._timeout * (1 - 1e-9) / rig.simulation.wall_period
         self._commands, self._inputs = commands, commands.inputs
         self._first_digital, self._range = rig.daq.terminals.first_digital, rig.daq.range
-        self._values: list[float] = []
         self._is_hardware = False
         self._tick = 0
         self._inputs[: self._first_digital] = math.nan
-        for axis in self._driven if has_bridge else ():
+        for axis, *_ in self._driven if has_bridge else ():
             axis.source = DRIVE
 
     def hear_inputs(self, values: Iterable[float], now: float, *, is_hardware: bool = False) -> None:
-        self._values = list(values)
-        analog = slice(self._first_digital)
-        self._values[analog] = [_limited(volts, self._range) for volts in self._values[analog]]
-        self._inputs[:] = self._values
+        values, full_scale = list(values), self._range
+        for channel in range(self._first_digital):
+            if not -full_scale <= values[channel] <= full_scale:
+                values[channel] = _limited(values[channel], full_scale)
+        self._inputs[:] = values
         self._is_hardware = is_hardware
-        for axis in self._driven:
-            assert axis.drive is not None
+        for axis, analog, enable in self._driven:
             # A gap that ended between two ticks, such as while this process was held up, is a fault all the same.
-            had_fault = self._is_real_time and now - axis.heard_at > self._settings.command_timeout
-            self._hear(axis, DRIVE, self._values[axis.drive.analog_input_channel], now)
-            enable = axis.drive.digital_input_channel
-            if is_hardware and axis.has_been_valid and (had_fault or math.isnan(axis.command)):
+            had_fault = self._is_real_time and now - axis.heard_at > self._timeout
+            self._hear(axis, DRIVE, values[analog], now)
+            is_valid = not math.isnan(axis.command)
+            if is_hardware and axis.has_been_valid and (had_fault or not is_valid):
                 axis.is_latched = True
-            if not math.isnan(axis.command):
+            if is_valid:
                 axis.has_been_valid = True
-                if enable is not None and not self._values[self._first_digital + enable]:
+                if enable is not None and not values[self._first_digital + enable]:
                     axis.is_latched = False
 
     def hear_command(self, name: str, command: float, now: float) -> bool:
@@ -79,7 +82,7 @@ class Arbiter:
             axis.is_latched = previous.axes[name].is_latched
 
     def resume(self) -> None:
-        for axis in self._driven:
+        for axis, *_ in self._driven:
             axis.is_latched = False
 
     def apply(self, tick: int, now: float) -> bool:
@@ -87,9 +90,10 @@ class Arbiter:
         has_changed = False
         for name, axis in self.axes.items():
             fault = self._fault(axis, tick, now) if axis.source != SCRIPT else ""
-            has_changed |= fault != axis.fault
-            axis.fault = fault
-            self._commands.set(name, axis.source, axis.command, is_blocked=bool(fault))
+            if axis.source == DIRECT or axis.handed_over != (axis.source, fault):
+                has_changed |= fault != axis.fault
+                axis.fault, axis.handed_over = fault, (axis.source, fault)
+                self._commands.set(name, axis.source, axis.command, is_blocked=bool(fault))
         self._tick = tick + 1
         return has_changed
 
@@ -97,9 +101,9 @@ class Arbiter:
         axis.source, axis.command, axis.heard_at, axis.heard_at_tick = source, command, now, self._tick
 
     def _fault(self, axis: AxisState, tick: int, now: float) -> str:
-        timeout = self._settings.command_timeout
+        timeout = self._timeout
         # Simulated time counts too, or a loop that catches up would run far on one old command.
-        is_stale = (tick - axis.heard_at_tick) * self._settings.wall_period > timeout * (1 - 1e-9)
+        is_stale = tick - axis.heard_at_tick > self._timeout_ticks
         if axis.heard_at == -math.inf:
             return "no command has arrived yet"
         if is_stale or (self._is_real_time and now - axis.heard_at > timeout):

@@ -16,9 +16,10 @@ class Collector:
         self._due = 0.0
         self._modules = 0
 
-    def collect_if_due(self, now: float) -> None:
-        if now <= self._due:
-            return
+    def is_due(self, now: float) -> bool:
+        return now > self._due
+
+    def collect(self, now: float) -> None:
         self._due = now + _COLLECT_INTERVAL
         if len(sys.modules) != self._modules:  # at the start, and when a request has loaded a library
             self._modules = len(sys.modules)

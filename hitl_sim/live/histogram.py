@@ -19,8 +19,10 @@ class Histogram:
 
     def add(self, seconds: float) -> None:
         self.count += 1
-        self.largest = max(self.largest, seconds)
-        self._bins[min(int(_BINS_PER_E * math.log(max(seconds / _SHORTEST, 1.0))), _BINS - 1)] += 1
+        if seconds > self.largest:
+            self.largest = seconds
+        index = int(_BINS_PER_E * math.log(seconds / _SHORTEST)) if seconds > _SHORTEST else 0
+        self._bins[index if index < _BINS else -1] += 1
 
     def percentile(self, percent: float) -> float:
         """Returns the upper edge of the percentile's bin, so that it is never too low."""

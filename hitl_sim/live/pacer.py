@@ -27,19 +27,24 @@ class Pacer:
     def deadline(self) -> float:
         return self._origin + (self._since_origin + 1) * self.period
 
-    def count(self, began: float, ended: float) -> None:
-        """Records a tick. It is missed if it began over half a period late. Dropped ticks count as lost time."""
+    def count(self, began: float, ended: float) -> float:
+        """Records a tick, and returns how late it began if that was over half a period, which makes it missed.
+
+        Dropped ticks count as lost time.
+        """
         late = began - self.deadline if self.period else 0.0
         self.ticks += 1
         self._since_origin += 1
         self._elapsed += began - self._latest
         self._latest = began
-        self.missed += late > self.period / 2
+        is_missed = late > self.period / 2
+        self.missed += is_missed
         self.lateness.add(late)
         self.work.add(ended - began)
         if late > max(_LONGEST_BACKLOG, 2 * self.period):
             self.lost_time += late
             self.start(began)
+        return late if is_missed else 0.0
 
     def report(self) -> dict[str, float]:
         figures = {

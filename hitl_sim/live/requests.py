@@ -35,6 +35,10 @@ class SlowRequests:
     def is_busy(self) -> bool:
         return bool(self._waiting)
 
+    @property
+    def is_prepared(self) -> bool:
+        return not self._prepared.empty()
+
     def submit(self, prepare: Prepare) -> Future[Any]:
         """Queues a request. `prepare` changes nothing, and returns the quick function that does."""
         if len(self._waiting) >= _MOST_WAITING:
@@ -47,7 +51,7 @@ class SlowRequests:
 
     def finish_prepared(self) -> None:
         """Finishes the oldest request, if it is ready, and starts on the next."""
-        if self._prepared.empty():
+        if not self.is_prepared:
             return
         prepared, (_, future) = self._prepared.get(), self._waiting.popleft()
         if isinstance(prepared, Exception):

@@ -47,7 +47,7 @@ class LiveRun:
         self.run_id = options.run_id or secrets.token_hex(4)
         self.fingerprint = rig.fingerprint()
         self.state = WAITING
-        self.resets = 0
+        self.resets = self.stamp_ns = 0
         self.clock_lead_ns = 0  # of /clock over the stamps
         self.changes = ChangeLog()
         self.sliders = sliders_of(rig)
@@ -69,13 +69,16 @@ class LiveRun:
         self.origin_ns = (time.time_ns() // 10**9 if options.is_real_time else 1) * 10**9
         settings = (self._replay.bounded(rig) if self._replay else rig).simulation
         self._period_ns = 10**9 / (Fraction(repr(settings.io_rate)) * Fraction(repr(settings.slow_motion)))
+        self._period_as_ratio, self._is_real_time = self._period_ns.as_integer_ratio(), int(options.is_real_time)
         self._last_tick = (
             math.ceil(settings.duration * settings.tick_rate * (1 - 1e-14) - 1e-9) if settings.duration else math.inf
         )
         self._after_step()
 
     def _after_step(self) -> None:
-        self._note_events()
+        if len(self.machine.fired) > self._events_noted:
+            self._note_events()
+        self.stamp_ns = self._stamp_of(self.tick)
         self.barrier.expect(self.stamp_ns)
         if self.report_curves:
             self.report_curves.note(self.machine)
@@ -113,15 +116,13 @@ class LiveRun:
 
     def _stamp_of(self, tick: int) -> int:
         """Returns a tick's stamp, computed in whole numbers so that it is exact however long the run."""
-        return self.origin_ns + tick * self._period_ns.numerator // self._period_ns.denominator
-
-    @property
-    def stamp_ns(self) -> int:
-        return self._stamp_of(self.tick)
+        numerator, denominator = self._period_as_ratio
+        return self.origin_ns + tick * numerator // denominator
 
     def advance_clock(self) -> None:
         """Moves the stamps on by one period, and leaves the rig as it is."""
         self.origin_ns += math.ceil(self._period_ns)
+        self.stamp_ns = self._stamp_of(self.tick)
         self.barrier.expect(self.stamp_ns)
 
     def tick_info(self, sampled_ns: int = 0, waited_ns: int = 0) -> TickInfo:
@@ -131,7 +132,7 @@ class LiveRun:
             self.resets,
             self.tick,
             self.changes.revision,
-            int(self.options.is_real_time),
+            self._is_real_time,
             0,
             sampled_ns,
             waited_ns,
@@ -139,7 +140,8 @@ class LiveRun:
 
     def advance(self, now: float) -> bool:
         """Applies the newest commands and steps one I/O period. Returns whether an axis's fault changed."""
-        self._log_waiting_changes()
+        if self._changes_for_next_tick:
+            self._log_waiting_changes()
         has_changed = self.arbiter.apply(self.tick, now)
         if self._replay:
             for changes in self._replay.changes.get(self.tick, ()):

@@ -9,8 +9,10 @@ from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from ..values.errors import InputError
+from .delays import Delays
 from .pacer import Pacer
 from .states import PAUSED, RUNNING, WAITING
+from .stopwatch import LOOP, TICK, Stopwatch
 
 if TYPE_CHECKING:  # every node imports this file, and most need no physics
     from .run import LiveRun
@@ -69,10 +71,18 @@ class TickScheduler:
     `clock` returns seconds. `wait` handles incoming messages, blocking for at most the given seconds until one comes.
     """
 
-    def __init__(self, run: LiveRun, host: Host, clock: Callable[[], float], wait: Callable[[float], object]) -> None:
+    def __init__(
+        self,
+        run: LiveRun,
+        host: Host,
+        clock: Callable[[], float],
+        wait: Callable[[float], object],
+        stopwatch: Stopwatch,
+    ) -> None:
         self._run, self._host, self._clock, self._wait = run, host, clock, wait
         options, settings = run.options, run.machine.rig.simulation
         self.pacer = Pacer(settings.wall_period / options.speed if options.time == "real" else 0.0)
+        self._stopwatch, self.delays = stopwatch, Delays(stopwatch, settings)
         self._repeat_interval = min(
             max(settings.wall_period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
         )
@@ -181,12 +191,15 @@ class TickScheduler:
         self._run.state = state
         self._ticked_at = self._clock()
         self.pacer.start(self._ticked_at)
+        self._stopwatch.take_laps(LOOP)
         self._host.publish_status()
 
     def _tick_when_due(self) -> None:
         pacer = self.pacer
+        remaining = pacer.deadline - self._clock()
+        if remaining > 0:  # so nothing until now has made the tick late
+            self._stopwatch.laps.clear()
         if self._run.barrier.nodes_replied:
-            remaining = pacer.deadline - self._clock()
             if remaining > _NO_POLLING or self._has_just_ticked:
                 self._wait(min(remaining - self._busy_wait, IDLE_WAIT))
         else:
@@ -197,9 +210,15 @@ class TickScheduler:
         began = self._clock()
         # A service may have paused or reset the run during that wait.
         if remaining <= 0 and began >= pacer.deadline and self._may_tick():
+            laps = self._stopwatch.take_laps(TICK)
             self._tick()
             self._has_just_ticked = True
-            pacer.count(began, self._clock())
+            late = pacer.count(began, self._clock())
+            self._stopwatch.begin(LOOP)
+            if late:
+                self.delays.count_late(late, laps, began)
+            if not late or pacer.deadline > began:
+                self.delays.start_afresh()
             if self._steps and self._run.tick >= self._steps.last_tick:
                 self.end_steps()
 

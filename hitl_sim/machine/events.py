@@ -31,6 +31,7 @@ class EventsAndChecks:
         rig, rate = plant.rig, plant.step_rate
         timed = [(math.ceil(event.at * rate - 1e-6), event) for event in rig.events if event.at is not None]
         self._timed = sorted(timed, key=lambda pair: pair[0])[::-1]
+        self._look_ahead()
         _warn_of_rounded_pulses(plant, self._timed[::-1])
         self._conditional = [event for event in rig.events if event.when]
         self.triggers, self.watches = np.zeros(len(self._conditional), TRIGGER), np.zeros(len(rig.checks), WATCH)
@@ -66,10 +67,8 @@ class EventsAndChecks:
                 unsettled_at=-1,
             )
 
-    @property
-    def next_step(self) -> int:
-        """At which a timed event is due."""
-        return self._timed[-1][0] if self._timed else _NEVER
+    def _look_ahead(self) -> None:
+        self.next_step = self._timed[-1][0] if self._timed else _NEVER  # at which a timed event is due
 
     @property
     def pending(self) -> list[Event]:
@@ -79,7 +78,9 @@ class EventsAndChecks:
 
     def due(self, step: int) -> Iterator[Event]:
         while self.next_step <= step:
-            yield self._timed.pop()[1]
+            event = self._timed.pop()[1]
+            self._look_ahead()
+            yield event
 
     @property
     def has_tripped_on_a_sample(self) -> bool:

@@ -79,6 +79,7 @@ class Machine:
             | loop.RUNS_CONTROLLERS * self.runs_controllers
             | loop.WATCHES_ENERGY * ("rig.energy" in self.events_and_checks.signals)
         )
+        self._longest_call = min(_LONGEST_CALL, self.controllers.most_ticks_at_once * self.steps_per_tick)
         self._run_unrecorded = unchecked(run_steps)
         self._is_stale = True
         self._sampled_step = -1  # the last at which a sampled signal raised an event
@@ -149,17 +150,18 @@ class Machine:
 
     def run_to(self, until: int, recording: Recording = NOTHING) -> None:
         """Steps on to step `until`, raising the rig's events and filling in the recording's rows on the way."""
+        events = self.events_and_checks
         while True:
             first = self.plant.step_count
-            for event in self.events_and_checks.due(first):
-                self._fire(event)
-            longest = min(_LONGEST_CALL, self.controllers.most_ticks_at_once * self.steps_per_tick)
-            last = min(until, first + longest, self.events_and_checks.next_step)
-            is_due = last == self.events_and_checks.next_step
+            if events.next_step <= first:
+                for event in events.due(first):
+                    self._fire(event)
+            last = min(until, first + self._longest_call, events.next_step)
+            is_due = last == events.next_step
             if self._call(first, last, recording, is_due):
-                if self.events_and_checks.has_tripped_on_a_sample:
+                if events.has_tripped_on_a_sample:
                     self._sampled_step = self.plant.step_count
-                for event in self.events_and_checks.tripped():
+                for event in events.tripped():
                     self._fire(event)
             elif last == until and not is_due:
                 return
@@ -173,7 +175,7 @@ class Machine:
             raise RunError(f"at t = {self.plant.time:g} s, an event could not be applied: {error}") from None
 
     def _call(self, first: int, last: int, recording: Recording, is_due: bool) -> bool:
-        if len(recording.steps):
+        if recording is not NOTHING:
             recording = recording.after(first - 1)
         count = self.steps_per_tick
         try:

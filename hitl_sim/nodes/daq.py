@@ -104,7 +104,7 @@ class DaqNode(Follower):
         return self._reading.values.tolist(), self._input_tag()
 
     def _input_tag(self) -> TickInfo:
-        return self.tick_info._replace(is_hardware=int(self._is_hardware), sampled_ns=self._sampled_ns, waited_ns=0)
+        return TickInfo(*self.tick_info[:6], int(self._is_hardware), self._sampled_ns)
 
     def publish(self) -> None:
         self._publish_inputs()

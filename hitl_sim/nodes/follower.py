@@ -11,8 +11,10 @@ from diagnostic_msgs.msg import DiagnosticArray
 
 from ..launcher.options import RunOptions
 from ..live.changes import ChangeLog
+from ..live.delays import Delays
 from ..live.following import RunTracker
 from ..live.states import ENDED, FAILED
+from ..live.stopwatch import LOOP, unplanned_time
 from ..live.wire import Packet
 from ..record.tick_info import TickInfo
 from ..rig.rig import Rig
@@ -28,6 +30,7 @@ class Follower(BaseNode):
         self.load_kernels(rig, options)
         super().__init__(name, options)
         self._tracker = RunTracker(rig, self.options.run_id, self, time.perf_counter)
+        self._delays = Delays(self.stopwatch, rig.simulation)
         self.stamp_ns = time.time_ns()
         self.create_subscription(DiagnosticArray, "status", self._on_status, EVERY_STATUS)
 
@@ -55,6 +58,18 @@ class Follower(BaseNode):
 
     def on_end(self) -> None:
         """Reacts to the end of the run, which the physics node has announced."""
+
+    def look_for_delay(self, now: float) -> None:
+        """Warns if a node of the loop was held up. The physics goes on without it, and so does not see why."""
+        laps, delays = self.stopwatch.take_laps(LOOP), self._delays
+        is_timed = self._collector and self.tick_info.is_real_time and self.tick_info.tick > 0
+        if is_timed and (held := unplanned_time(laps)) >= delays.matters_from:
+            delays.count_late(held, laps, now)
+        if is_timed:
+            delays.start_afresh()
+        if delays.warning:
+            self.get_logger().warning(delays.warning)
+            delays.warning = ""
 
     def follow(self, kind: type, topic: str, callback: Callable[[Packet], None]) -> Any:
         """Calls back with each message of our own run, once `tick_info` and `rig` are those of its tick."""

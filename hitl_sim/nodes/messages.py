@@ -106,11 +106,12 @@ class Trace:
         self._tick = -1
 
     def publish(self, words: np.ndarray, tick: int, stamp_ns: int) -> None:
-        # Every node picks the same ticks. A repeated tick means a pause, in which values can still change.
+        is_repeated, self._tick = tick == self._tick, tick  # that means a pause, in which values can still change
+        if not self._publisher.get_subscription_count():
+            return
+        # Every node picks the same ticks.
         is_sample = math.floor(tick * self._share + 1e-9) != math.floor((tick - 1) * self._share + 1e-9)
-        is_due = is_sample or tick == self._tick
-        self._tick = tick
-        if is_due and self._publisher.get_subscription_count():
+        if is_sample or is_repeated:
             set_stamp(self._message, stamp_ns)
             self._message.header.frame_id = "" if is_sample else BETWEEN_SAMPLES
             self._message.position = doubles(words[self._addresses])

@@ -18,6 +18,7 @@ from ..live.requests import SlowRequests
 from ..live.run import LiveRun
 from ..live.scheduler import TickScheduler
 from ..live.states import ENDED, FAILED, FINISHED, STOPPED, WAITING
+from ..live.stopwatch import CALLBACKS, LOOP, REPORTS
 from ..machine.headroom import measure_headroom
 from ..machine.io_advice import io_warnings
 from ..machine.machine import Machine
@@ -42,7 +43,7 @@ class PhysicsNode(BaseNode):
     def __init__(self, options: RunOptions) -> None:
         self.live_run = LiveRun(rig_of(options), options)
         super().__init__("physics", options)
-        self.scheduler = TickScheduler(self.live_run, self, time.perf_counter, self._wait)
+        self.scheduler = TickScheduler(self.live_run, self, time.perf_counter, self._wait, self.stopwatch)
         self._started_ns = time.time_ns()
         self._announced_revision = self._missed_when_reported = 0
         self._status = self.create_publisher(DiagnosticArray, "status", LATCHED)
@@ -60,20 +61,18 @@ class PhysicsNode(BaseNode):
             self._check_headroom()
 
     def run(self, stop: Stop) -> None:
-        self.wait_set = WaitSet(*self.members())
+        self.wait_set = WaitSet(*self.members(), stopwatch=self.stopwatch)
         self._settled_at = time.perf_counter() + _DISCOVERY_TIME
         self.publish_status()
         try:
             while not stop.is_requested and self.live_run.state not in ENDED:
                 self.scheduler.run_once()
-                self.requests.finish_prepared()
+                if self.requests.is_prepared:
+                    self.stopwatch.begin(CALLBACKS)
+                    self.requests.finish_prepared()
+                    self.stopwatch.begin(LOOP)
                 if self.scheduler.has_spare_time:
-                    now = time.perf_counter()
-                    self._topics.log.look_at_warnings()
-                    self.between_ticks(now)
-                    self._topics.warn_of_other_publishers(now)
-                    if not self.requests.is_busy:  # it would scan all that the request has built so far
-                        self.collect_garbage(now)
+                    self._use_spare_time(time.perf_counter())
             state = STOPPED if stop.is_requested else self.live_run.state
             if state == FINISHED:
                 self.scheduler.await_last_reply()
@@ -82,8 +81,25 @@ class PhysicsNode(BaseNode):
             raise RunError(str(error)) from error
         self._end(state)
 
+    def _use_spare_time(self, now: float) -> None:
+        self.stopwatch.begin(REPORTS)
+        self.look_for_delay(now)
+        self._topics.log.look_at_warnings()
+        self.between_ticks(now)
+        self._topics.warn_of_other_publishers(now)
+        if not self.requests.is_busy:  # it would scan all that the request has built so far
+            self.collect_garbage(now)
+        self.stopwatch.begin(LOOP)
+
+    def look_for_delay(self, now: float) -> None:
+        delays = self.scheduler.delays
+        if delays.warning:
+            self._topics.log.add("warning", delays.warning)
+            delays.warning = ""
+
     def _wait(self, timeout: float) -> None:
         self.wait_set.spin(timeout)
+        self.stopwatch.shares_interpreter = self.requests.is_busy
 
     def absent_observers(self) -> list[str]:
         has_joined = {"recorder": self._topics.is_recorded, "viewer": self._topics.samples.is_heard}
@@ -189,11 +205,13 @@ class PhysicsNode(BaseNode):
             outcome.warnings = self._slow_io + outcome.warnings
             write_text(Path(self.options.outcome), outcome.as_json())
         self.get_logger().info(f"{state} at t = {run.machine.time:.6g} s: {self.scheduler.pacer.summary()}")
+        if causes := self.scheduler.delays.summary():
+            self.get_logger().info(causes)
 
     def diagnose(self) -> Iterator[DiagnosticStatus]:
         run, machine, pacer = self.live_run, self.live_run.machine, self.scheduler.pacer
         newly_missed, self._missed_when_reported = pacer.missed - self._missed_when_reported, pacer.missed
-        values = {"state": run.state, "time_s": machine.time, **pacer.report()}
+        values = {"state": run.state, "time_s": machine.time, **pacer.report(), **self.scheduler.delays.report()}
         yield status_entry(
             "physics: loop", WARN if newly_missed else OK, "missing deadlines" if newly_missed else run.state, values
         )

@@ -119,7 +119,7 @@ class PhysicsTopics:
             )
             self._send(self._joint_states, "", positions)
         # After the state, so that a controller that the clock wakes finds it.
-        if now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep":
+        if self._clock and (now >= self._clocked_at + _CLOCK_INTERVAL or run.options.time == "lockstep"):
             self._clocked_at = now
             self.publish_clock()
         if now >= self._posed_at + _POSE_INTERVAL and self._poses.get_subscription_count():

@@ -14,6 +14,7 @@ from rcl_interfaces.msg import SetParametersResult
 from rclpy.impl.implementation_singleton import rclpy_implementation
 from rclpy.node import Node
 
+from ..live.stopwatch import CALLBACKS, RECEIVING, Stopwatch
 from ..values.errors import InputError, RunError
 
 _SERVICE_INTERVAL = 0.01  # each entity in a wait adds to the delay of every message, so services join only some waits
@@ -41,8 +42,8 @@ def _refusal(service: Any, request: Any, reason: str) -> Any:
 class WaitSet:
     """Runs callbacks. A RunError passes through; any other drops the message or refuses the request, with a warning."""
 
-    def __init__(self, *nodes: Node) -> None:
-        self._nodes = nodes
+    def __init__(self, *nodes: Node, stopwatch: Stopwatch | None = None) -> None:
+        self._nodes, self._begin = nodes, (stopwatch or Stopwatch()).begin
         self._services_due = 0.0
         self._faulty_topics: set[str] = set()
         self._gather()
@@ -68,22 +69,28 @@ class WaitSet:
             self._services_due = now + _SERVICE_INTERVAL
             for service in self._services:
                 wait_set.add_service(service.handle)
-        wait_set.wait(max(int(timeout * 1e9), 0))
+        timeout = max(timeout, 0.0)
+        interrupted = self._begin(RECEIVING, timeout)
+        wait_set.wait(int(timeout * 1e9))
         messages, requests = wait_set.get_ready_entities("subscription"), wait_set.get_ready_entities("service")
         for subscription in self._subscriptions if messages else ():
             if subscription.handle.pointer in messages:
                 self._take_message(subscription)
         if requests:
+            self._begin(CALLBACKS)
             for service in self._services:
                 if service.handle.pointer in requests:
                     self._take_request(service)
             self._gather()  # setting use_sim_time makes or destroys a subscription
+        self._begin(interrupted)
         return bool(messages or requests)
 
     def _take_message(self, subscription: Any) -> None:
         try:
+            self._begin(RECEIVING)
             taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
             if taken:
+                self._begin(CALLBACKS)
                 subscription.callback(*taken[: 2 if subscription.raw else 1])
         except RunError:
             raise

@@ -19,7 +19,10 @@ class TickInfo(NamedTuple):
     waited_ns: int = 0  # how long they then waited for the tick
 
     def __str__(self) -> str:
-        return " ".join([_PREFIX, *map(str, self)])
+        return _TEXT % self
+
+
+_TEXT = _PREFIX + " %s" * len(TickInfo._fields)
 
 
 def read_tick_info(text: str) -> TickInfo | None:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
+from ..kernel.jit import unchecked
 from ..kernel.memory import FLOAT, Memory
 from ..rig.rig import Rig
 from .model import FAULTS, NO_CHANNEL, SENSOR, sample
@@ -19,6 +20,7 @@ class Sensors:
         self.index = {name: index for index, name in enumerate(sorted(rig.sensors))}
         self.memory = Memory(sensors=(SENSOR, len(rig.sensors)), outputs=(FLOAT, rig.daq.terminals.output_width))
         self.records, self.outputs = self.memory["sensors"], self.memory["outputs"]
+        self._sample = unchecked(sample)
         self.configure(rig, self.index)
 
     def configure(self, rig: Rig, names: Iterable[str]) -> None:
@@ -54,5 +56,5 @@ class Sensors:
 
     def sample(self, measurands: np.ndarray, tick: int) -> np.ndarray:
         """Returns the output voltages. Sampling the same values at the same tick again changes nothing."""
-        sample(self.records, measurands, tick, self.outputs)
+        self._sample(self.records, np.ascontiguousarray(measurands, float), tick, self.outputs)
         return self.outputs
