@@ -34,7 +34,7 @@ setup(
         "matplotlib>=3.6",
         "mcap>=1.2",
         "msgspec>=0.18",
-        "numba>=0.60,<0.69",  # kernel/jit.py and kernel/machine_code.py use its private parts
+        "numba>=0.60,<0.69",  # kernel/ uses its private parts
         "numpy>=1.26",
         "openpyxl>=3.1",
         "pillow>=9",

@@ -13,6 +13,7 @@ GROUPS = [
     "arm",
     "machines",
     "offline",
+    "released_rigs",
     "output",
     "integrators",
     "scaling",

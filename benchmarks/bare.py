@@ -1,19 +1,25 @@
 """The yardsticks for the live loop: an empty loop, and a relay on rclpy's stock executor. Each runs as a process."""
 
 import contextlib
+import math
 import statistics
 import sys
 import time
 
 
-def empty_loop(rate: float, duration: float) -> None:
-    """Prints the share of deadlines that a loop with nothing to do misses by over half a period."""
-    began, missed, count = time.perf_counter(), 0, round(rate * duration)
+def empty_loop(rate: float, duration: float, spin: float = math.inf) -> None:
+    """Prints the share of deadlines that a loop with nothing to do misses by over half a period, and its worst delay.
+
+    It sleeps until `spin` seconds before each.
+    """
+    began, missed, worst, count = time.perf_counter(), 0, 0.0, round(rate * duration)
     for tick in range(1, count + 1):
+        if (rest := began + tick / rate - spin - time.perf_counter()) > 0:
+            time.sleep(rest)
         while (late := time.perf_counter() - began - tick / rate) < 0:
             pass
-        missed += late > 0.5 / rate
-    print(missed / count)
+        missed, worst = missed + (late > 0.5 / rate), max(worst, late)
+    print(missed / count, worst)
 
 
 def relay(hop: float, rate: float, duration: float) -> None:

@@ -6,11 +6,13 @@ import statistics
 import subprocess
 import sys
 from collections.abc import Callable, Iterator
+from pathlib import Path
 
 from .live_runs import live_run
 from .measure import Row
+from .released import TODAY, released
 
-LONG, SHORT = 60.0, 4.0
+LONG, SHORT = 30.0, 4.0
 
 
 def _bare(*words: object) -> subprocess.Popen[str]:
@@ -24,7 +26,7 @@ def _bare(*words: object) -> subprocess.Popen[str]:
 
 def _answer(process: subprocess.Popen[str], *others: subprocess.Popen[str]) -> float:
     try:
-        return float(process.communicate(timeout=120)[0])
+        return float(process.communicate(timeout=120)[0].split()[0])
     finally:
         for each in (process, *others):
             each.kill()
@@ -37,7 +39,7 @@ def _medians(trial: Callable[[], tuple[float, ...]], repeats: int) -> Iterator[f
 
 def _composed_trial() -> tuple[float, ...]:
     empty = _bare("empty_loop", 1000, LONG)
-    entries = live_run("stage_hold_down", "--composed", "--set", "simulation.io_rate=1000", duration=LONG)
+    entries = live_run("knuckle_crane", "--composed", "--set", "simulation.io_rate=1000", duration=LONG)
     loop, bridge, unavoidable = entries["physics: loop"], entries["daq: bridge"], _answer(empty)
     missed = int(loop["missed_deadlines"]) / int(loop["ticks"])
     times = loop["work_p50_ms"], bridge["delay_p50_ms"], bridge["delay_p99_ms"]
@@ -51,13 +53,22 @@ def _separate_trial() -> tuple[float, ...]:
     return transit / relay, transit, relay, delay, float(entries["physics: loop"]["rate_hz"])
 
 
+def _work_of_a_tick(code: Path) -> float:
+    return float(live_run("hanging_stage", duration=2 * SHORT, code=code)["physics: loop"]["work_p50_ms"])
+
+
 def run() -> Iterator[Row]:
     work, delay, worst_delay, excess, missed, unavoidable = _medians(_composed_trial, 3)
     detail = f"volts in to out: p50 {delay:.0f} µs, p99 {worst_delay:.0f} µs"
-    yield Row("`stage_hold_down` composed at 1 kHz for 60 s: work a pass, p50", f"{work:.0f} µs", detail)
+    case = f"`knuckle_crane` composed at 1 kHz for {LONG:.0f} s: work a pass, p50"
+    yield Row(case, f"{work / 10:.0f} % of the period", f"{work:.0f} µs; {detail}")
     detail = f"{missed:.2%} against {unavoidable:.2%}"
     yield Row("the same: missed deadlines beyond an empty loop's", f"{100 * excess:.2f} %", detail)
 
     ratio, transit, relay, delay, rate = _medians(_separate_trial, 5)
     detail = f"{transit:.2f} against {relay:.2f} ms, at {rate:.1f} Hz; {delay:.2f} ms with the wait for the tick"
     yield Row("separate processes at 250 Hz: transit, against a bare relay", f"{ratio:.2f}×", detail)
+
+    today, before = _medians(lambda: (_work_of_a_tick(TODAY), _work_of_a_tick(released())), 5)
+    detail = f"{1e3 * today:.0f} against {1e3 * before:.0f} µs"
+    yield Row("separate processes at 100 Hz: work a tick, against released", f"{today / before:.2f}×", detail)

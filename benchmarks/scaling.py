@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import functools
-import tracemalloc
 from collections.abc import Iterator
 from pathlib import Path
 
 from hitl_sim.machine.machine import Machine
 from hitl_sim.rig.loader import parse_rig
 
-from .measure import Row, medians, timed
+from .measure import Row, medians, peak_memory, timed
 
 
 def _load(count: int) -> Machine:
@@ -32,11 +31,7 @@ def _step_time(count: int) -> float:
 
 
 def _memory(count: int) -> float:
-    tracemalloc.start()
-    _load(count)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+    return peak_memory(lambda: _load(count))
 
 
 def run() -> Iterator[Row]:

@@ -1,4 +1,4 @@
-"""Twenty minutes of `stage_hold_down`, recording, with a client on the browser page's socket."""
+"""Twenty minutes of `knuckle_crane`, recording, with a client on the browser page's socket, beside an empty loop."""
 
 from __future__ import annotations
 
@@ -20,7 +20,8 @@ from websockets.sync.client import connect
 
 from .measure import Row
 
-DURATION = 1200
+DURATION, RATE = 1200, 200
+_EMPTY_LOOP = [sys.executable, "-m", "benchmarks.bare", "empty_loop", str(RATE), str(DURATION), "0.001"]
 
 
 def _watch(address: str, part: str) -> None:
@@ -38,7 +39,7 @@ def _watch(address: str, part: str) -> None:
 def run() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         log = Path(folder, "log")
-        words = f"run stage_hold_down --view --view-port 0 --duration {DURATION} --namespace /soak_{os.getpid()}"
+        words = f"run knuckle_crane --view --view-port 0 --duration {DURATION} --namespace /soak_{os.getpid()}"
         command = [sys.executable, "-u", "-m", "hitl_sim", *words.split(), "--record", str(Path(folder, "bag"))]
         with log.open("w") as file, subprocess.Popen(command, stdout=file) as process:
             try:
@@ -46,6 +47,7 @@ def run() -> Iterator[Row]:
                     (found := re.search(r"127.0.0.1:\d+", text := log.read_text())) and "running" in text
                 ):
                     time.sleep(0.2)
+                empty = subprocess.Popen(_EMPTY_LOOP, stdout=subprocess.PIPE, text=True)  # it ends by itself
                 for part in ("scene", "panel"):
                     threading.Thread(target=_watch, args=(found[0], part), daemon=True).start()
                 family, sizes = [launcher := psutil.Process(process.pid), *launcher.children()], []
@@ -60,7 +62,7 @@ def run() -> Iterator[Row]:
         summary = [
             line.partition(": ")[2]
             for line in log.read_text().splitlines()
-            if re.search("finished at|delay from|dropped", line)
+            if re.search("finished at|delay from|dropped|causes of|held up", line)
         ]
     early, late = map(sum, sizes)
     worst, name = max((after / before - 1, name) for name, before, after in zip(names, *sizes, strict=True))
@@ -70,3 +72,5 @@ def run() -> Iterator[Row]:
         f"{early:.0f} to {late:.0f} MB in {len(family)} processes; {name} grew most, by {worst:.1%}",
     )
     yield Row("timing", "", "; ".join(summary).replace(folder, ""))
+    missed, worst = map(float, empty.communicate(timeout=120)[0].split())
+    yield Row("an empty loop beside it", f"{missed * RATE * DURATION:.0f} missed", f"the worst by {1e3 * worst:.1f} ms")

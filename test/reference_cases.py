@@ -10,7 +10,7 @@ from support import G, at, frequency
 from hitl_sim import Rig, simulate
 from hitl_sim.machine.machine import Machine
 from hitl_sim.physics.drives import DIRECT
-from hitl_sim.physics.step import step
+from hitl_sim.physics.step import step_from_python
 
 
 def axis(position=0.25, joint=None, simulation=None, valve=None, volumes=None, **cylinder):
@@ -78,7 +78,7 @@ def _follow_continuously(model, block, steps):
         # The command is held over the step, so it is worked out for the step's middle.
         wanted = start + 0.1 * (min(max(1 - math.cos(math.pi * (index + 0.5) * h), 0.5), 1.5) - 0.5)
         model.axes[0].external = 2 * (wanted - cylinder.length - 0.5 * h * cylinder.speed)
-        step(model, block, True)
+        step_from_python(model, block, True)
 
 
 def prepare_arm(longest_step):

@@ -115,7 +115,8 @@ def test_a_typed_value_arrives_once_and_the_box_shows_what_is_in_force(live, bro
     assert tab.changes() == [{"loop.velocity_feedforward": 50}]
 
     # servo_axis turns unstable at about 1050 V/m, between the 800 that is quiet and the 1500 that sings.
-    expect(tab.page.locator(".margins")).to_contain_text(re.compile(r"on the machine: 1\.[0-8]\d* times the gains"))
+    margin = re.compile(r"on the machine: 1\.[0-8]\d* times the gains")
+    expect(tab.page.locator(".margins")).to_contain_text(margin, timeout=200_000)  # found at low priority
     expected = {"loop.kp": 800, "loop.velocity_feedforward": 50, "carriage.force.x": -3e-5}
     words = shlex.split(tab.box("Changes so far").input_value())
     for rig in (

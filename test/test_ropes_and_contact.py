@@ -4,8 +4,11 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from reference_cases import catenary, impact, reeving
 from scipy.integrate import solve_ivp
+from scipy.optimize import brentq
 from support import G, at, double_pendulum, frequency
 
 from hitl_sim import InputError, Rig, RigError, simulate
@@ -31,6 +34,30 @@ def test_a_short_steel_rope_gets_the_step_that_it_needs():
     assert "'line'" in plan.reason
     assert plan.step < 0.05 / math.sqrt(6.62e6 / 0.589)
     assert simulate(rig, duration=0.5)["line.force_b"].max() == pytest.approx(2 * 100 * G, rel=0.01)
+
+
+def own_steps(rig):
+    plant = Plant(rig)
+    return math.ceil(plant.plan.step * plant.model.ropes["least_step_rate"][0] - 1e-6)
+
+
+def test_a_fine_rope_takes_steps_of_its_own_and_keeps_the_bounce_of_a_heavy_bar():
+    rig = hung((0, 0, -100), SETTLED, {"mass": 200, "velocity": [0, 0, 0.01]}, **STEEL, segments=100)
+    assert (own_steps(rig), own_steps(rig.with_changes({"line.damping_ratio": 0.01}))) == (4, 1)
+    run = simulate(rig, duration=5, sample_rate=1000)
+    phase = brentq(lambda x: x * math.tan(x) - 58.9 / 200, 0, 1.5)  # along a bar with a mass on its end
+    bounce = phase * math.sqrt(6.62e6 / 0.589) / 100 / (2 * math.pi)
+    assert frequency(run["time"], run["load.z"] - run["load.z"][0]) == pytest.approx(bounce, rel=0.001)
+
+
+@settings(max_examples=15)
+@given(st.integers(4, 40), st.floats(0.05, 1), st.floats(300, 5000), st.floats(0, 0.5))
+def test_a_rope_that_takes_steps_of_its_own_gains_no_energy(segments, ratio, mass, sideways):
+    load = {"mass": mass, "velocity": [sideways, 0, 0.02]}
+    rig = hung((0, 0, -10), SETTLED, load, **STEEL, segments=segments, damping_ratio=ratio)
+    assert own_steps(rig) > 1
+    energy = simulate(rig, duration=10)["rig.energy"]
+    assert (energy - energy[0]).max() < 0.01 * mass / 2 * (sideways**2 + 0.02**2)
 
 
 @pytest.mark.parametrize("ratio", [0, 0.1, 1])

@@ -13,10 +13,11 @@ import pytest
 from support import on_one_wrapper, rig_of
 
 from hitl_sim import load_rig, simulate
+from hitl_sim.kernel import lanes
 from hitl_sim.machine.loop import run_steps
 from hitl_sim.physics import chains
 from hitl_sim.physics.plant import Plant
-from hitl_sim.physics.step import step
+from hitl_sim.physics.step import step_from_python
 
 HEAVY = """
 joints: {a: {pos: [0, 0, 0], fixed: true}, b: {pos: [10, 0, 0], fixed: true}}
@@ -34,8 +35,20 @@ def test_the_rope_loop_is_vectorised():
     assert re.search(r"vsqrtpd\s.*[yz]mm", fresh.inspect_asm(fresh.signatures[0]))
 
 
+def test_lanes_work_on_eight_numbers_from_any_place_and_on_no_others():
+    @numba.njit
+    def combine(values):
+        doubled = lanes.plus_times(lanes.zeros(), lanes.load(values, 1), 2.0)
+        lanes.store(values, 11, lanes.plus_times(doubled, lanes.times(lanes.load(values, 2), 5.0), -1.0))
+
+    values, expected = np.arange(20.0), np.arange(20.0)
+    expected[11:19] = 2 * values[1:9] - 5 * values[2:10]
+    combine(values)
+    assert values.tolist() == expected.tolist()
+
+
 def test_the_step_is_compiled_so_that_it_cannot_allocate():
-    for function in (step, run_steps):
+    for function in (step_from_python, run_steps):
         with pytest.raises(Exception, match="NRT"):
             numba.jit(**function.targetoptions)(lambda size: np.zeros(size))(3)  # noqa: PLW0108
 

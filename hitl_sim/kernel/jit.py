@@ -9,7 +9,7 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import event
 
-from .linking import CompilerForLinking
+from .linking import CompilerForLinking, CompilerForPython
 from .machine_code import MachineCodeCache
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -26,18 +26,15 @@ def _compiled(function: Callable[..., Any], **options: Any) -> Any:
 
 
 def kernel(function: F) -> F:
-    """Compiles a function that Python calls, and keeps it in the user's cache folder.
-
-    A compiled caller takes it in, as passing all its arrays would cost a tenth of a small rig's step.
-    """
-    dispatcher: Any = _compiled(function, forceinline=True)
+    """Compiles a function that Python calls, and keeps it in the user's cache folder."""
+    dispatcher: Any = _compiled(function, pipeline_class=CompilerForPython)
     dispatcher._cache = MachineCodeCache(dispatcher)
     return cast("F", dispatcher)
 
 
 def inner(function: F) -> F:
     """Compiles a function that only other compiled functions call."""
-    return cast("F", _compiled(function, **_INNER))
+    return cast("F", _compiled(function, forceinline=False, **_INNER))  # or it would inherit its caller's
 
 
 def inlined(function: F) -> F:

@@ -21,7 +21,7 @@ from .kind import Kind
 from .layout import Layout
 from .model import KINDS, memory_for, model_of, needs_full_step
 from .probes import configure_probe
-from .step import step
+from .step import step_from_python
 
 KIND_OF = {kind.section: kind for kind in KINDS}
 
@@ -114,7 +114,7 @@ class Assembly:
         """Works out the forces, the constraints' rows and the mobilities, and afterwards puts everything back."""
         saved = self.model.words.copy()
         try:
-            step(self.model, NO_FUNCTIONS, False)
+            step_from_python(self.model, NO_FUNCTIONS, False)
             yield
         finally:
             self.model.words[:] = saved

@@ -13,7 +13,7 @@ from ..values import limits
 from .assembly import Assembly
 from .constraints.positions import ROUGH
 from .points import FREE
-from .step import step
+from .step import step_from_python
 
 _SECONDS, _MOST_STEPS = 2.0, 1000  # the length of the trial; the steps are those of the first try
 _MOST_DOUBLINGS = 8
@@ -48,7 +48,7 @@ def _has_light_joint(assembly: Assembly) -> bool:
 
 def _first_rough_rod(assembly: Assembly, steps: int) -> str | None:
     """Runs the rig with its loads and commands held."""
-    model, advance = assembly.model, unchecked(step)
+    model, advance = assembly.model, unchecked(step_from_python)
     roughness, fault = model.constraints["roughness"], model.world["fault"]
     with assembly.on_trial():
         for count in range(steps):

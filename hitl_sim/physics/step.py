@@ -169,7 +169,7 @@ def _find_forces(model: Model, h: float) -> None:
     finish_hoisting(model.wheels, model, h)
 
 
-@kernel
+@inlined
 def step(model: Model, block: Block, moving: bool) -> None:
     """Advances by `world.h`. Without `moving`, it only brings the forces up to date with changed parameters."""
     world, joints = model.world[0], model.joints
@@ -205,3 +205,8 @@ def step(model: Model, block: Block, moving: bool) -> None:
     if moving and world.has_filters:
         observe(model)
         filter_probes(model.sensors, model.measurands, model.rings, world)
+
+
+@kernel
+def step_from_python(model: Model, block: Block, moving: bool) -> None:
+    step(model, block, moving)

@@ -136,7 +136,8 @@ def accelerate_carried(bodies: np.ndarray, joints: np.ndarray, world: Record, h:
             joint.vx, joint.vy, joint.vz = plus(velocity_of(centre), sweep)
             turning = plus(cross(get(body.angular_acceleration), arm), cross(get(body.angular_velocity), sweep))
             joint.ax, joint.ay, joint.az = plus(acceleration_of(centre), turning)
-    world.mobility_age += 1 / _MOBILITY_STEPS + math.sqrt(fastest) * h * (1 / _MOBILITY_TURN)
+    steps = max(_MOBILITY_STEPS, 2 * len(bodies))  # or a long chain's cost would go as its length squared
+    world.mobility_age += 1 / steps + math.sqrt(fastest) * h * (1 / _MOBILITY_TURN)
     if h > 0.0 and world.mobility_age < 1.0:
         return False
     world.mobility_age = 0.0

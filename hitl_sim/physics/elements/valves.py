@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import cmath
 import math
 from collections.abc import Mapping
 
@@ -50,9 +49,13 @@ def aim_valves(valves: np.ndarray, axes: np.ndarray) -> None:
 def _prepare_spool_step(valve: Record, h: float) -> None:
     """Sets the matrix that takes the spool's offset and speed through a step of this length, exactly."""
     omega, ratio = valve.spool_omega, valve.spool_damping_ratio
-    decay, split = ratio * omega, omega * cmath.sqrt(1e-10 if ratio == 1.0 else ratio**2 - 1.0)
-    slow, fast = cmath.exp((split - decay) * h), cmath.exp((-split - decay) * h)
-    even, odd = ((slow + fast) / 2).real, ((slow - fast) / (2 * split)).real
+    decay, split = ratio * omega, omega * math.sqrt(1e-10 if ratio == 1.0 else abs(ratio * ratio - 1.0))
+    if ratio < 1.0:
+        left = math.exp(-decay * h)
+        even, odd = left * math.cos(split * h), left * math.sin(split * h) / split
+    else:
+        slow, fast = math.exp((split - decay) * h), math.exp((-split - decay) * h)
+        even, odd = (slow + fast) / 2, (slow - fast) / (2 * split)
     valve.yy, valve.yv, valve.vy, valve.vv = even + decay * odd, odd, -(omega**2) * odd, even - decay * odd
     valve.spool_h = h
 
