@@ -1,4 +1,4 @@
-"""A swinging chain of 100 bodies against one of 10, from the text of the file on. Its hinges have springs and dampers."""
+"""A swinging chain of 100 bodies against one of 10, from the text of the file on. Its hinges are sprung and damped."""
 
 from __future__ import annotations
 

@@ -2,6 +2,12 @@
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 venv=${HITL_SIM_VENV:-$root/.venv}
 
+# The tests start hundreds of processes. Each would otherwise compile our source, and spin up a pool of threads.
+prepare_for_tests() {
+    unset PYTHONDONTWRITEBYTECODE
+    export PIP_COMPILE=0 OPENBLAS_NUM_THREADS=1  # Python then compiles only the modules that are used
+}
+
 install_project() {
     local extras=$1 python=${PYTHON:-python3} shared=
     if [ -n "${ROS_DISTRO:-}" ]; then

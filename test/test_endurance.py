@@ -24,6 +24,7 @@ def test_time_is_exact_after_a_week():
     assert (run["time"][-1], run["ram.length"][-1]) == (WEEK, pytest.approx(1.6048, abs=1e-12))
     live = LiveRun(ram_rig({"io_rate": 300}, control="velocity"), RunOptions())
     live.tick = 300 * WEEK
+    live.advance_clock()  # which moves the origin, and stamps the tick again
     assert live.stamp_ns - live.origin_ns == WEEK * 10**9
 
 

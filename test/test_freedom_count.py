@@ -59,7 +59,7 @@ def test_freedoms_and_redundant_constraints_are_counted(make, expected):
 def test_check_lists_bodies_and_connections_and_gives_the_count(capsys):
     assert main(["check", str(ROOT / "test/rigs/m1_excavator_arm.yaml"), "--set", "boom_pin.start_angle=-0.25"]) == 0
     text = " ".join(capsys.readouterr().out.split())
-    assert "boom_pin hinge ground - boom: -0.25 rad" in text
+    assert "boom_pin hinge ground - boom: -14.324 deg" in text
     assert "boom body at (1.6162, 0, 2.75439) m, 900 kg" in text
     assert "Freedoms: 3. Constraints: 30, of which 3 redundant. The motion is unique" in text
 

@@ -1,6 +1,5 @@
 """Smooth and held tables, the warnings about tables, and the jumps of a position actuator."""
 
-import numba
 import numpy as np
 import pytest
 import yaml
@@ -9,6 +8,7 @@ from hypothesis import strategies as st
 from support import ROOT, ram_rig
 
 from hitl_sim import InputError, Simulation, judge, load_rig, simulate
+from hitl_sim.kernel.jit import kernel
 from hitl_sim.machine.machine import Machine
 from hitl_sim.physics.elements.actuators import aim_actuators, move_actuators
 from hitl_sim.rig.loader import as_yaml, shipped_rigs
@@ -136,7 +136,7 @@ def test_the_acceleration_is_true_where_the_step_changes_length():
     model = Machine(shaker("1 + 1.5*t**2"), closed_loop=True).plant.model
     time = 0.0
 
-    @numba.njit
+    @kernel
     def advance(actuators, axes, joints, world, h, command):
         aim_actuators(actuators, axes, world[0])
         axes[0].scripted = command

@@ -17,11 +17,13 @@ from hitl_sim import load_rig, simulate
 from hitl_sim.rig.loader import parse_assignments
 
 pytest.importorskip("rclpy")
-expect = pytest.importorskip("playwright.sync_api").expect
-expect.set_options(timeout=60_000)
+pytest.importorskip("playwright")
 
+from playwright.sync_api import expect
 from std_msgs.msg import String
 from std_srvs.srv import Trigger
+
+expect.set_options(timeout=60_000)
 
 ROPE = """\
 # A <b>weight</b> & its rope. <img src=x onerror="document.title='run'">

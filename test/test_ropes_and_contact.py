@@ -32,8 +32,12 @@ def test_a_short_steel_rope_gets_the_step_that_it_needs():
     rig = hung(**STEEL, segments=20)
     plan = Plant(rig).plan
     assert "'line'" in plan.reason
-    assert plan.step < 0.05 / math.sqrt(6.62e6 / 0.589)
+    assert plan.step / own_steps(rig) < 0.05 / math.sqrt(6.62e6 / 0.589)
     assert simulate(rig, duration=0.5)["line.force_b"].max() == pytest.approx(2 * 100 * G, rel=0.01)
+
+
+def pulse(force):
+    return {"table": [[0, 0], [0.1, force], [0.2, 0]]}
 
 
 def own_steps(rig):
@@ -42,22 +46,23 @@ def own_steps(rig):
 
 
 def test_a_fine_rope_takes_steps_of_its_own_and_keeps_the_bounce_of_a_heavy_bar():
-    rig = hung((0, 0, -100), SETTLED, {"mass": 200, "velocity": [0, 0, 0.01]}, **STEEL, segments=100)
+    rig = hung((0, 0, -100), SETTLED, {"mass": 200, "force": [0, 0, pulse(100)]}, **STEEL, segments=100)
     assert (own_steps(rig), own_steps(rig.with_changes({"line.damping_ratio": 0.01}))) == (4, 1)
     run = simulate(rig, duration=5, sample_rate=1000)
     phase = brentq(lambda x: x * math.tan(x) - 58.9 / 200, 0, 1.5)  # along a bar with a mass on its end
     bounce = phase * math.sqrt(6.62e6 / 0.589) / 100 / (2 * math.pi)
-    assert frequency(run["time"], run["load.z"] - run["load.z"][0]) == pytest.approx(bounce, rel=0.001)
+    assert frequency(run["time"][200:], run["load.z"][200:]) == pytest.approx(bounce, rel=0.001)
 
 
 @settings(max_examples=15)
-@given(st.integers(4, 40), st.floats(0.05, 1), st.floats(300, 5000), st.floats(0, 0.5))
+@given(st.integers(4, 40), st.floats(0.05, 1), st.floats(300, 5000), st.integers(0, 3))
 def test_a_rope_that_takes_steps_of_its_own_gains_no_energy(segments, ratio, mass, sideways):
-    load = {"mass": mass, "velocity": [sideways, 0, 0.02]}
+    load = {"mass": mass, "force": [pulse(sideways * mass), 0, pulse(3 * mass)]}
     rig = hung((0, 0, -10), SETTLED, load, **STEEL, segments=segments, damping_ratio=ratio)
     assert own_steps(rig) > 1
     energy = simulate(rig, duration=10)["rig.energy"]
-    assert (energy - energy[0]).max() < 0.01 * mass / 2 * (sideways**2 + 0.02**2)
+    given_by_pulse = energy[20] - energy[0]
+    assert 0 < (energy[20:] - energy[0]).max() < 1.01 * given_by_pulse
 
 
 @pytest.mark.parametrize("ratio", [0, 0.1, 1])

@@ -96,10 +96,14 @@ def test_a_stop_that_is_never_touched_costs_nothing_but_counts_in_the_headroom()
     *_, machine = watch(rig)
     assert machine.plant.model.world["substeps"][0] == machine.plant.step_count
     headroom = measure_headroom(Machine(rig, closed_loop=True))
-    parts = 2 ** math.ceil(math.log2(math.sqrt(200e5 * 31.17e-4 / 1e-4 / 500) * machine.plant.plan.step / 0.1))
-    assert headroom.usual / headroom.worst == pytest.approx(parts)
+
+    def parts(plant):
+        return 2 ** math.ceil(math.log2(math.sqrt(200e5 * 31.17e-4 / 1e-4 / 500) * plant.plan.step / 0.1))
+
+    assert headroom.usual / headroom.worst == pytest.approx(parts(machine.plant))
     *_, pressed = watch(rig.with_changes({"load.pos.x": 1.2}))
-    assert pressed.plant.model.world["substeps"][0] == pytest.approx(parts * pressed.plant.step_count, rel=0.02)
+    plant = pressed.plant
+    assert plant.model.world["substeps"][0] == pytest.approx(parts(plant) * plant.step_count, rel=0.02)
 
 
 def test_dither_moves_a_valve_through_its_overlap():

@@ -33,7 +33,7 @@ def kernel(function: F) -> F:
 
 
 def inner(function: F) -> F:
-    """Compiles a function that only other compiled functions call."""
+    """Compiles a function that only kernels call, directly or through others. Python and plain numba cannot."""
     return cast("F", _compiled(function, forceinline=False, **_INNER))  # or it would inherit its caller's
 
 

@@ -60,8 +60,8 @@ def doubtful_steps(
     """Returns the steps that `cuts_for` must look at. It spares nearly all, given the values on and between `rows`."""
     steps = rows[:-1]
     if isinstance(function, Table):
-        knots = np.diff(np.searchsorted(function.times, [(rows[0] - 1) / rate, (rows[-1] + 1) / rate]))
-        return steps if knots[0] or function.interpolation == "smooth" else steps[:0]
+        first, end = function.times.searchsorted([(rows[0] - 1) / rate, (rows[-1] + 1) / rate])
+        return steps if end > first or function.interpolation == "smooth" else steps[:0]
     share = _SHARES[1]
     with np.errstate(all="ignore"):
         rise = values[1:] - values[:-1]
