@@ -14,9 +14,10 @@ from .measure import Row, timed
 from .released import TODAY, python_in, released
 
 _LOAD = """
-import resource, sys, time
+import sys, time
 from hitl_sim import Joint
-def peak(): return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+# Not getrusage, whose peak starts at that of the parent process.
+def peak(): return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) / 1e3
 Joint(pos=[0, 0, 0], mass="1 kg")
 before, began = peak(), time.perf_counter()
 joint = Joint(pos=[0, 0, 0], mass=1, force=[{"file": sys.argv[1], "column": "gust"}, 0, 0])

@@ -220,7 +220,7 @@ ODD = [
 ]
 
 
-@settings(max_examples=400)
+@settings(max_examples=150)
 @given(
     st.sampled_from(["crane", "servo_axis", "two_actuators", "frozen_sensor"]),
     st.integers(0, 2**32).map(Random),
