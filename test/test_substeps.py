@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 from support import G
 
-from hitl_sim import Check, Rig, Simulation, judge, simulate
+from hitl_sim import Check, InputError, Rig, Simulation, judge, load_rig, simulate
 from hitl_sim.machine.headroom import measure_headroom
 from hitl_sim.machine.machine import Machine
 from hitl_sim.machine.outcome import statistics
@@ -89,6 +89,20 @@ def test_a_cylinder_strikes_its_end_stop():
     assert watch(rig, "ram.force")[0]["max"] == pytest.approx(expected, rel=0.005)
     sampled = simulate(rig, sample_rate=1e5, signals=["ram.force"])
     assert sampled["ram.force"].max() == pytest.approx(expected, rel=0.005)
+
+
+def test_a_change_that_the_first_release_took_divides_the_step_and_agrees_with_a_rig_that_starts_so():
+    changes = {"hook.mass": 5, "crosshead.mass": 40, "line.axial_stiffness": 5e7, "hoist.friction.static": 1000}
+    rig = load_rig("crane", {"simulation.start": "as_given"})
+    changed, fresh = Machine(rig, closed_loop=True), Machine(rig.with_changes(changes), closed_loop=True)
+    assert fresh.plant.plan.step < changed.plant.plan.step / 2
+    changed.change(changes)
+    for machine in (changed, fresh):
+        machine.run_to(500 * machine.steps_per_tick)
+    assert changed.plant.model.world["substeps"][0] >= 2 * changed.plant.step_count
+    assert changed.read("load.z") == pytest.approx(fresh.read("load.z"), abs=1e-4)
+    with pytest.raises(InputError, match="would need a step"):
+        changed.change({"line.axial_stiffness": 1e12})
 
 
 def test_a_stop_that_is_never_touched_costs_nothing_but_counts_in_the_headroom():

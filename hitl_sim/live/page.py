@@ -140,7 +140,8 @@ class Page:
 
     def log(self) -> dict[str, Any]:
         def text(entry: dict[str, Any]) -> str:
-            changes = [describe_change(self._rig, *change, self.units) for change in entry.get("set", {}).items()]
+            changed = entry.get("set", {})
+            changes = [describe_change(self._rig, path, data, self.units) for path, data in changed.items()]
             return f"{entry['cause']}: {', '.join(changes)}" if changes else str(entry["text"])
 
         keys = ("kind", "resets", "time")

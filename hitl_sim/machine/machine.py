@@ -9,7 +9,7 @@ import numpy as np
 
 from ..control.controllers import Controllers
 from ..kernel.jit import unchecked
-from ..physics.plant import Plant
+from ..physics.plant import Allowance, Plant
 from ..rig.changes import change_live, element_of
 from ..rig.rig import Rig
 from ..rig.scenario import Event
@@ -38,7 +38,7 @@ class PreparedChange(NamedTuple):
     before: Rig
     after: Rig
     data: dict[str, Any]  # the changes in SI
-    least_masses: np.ndarray | None
+    allowance: Allowance | None
 
 
 class Machine:
@@ -127,20 +127,20 @@ class Machine:
         """
         before = self.rig
         rig, data = change_live(before, changes)
-        least_masses = None
+        allowance = None
         if cause in ("set", "replay") and set(map(element_of, data)) - {*rig.sensors, *rig.controllers}:
             events = self.events_and_checks.pending if cause == "set" else []
             to_come = {"events": events, "sliders": rig.sliders if sliders_move else {}}
-            least_masses = self.plant.check_stability(rig.model_copy(update=to_come))
-        return PreparedChange(before, rig, data, least_masses)
+            allowance = self.plant.check_stability(rig, rig.model_copy(update=to_come))
+        return PreparedChange(before, rig, data, allowance)
 
     def apply(self, change: PreparedChange) -> dict[str, Any]:
         """Sets prepared changes from this step on, and returns them as plain SI data."""
         rig, names = change.after, set(map(element_of, change.data))
         if change.before is not self.rig:  # a slider or an event has acted since
             rig, _ = change_live(self.rig, change.data)
-        if change.least_masses is not None:
-            self.plant.allow_masses(change.least_masses)
+        if change.allowance:
+            self.plant.allow(change.allowance)
         self.plant.change(rig, change.data)
         self.sensors.configure(rig, names)
         self.controllers.configure(rig, names)

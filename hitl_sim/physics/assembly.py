@@ -89,7 +89,7 @@ class Assembly:
         layout, (gx, gy, gz) = self.layout, self.rig.simulation.gravity
         layout.schedule.rate = rate = self.rig.simulation.tick_rate * steps_per_tick
         layout.schedule.refinement = refinement
-        layout.memory.write("world", 0, h=1 / rate, whole_h=1 / rate, refinement=refinement)
+        layout.memory.write("world", 0, h=1 / rate, whole_h=1 / rate, longest_h=1 / rate, refinement=refinement)
         layout.memory.write("world", 0, steps_per_tick=steps_per_tick, gx=gx, gy=gy, gz=gz)
         self.configure(self.rig)
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Collection, Iterator
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +30,17 @@ from .warnings import RunWarning
 _MASS_MARGIN = 0.6  # of the least mass that the step was chosen for; at 0.5 the stability margin is used up
 
 
+class Allowance(NamedTuple):
+    """What a changed rig needs of the step."""
+
+    least_masses: np.ndarray  # of each joint
+    parts: int  # into which every step is divided
+
+
+def _parts_for(ratio: float) -> int:
+    return int(2 ** math.ceil(math.log2(max(ratio, 1.0))))
+
+
 class Plant:
     def __init__(self, rig: Rig, refinement: int = 1) -> None:
         """`refinement` divides the step that would be chosen, and all its parts."""
@@ -48,6 +61,9 @@ class Plant:
         self.words, self.measurands = self.model.words, self.model.measurands
         self.commands = Commands(self.layout)
         self._least_masses = self.plan.least_masses
+        # A change may divide the step as finely as a cylinder's stop or a rope already can.
+        rope_steps = self.plan.step * self.model.ropes["least_step_rate"].max(initial=0.0)
+        self._spare_parts = max(self.plan.most_parts if rig.cylinders else 1, _parts_for(rope_steps))
         self._guard_masses()
         self._step, self._fault = self.model.world["step"], self.model.world["fault"]
 
@@ -70,25 +86,32 @@ class Plant:
         joints = self.model.joints
         joints["least_mass"] = _MASS_MARGIN * self._least_masses * (joints["kind"] == FREE)
 
-    def check_stability(self, rig: Rig) -> np.ndarray:
+    def check_stability(self, rig: Rig, to_come: Rig) -> Allowance:
         """Refuses a changed rig that this run's step is too long for, now or after its sliders and events have acted.
 
-        Returns the least mass of each joint, for `allow_masses`. It changes nothing, so it may run in another thread.
+        `to_come` has only those that may yet act. It changes nothing, so it may run in another thread.
         """
-        now = self.time
-        variants = ((variant, max(start, now)) for variant, start in Variants(rig))
-        envelope = Envelope(itertools.chain([(posed_assembly(rig), now)], variants))
+        envelope, step = self._envelope(to_come), self.plan.step * (1 - 1e-9)
         stable, culprit = envelope.stable_step()
-        if stable < self.plan.step * (1 - 1e-9):
-            at_worst = ", with the sliders and events at their worst" if rig.sliders or rig.events else ""
+        if stable < step / self._spare_parts:
+            at_worst = ", with the sliders and events at their worst" if to_come.sliders or to_come.events else ""
             raise InputError(
                 f"'{culprit}' would need a step of {stable:.3g} s{at_worst}, and this run has {self.plan.step:.3g} s; "
                 "give the rig a slider or an event that reaches this value, and the step will allow for it"
             )
-        return envelope.least_masses
+        if self._spare_parts > 1 and (to_come.sliders, to_come.events) != (rig.sliders, rig.events):
+            stable = min(stable, self._envelope(rig).stable_step()[0])  # so that a replay divides the step alike
+        return Allowance(envelope.least_masses, min(_parts_for(step / stable), self._spare_parts))
 
-    def allow_masses(self, least_masses: np.ndarray) -> None:
-        self._least_masses = np.minimum(self._least_masses, least_masses)
+    def _envelope(self, rig: Rig) -> Envelope:
+        now = self.time
+        variants = ((variant, max(start, now)) for variant, start in Variants(rig))
+        return Envelope(itertools.chain([(posed_assembly(rig), now)], variants))
+
+    def allow(self, allowance: Allowance) -> None:
+        self._least_masses = np.minimum(self._least_masses, allowance.least_masses)
+        world = self.model.world
+        world["longest_h"] = np.minimum(world["longest_h"], world["whole_h"] / allowance.parts)
 
     def change(self, rig: Rig, paths: Collection[str]) -> None:
         """Takes over a changed rig. A key that gives a state at the start sets that state now."""

@@ -29,7 +29,7 @@ MOST_PARTS = 1024  # of a step, for as long as an element stays stiff
 @inner
 def horizon(world: Record) -> float:
     """Returns the longest that the next sub-step can be: it grows by doubling."""
-    return float(min(2.0 * world.h, world.whole_h))
+    return float(min(2.0 * world.h, world.longest_h))
 
 
 @inlined

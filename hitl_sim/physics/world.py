@@ -12,7 +12,7 @@ STIFFEST = 2.1  # (omega h)^2 at which a stiffening element stops the run; the s
 
 WORLD = record(
     "h "  # the present sub-step, which is mostly the whole step
-    "whole_h last_h wanted_h refinement "
+    "whole_h longest_h last_h wanted_h refinement "
     "gx gy gz energy ground_height ground_stiffness ground_damping_ratio ground_friction ground_energy "
     "water_height water_density "  # with no water, the density is 0
     "mobility_age",  # of the bodies' mobilities, which are worked out again at 1
