@@ -21,12 +21,12 @@ READING = 1e-5  # what a look at the clock takes
 class Bench:
     """Stands in for the physics node. The other nodes reply to each publication after `reply_delay`."""
 
-    def __init__(self, reply_delay=1e-3, stopwatch=None, **options):
+    def __init__(self, reply_delay=1e-3, stopwatch=None, io_rate=100, **options):
         self.now, self.reply_delay, self.has_recorder = 0.0, reply_delay, False
-        self.is_controlled, self.clocks = False, []
+        self.is_controlled, self.clocks, self.slept = False, [], 0.0
         self.ticks, self.published, self.states, self.warnings = [], [], [], {}
         self._events, self._order = [], itertools.count()
-        rig = load_with_options("oscillator", ("simulation.io_rate=100",), 100.0)
+        rig = load_with_options("oscillator", (f"simulation.io_rate={io_rate}",), 100.0)
         self.run = LiveRun(rig, RunOptions(**{"daq": "none", **options}))
         self.stopwatch = stopwatch(self) if stopwatch else Stopwatch(lambda: self.now, lambda: self.now)
         self.scheduler = TickScheduler(self.run, self, self.clock, self.wait, self.stopwatch)
@@ -45,7 +45,7 @@ class Bench:
             self.now = max(self.now, time)
             action()
         else:
-            self.now = end
+            self.now, self.slept = end, self.slept + end - self.now
 
     def tick(self):
         self.ticks.append(self.now)
@@ -95,6 +95,26 @@ def test_ticks_keep_absolute_deadlines(speed):
     assert len(bench.ticks) == 100 * speed
     assert 0 <= bench.lateness(PERIOD / speed).min() <= bench.lateness(PERIOD / speed).max() < 5 * READING
     assert bench.scheduler.pacer.missed == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "platform", "sleeps"),
+    [
+        ({"daq": "modbus", "composed": True}, "linux", True),
+        ({"daq": "modbus", "composed": True}, "win32", False),
+        ({"daq": "modbus"}, "linux", False),
+        ({"composed": True}, "linux", False),
+        ({"priority": 50}, "linux", True),
+    ],
+)
+def test_at_1_khz_the_loop_leaves_its_core_to_a_back_end_in_its_process(options, platform, sleeps, monkeypatch):
+    bench = Bench(reply_delay=0.0, io_rate=1000, **options)
+    monkeypatch.setattr("sys.platform", platform)
+    bench.scheduler = TickScheduler(bench.run, bench, bench.clock, bench.wait, bench.stopwatch)
+    bench.run_for(0.1)
+    assert len(bench.ticks) >= 99
+    assert bench.scheduler.pacer.missed == 0
+    assert bench.slept > 0.075 if sleeps else bench.slept < 0.001
 
 
 @pytest.mark.parametrize(("reply_delay", "gap"), [(1e-3, 1e-3), (math.inf, PERIOD / 2)])

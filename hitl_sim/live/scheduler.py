@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
@@ -15,6 +16,7 @@ from .states import PAUSED, RUNNING, WAITING
 from .stopwatch import LOOP, TICK, Stopwatch
 
 if TYPE_CHECKING:  # every node imports this file, and most need no physics
+    from ..launcher.options import RunOptions
     from .run import LiveRun
 
 IDLE_WAIT = 0.05  # how long a request to stop may go unnoticed
@@ -64,6 +66,16 @@ class _Steps(NamedTuple):
     response: Future[Any]
 
 
+def _must_sleep(options: RunOptions) -> bool:
+    """Returns whether the loop has to sleep in every period, however short that is.
+
+    Linux stops a real-time thread that never sleeps, and lets an ordinary one keep a back end's threads off its core
+    for milliseconds. A sleep on Windows is too coarse for this.
+    """
+    has_threads = options.composed and options.back_end.is_hardware
+    return bool(options.priority) or (has_threads and sys.platform != "win32")
+
+
 class TickScheduler:
     """Starts, paces and pauses a run.
 
@@ -87,8 +99,7 @@ class TickScheduler:
             max(settings.wall_period, 0.01), settings.command_timeout / 2, settings.output_timeout / 2
         )
         self._ticks_without_reply = options.time == "real" and not options.back_end.replays
-        # Under a real-time priority a sleep is exact, and Linux stops a thread that never sleeps.
-        self._busy_wait = min(_BUSY_WAIT, self.pacer.period / 8) if options.priority else _BUSY_WAIT
+        self._busy_wait = min(_BUSY_WAIT, self.pacer.period / 8) if _must_sleep(options) else _BUSY_WAIT
         self._wants_pause = options.paused
         self._published_at, self._ticked_at = -math.inf, clock()
         self._has_just_ticked = False
