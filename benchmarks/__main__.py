@@ -1,6 +1,7 @@
 """python -m benchmarks [GROUP ...] prints a Markdown table."""
 
 import argparse
+import contextlib
 import importlib
 import os
 import sys
@@ -42,5 +43,7 @@ os.environ["EXUDYN_MODULE"] = "fast"  # its build with no range checks
 sys.path.append(str(Path(__file__).parents[1] / "test"))  # the reference cases and the stand-in
 print("| Case | Result | Detail |\n|---|---|---|")
 for group in groups:
-    for row in importlib.import_module(f"benchmarks.{group}").run():
+    with contextlib.redirect_stdout(sys.stderr):  # Exudyn's greeting would split the table
+        module = importlib.import_module(f"benchmarks.{group}")
+    for row in module.run():
         print(f"| {' | '.join(row)} |", flush=True)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,15 +24,16 @@ def live_run(
     namespace = namespace or f"/benchmark_{os.getpid()}_{time.monotonic_ns()}"
     command = [sys.executable, "-m", "hitl_sim", "run", *words, "--duration", str(duration), "--namespace", namespace]
     monitor, deadline = Monitor(namespace), time.monotonic() + duration + _PATIENCE
-    with subprocess.Popen(
-        command, cwd=code, env={**environment_of(code), **(environment or {})}, stdout=subprocess.DEVNULL
-    ) as process:
-        try:
-            while process.poll() is None and time.monotonic() < deadline:
-                monitor.spin(0.2)
-        finally:
-            process.terminate()
-            monitor.close()
-    if process.returncode:
-        raise RuntimeError(f"{' '.join(command)} failed")
+    with tempfile.TemporaryFile("w+") as log:
+        variables = {**environment_of(code), **(environment or {})}
+        with subprocess.Popen(command, cwd=code, env=variables, stdout=log) as process:
+            try:
+                while process.poll() is None and time.monotonic() < deadline:
+                    monitor.spin(0.2)
+            finally:
+                process.terminate()
+                monitor.close()
+        if process.returncode:
+            log.seek(0)
+            raise RuntimeError(f"{' '.join(command)}, in {code}, ended with {process.returncode}:\n{log.read()}")
     return monitor.entries

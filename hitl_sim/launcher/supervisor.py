@@ -77,9 +77,9 @@ class Supervisor:
             status = child.poll()
             if status is None:
                 continue
+            self._running.remove((process, child))
             if process.is_vital:
                 return process.name, status
-            self._running.remove((process, child))
             if status:
                 self._lines.put(f"{describe_exit(process.name, status)}; the run goes on without it")
         return None
@@ -91,11 +91,7 @@ class Supervisor:
         """
         is_clean = True
         for vital in (True, False):
-            group = [
-                (process, child)
-                for process, child in self._running
-                if process.is_vital == vital and child.poll() is None
-            ]
+            group = [(process, child) for process, child in self._running if process.is_vital == vital]
             for _, child in group:
                 assert child.stdin is not None
                 child.stdin.close()
@@ -105,7 +101,9 @@ class Supervisor:
             deadline = time.monotonic() + _STOP_TIMEOUT
             for process, child in group:
                 try:
-                    is_clean &= child.wait(max(deadline - time.monotonic(), 0.1)) == 0 or not vital
+                    if (status := child.wait(max(deadline - time.monotonic(), 0.1))) and vital:
+                        is_clean = False
+                        self._lines.put(describe_exit(process.name, status))
                 except subprocess.TimeoutExpired:
                     child.kill()
                     child.wait()
