@@ -12,7 +12,7 @@ from stand_in import Devices, build
 from hitl_sim import load_rig, simulate
 from hitl_sim.daq.output_worker import TIMING_ROUNDS
 
-from .live_runs import live_run
+from .live_runs import describe_missed, live_run
 from .measure import Row
 from .offline import RIGS
 
@@ -20,14 +20,11 @@ DURATION = 10.0
 _OTHER_WRITES = TIMING_ROUNDS + 2  # the first value, its timed repeats, and the safe one
 
 
-def _timing(loop: dict[str, str]) -> str:
-    return f"{float(loop['rate_hz']):.2f} Hz, {100 * int(loop['missed_deadlines']) / int(loop['ticks']):.2f} % missed"
-
-
 def run() -> Iterator[Row]:
     for name in RIGS:
         loop = live_run(name, duration=DURATION)["physics: loop"]
-        yield Row(f"`{name}` live", _timing(loop), f"p99 lateness {float(loop['late_p99_ms']):.2f} ms")
+        detail = f"{describe_missed(loop)}; p99 lateness {float(loop['late_p99_ms']):.2f} ms"
+        yield Row(f"`{name}` live", f"{float(loop['rate_hz']):.2f} Hz", detail)
     yield from _through_stand_in()
 
 

@@ -37,3 +37,9 @@ def live_run(
             log.seek(0)
             raise RuntimeError(f"{' '.join(command)}, in {code}, ended with {process.returncode}:\n{log.read()}")
     return monitor.entries
+
+
+def describe_missed(loop: Mapping[str, str]) -> str:
+    """Words the share of missed deadlines, and the share that the loop did not lay to the machine."""
+    ticks, missed = int(loop["ticks"]), int(loop["missed_deadlines"])
+    return f"{missed / ticks:.2%} missed, {(missed - int(loop['missed_machine'])) / ticks:.2%} by our doing or ROS's"

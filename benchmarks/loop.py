@@ -43,7 +43,7 @@ def _composed_trial() -> tuple[float, ...]:
     loop, bridge, unavoidable = entries["physics: loop"], entries["daq: bridge"], _answer(empty)
     missed = int(loop["missed_deadlines"]) / int(loop["ticks"])
     times = loop["work_p50_ms"], bridge["delay_p50_ms"], bridge["delay_p99_ms"]
-    return *(1e3 * float(milliseconds) for milliseconds in times), missed - unavoidable, missed, unavoidable
+    return *(1e3 * float(milliseconds) for milliseconds in times), missed, unavoidable
 
 
 def _separate_trial() -> tuple[float, ...]:
@@ -58,12 +58,11 @@ def _work_of_a_tick(code: Path) -> float:
 
 
 def run() -> Iterator[Row]:
-    work, delay, worst_delay, excess, missed, unavoidable = _medians(_composed_trial, 3)
+    work, delay, worst_delay, missed, unavoidable = _medians(_composed_trial, 3)
     detail = f"volts in to out: p50 {delay:.0f} µs, p99 {worst_delay:.0f} µs"
     case = f"`knuckle_crane` composed at 1 kHz for {LONG:.0f} s: work a pass, p50"
     yield Row(case, f"{work / 10:.0f} % of the period", f"{work:.0f} µs; {detail}")
-    detail = f"{missed:.2%} against {unavoidable:.2%}"
-    yield Row("the same: missed deadlines beyond an empty loop's", f"{100 * excess:.2f} %", detail)
+    yield Row("the same: missed deadlines", f"{missed:.2%}", f"an empty loop beside it missed {unavoidable:.2%}")
 
     ratio, transit, relay, delay, rate = _medians(_separate_trial, 5)
     detail = f"{transit:.2f} against {relay:.2f} ms, at {rate:.1f} Hz; {delay:.2f} ms with the wait for the tick"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import contextlib
+import logging
 import multiprocessing
 import statistics
 import subprocess
@@ -20,7 +21,7 @@ from pymodbus.simulator import DataType, SimData, SimDevice
 
 from hitl_sim.values.bag_fields import read_field
 
-from .live_runs import live_run
+from .live_runs import describe_missed, live_run
 from .measure import Row, timed
 
 DURATION = 10.0
@@ -37,6 +38,7 @@ def _serve_bare(port: int) -> None:
 
 def _round_trip(port: int) -> float:
     """Returns the median time of a request of function 23, one a millisecond, from pymodbus's own client."""
+    logging.disable(logging.ERROR)  # it logs each try to connect before the server is up
     client = ModbusTcpClient("127.0.0.1", port=port)
     while not client.connect():
         time.sleep(0.2)
@@ -91,11 +93,10 @@ def run() -> Iterator[Row]:
             with _controller(program, role, 400) as link:
                 entries = live_run("servo_axis", *_FAST, link, duration=DURATION)
             loop, bridge = entries["physics: loop"], entries["daq: bridge"]
-            missed = int(loop["missed_deadlines"]) / int(loop["ticks"])
             yield Row(
                 f"`servo_axis` composed at 1 kHz, as a Modbus {role}",
                 f"{float(bridge['exchange_rate_hz']):.0f} exchanges a second",
-                f"{missed:.2%} missed; command in to outputs ready: p50 {float(bridge['delay_p50_ms']):.2f} ms",
+                f"{describe_missed(loop)}; command in to outputs ready: p50 {float(bridge['delay_p50_ms']):.2f} ms",
             )
             quiet, singing = (_swing(program, role, gain) for gain in (800, 1500))
             yield Row("the same: the load's acceleration at 800 and at 1500 V/m", f"{quiet:.2g} and {singing:.3g} m/s²")
