@@ -26,7 +26,7 @@ def set_live(namespace: str, changes: Mapping[str, Any]) -> None:
         future = client.call_async(SetParametersAtomically.Request(parameters=parameters))
         rclpy.spin_until_future_complete(node, future, timeout_sec=_TIMEOUT)
         if not future.done():
-            raise RunError(f"the physics node in {namespace} did not answer")
+            raise RunError(f"the physics node in {namespace} did not answer; the change may have been made")
         if not future.result().result.successful:
             raise InputError(future.result().result.reason)
     finally:

@@ -16,6 +16,7 @@ from rclpy.node import Node
 
 from ..live.stopwatch import CALLBACKS, RECEIVING, Stopwatch
 from ..values.errors import InputError, RunError
+from .responses import Responses
 
 _SERVICE_INTERVAL = 0.01  # each entity in a wait adds to the delay of every message, so services join only some waits
 
@@ -43,7 +44,9 @@ class WaitSet:
     """Runs callbacks. A RunError passes through; any other drops the message or refuses the request, with a warning."""
 
     def __init__(self, *nodes: Node, stopwatch: Stopwatch | None = None) -> None:
-        self._nodes, self._begin = nodes, (stopwatch or Stopwatch()).begin
+        stopwatch = stopwatch or Stopwatch()
+        self._nodes, self._begin = nodes, stopwatch.begin
+        self._responses = Responses(stopwatch, self._warn)
         self._services_due = 0.0
         self._faulty_topics: set[str] = set()
         self._gather()
@@ -67,6 +70,7 @@ class WaitSet:
         now = time.perf_counter()
         if now >= self._services_due:
             self._services_due = now + _SERVICE_INTERVAL
+            self._responses.retry_one(now)
             for service in self._services:
                 wait_set.add_service(service.handle)
         timeout = max(timeout, 0.0)
@@ -116,17 +120,11 @@ class WaitSet:
         if isinstance(response, Future):
             response.add_done_callback(functools.partial(self._respond_later, service, request, header))
         else:
-            self._respond(service, response, header)
+            self._responses.send(service, response, header)
 
     def _respond_later(self, service: Any, request: Any, header: Any, future: Future[Any]) -> None:
         error = future.exception()
-        self._respond(service, _refusal(service, request, _reason(error)) if error else future.result(), header)
+        self._responses.send(service, _refusal(service, request, _reason(error)) if error else future.result(), header)
 
-    def _respond(self, service: Any, response: Any, header: Any) -> None:
-        try:
-            service.send_response(response, header)
-        except Exception as error:  # its client may have gone
-            self._warn(f"a response from {service.srv_name} could not be sent", error)
-
-    def _warn(self, what: str, error: Exception) -> None:
+    def _warn(self, what: str, error: BaseException) -> None:
         self._nodes[0].get_logger().warning(f"{what} ({_reason(error)[:200]})")
