@@ -1,6 +1,7 @@
 """Circuits against closed forms and scipy's solvers, their faults, and the traps of other simulators."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -65,6 +66,36 @@ def test_a_large_check_valve_with_a_narrow_range_is_steady():
     assert run["after.pressure"][100:] == pytest.approx(25 * BAR, rel=1e-6)
     assert (run["before.pressure"] - run["after.pressure"])[20:] == pytest.approx(1.003 * BAR, rel=1e-3)
     assert run.warnings == []
+
+
+def draining_past_a_check_valve(volume, **simulation):
+    """A charged volume drains through another, whose passing peak a check valve traps in a third."""
+    oil = {"volume": volume, "bulk_modulus": 1.4e9}
+    return Rig(
+        simulation={"duration": 0.3, **simulation},
+        volumes={**TANK, "source": {**oil, "pressure": 200 * BAR}, "middle": oil, "gauge": oil},
+        orifices={
+            "inlet": {"between": ["source", "middle"], **RATED},
+            "drain": {"between": ["middle", "tank"], **RATED},
+        },
+        check_valves={"check": {"between": ["middle", "gauge"], "cracking_pressure": BAR, "range": BAR, **RATED}},
+    )
+
+
+def test_a_peak_that_a_check_valve_traps_is_as_scipy_says_or_a_warning_gives_the_error():
+    def rates(_, pressures):
+        source, middle, gauge = pressures
+        inlet, drain, check = (GAIN * math.sqrt(max(drop, 0)) for drop in (source - middle, middle, middle - gauge))
+        check *= np.clip((middle - gauge) / BAR - 1, 0, 1)
+        return 1.4e9 / 0.01 * np.array([-inlet, inlet - drain - check, check])
+
+    trapped = solve_ivp(rates, (0, 0.3), [200 * BAR, 0, 0], rtol=1e-8, max_step=1e-3).y[2, -1]  # at any volume
+    followed, too_fast = (simulate(draining_past_a_check_valve(volume)) for volume in ("10 L", "1 mL"))
+    assert (followed["gauge.pressure"][-1], followed.warnings) == (pytest.approx(trapped, rel=0.005), [])
+    (warning,) = too_fast.warnings
+    error = float(re.search(r"out of balance.* 'gauge' about ([\d.]+) bar off", warning)[1]) * BAR
+    assert error == pytest.approx(abs(trapped - too_fast["gauge.pressure"][-1]), rel=0.1)
+    assert simulate(draining_past_a_check_valve("1 mL", start="settled")).warnings == []
 
 
 def test_an_accumulator_behind_a_shut_orifice_stays_at_its_pressure():

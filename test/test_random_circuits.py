@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from figures import BAR
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from hitl_sim import Rig, simulate
@@ -126,3 +126,17 @@ def test_a_tenth_of_the_step_changes_little(seed, is_pumped):
     runs = [simulate(form, signals=signals, sample_rate=1000) for form in (rig, finer)]
     means = np.array([[run[signal][101:].reshape(4, -1).mean(axis=1) for signal in signals] for run in runs])
     assert np.abs(means[0] - means[1]).max() < 0.01 * means.max()
+
+
+@settings(max_examples=20)
+@given(seeds)
+@example(0)
+@example(156)
+@example(263)
+def test_tiny_volumes_that_start_out_of_balance_end_near_a_step_of_a_microsecond_or_warn(seed):
+    rig = circuit(seed, is_pumped=False).with_changes({"simulation.duration": 0.1})
+    signals = [f"{name}.pressure" for name in rig.volumes]
+    finer = rig.with_changes({"simulation.step": 1e-6})
+    runs = [simulate(form, signals=signals, sample_rate=1000) for form in (rig, finer)]
+    means = np.array([[run[signal][21:].mean() for signal in signals] for run in runs])
+    assert runs[0].warnings or np.abs(means[0] - means[1]).max() < 0.03 * means.max()

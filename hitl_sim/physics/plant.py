@@ -15,6 +15,7 @@ from ..rig.paths import value_of
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .circuit.kind import warn_of_unresolved_flows
+from .circuit_trial import warn_of_trapped_start
 from .drives import Commands
 from .kind import Kind
 from .linkages import warn_of_buried_shapes, warn_of_changed_velocities, warn_of_linkages
@@ -57,6 +58,7 @@ class Plant:
             finer = plan_step(assembly, Variants(rig), refinement, division)
             self.plan = dataclasses.replace(finer, reason=f"the fastest motion of '{rod}'")
         assembly.use_step(self.plan.steps_per_tick, refinement)
+        warn_of_trapped_start(assembly)
         self.layout, self.model, self.schedule = assembly.layout, assembly.model, assembly.layout.schedule
         self.words, self.measurands = self.model.words, self.model.measurands
         self.commands = Commands(self.layout)
