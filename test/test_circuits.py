@@ -82,16 +82,29 @@ def draining_past_a_check_valve(volume, **simulation):
     )
 
 
-def test_a_peak_that_a_check_valve_traps_is_as_scipy_says_or_a_warning_gives_the_error():
+def peak_that_is_trapped():
+    """It does not depend on the size of the volumes, which only scales time."""
+
     def rates(_, pressures):
         source, middle, gauge = pressures
         inlet, drain, check = (GAIN * math.sqrt(max(drop, 0)) for drop in (source - middle, middle, middle - gauge))
         check *= np.clip((middle - gauge) / BAR - 1, 0, 1)
         return 1.4e9 / 0.01 * np.array([-inlet, inlet - drain - check, check])
 
-    trapped = solve_ivp(rates, (0, 0.3), [200 * BAR, 0, 0], rtol=1e-8, max_step=1e-3).y[2, -1]  # at any volume
-    followed, too_fast = (simulate(draining_past_a_check_valve(volume)) for volume in ("10 L", "1 mL"))
-    assert (followed["gauge.pressure"][-1], followed.warnings) == (pytest.approx(trapped, rel=0.005), [])
+    return solve_ivp(rates, (0, 0.3), [200 * BAR, 0, 0], rtol=1e-8, max_step=1e-3).y[2, -1]
+
+
+@pytest.mark.parametrize(("volume", "tolerance"), [("1 L", 0.001), ("0.1 L", 0.05), ("10 mL", 0.1), ("1 mL", 0.1)])
+def test_a_check_valve_traps_the_peak_that_an_event_makes(volume, tolerance):
+    shut = draining_past_a_check_valve(volume).with_changes({"inlet.opening": 0})
+    run = simulate(with_sections(shut, events=[{"at": 0.01, "set": {"inlet.opening": 1}}]))
+    assert run["gauge.pressure"][-1] == pytest.approx(peak_that_is_trapped(), rel=tolerance)
+
+
+def test_a_peak_at_the_start_is_trapped_as_scipy_says_or_a_warning_gives_the_error():
+    trapped = peak_that_is_trapped()
+    followed, too_fast = (simulate(draining_past_a_check_valve(volume)) for volume in ("1 L", "1 mL"))
+    assert (followed["gauge.pressure"][-1], followed.warnings) == (pytest.approx(trapped, rel=0.001), [])
     (warning,) = too_fast.warnings
     error = float(re.search(r"out of balance.* 'gauge' about ([\d.]+) bar off", warning)[1]) * BAR
     assert error == pytest.approx(abs(trapped - too_fast["gauge.pressure"][-1]), rel=0.1)

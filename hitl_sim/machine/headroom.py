@@ -24,9 +24,11 @@ def measure_headroom(machine: Machine) -> Headroom | None:
     machine.run_to(0)
     plant, substeps = machine.plant, machine.plant.model.world["substeps"]
     wall_step = plant.plan.step * machine.rig.simulation.slow_motion
-    rate, steps, started = 0.0, 16, time.perf_counter()  # the rate is in sub-steps a second
+    rate, steps = 0.0, 16  # the rate is in sub-steps a second
     end = (machine.rig.simulation.duration or 1.0) * plant.step_rate
     with contextlib.suppress(RunError):
+        machine.run_to(1)  # a circuit's first step has more parts than the rest
+        first_parts, started = int(substeps[0]), time.perf_counter()
         while time.perf_counter() < started + _TRIAL and (not rate or plant.step_count + steps <= end):
             began, before = time.perf_counter(), int(substeps[0])
             machine.run_to(plant.step_count + steps)
@@ -34,5 +36,5 @@ def measure_headroom(machine: Machine) -> Headroom | None:
             steps *= 2
     if not rate:
         return None
-    parts = int(substeps[0]) / plant.step_count
+    parts = (int(substeps[0]) - first_parts) / (plant.step_count - 1)
     return Headroom(rate * wall_step / parts, rate * wall_step / max(parts, plant.plan.most_parts))

@@ -15,12 +15,12 @@ from ..rig.paths import value_of
 from ..rig.rig import Rig
 from ..values.errors import InputError, RunError
 from .circuit.kind import warn_of_unresolved_flows
-from .circuit_trial import warn_of_trapped_start
 from .drives import Commands
 from .kind import Kind
 from .linkages import warn_of_buried_shapes, warn_of_changed_velocities, warn_of_linkages
 from .model import KINDS
 from .points import FREE
+from .pressure_jumps import expect_pressure_jump, warn_of_unbalanced_start
 from .rehearsal import division_for_rods
 from .settle import settle
 from .start_pose import posed_assembly
@@ -58,7 +58,8 @@ class Plant:
             finer = plan_step(assembly, Variants(rig), refinement, division)
             self.plan = dataclasses.replace(finer, reason=f"the fastest motion of '{rod}'")
         assembly.use_step(self.plan.steps_per_tick, refinement)
-        warn_of_trapped_start(assembly)
+        warn_of_unbalanced_start(assembly)
+        expect_pressure_jump(assembly.layout)
         self.layout, self.model, self.schedule = assembly.layout, assembly.model, assembly.layout.schedule
         self.words, self.measurands = self.model.words, self.model.measurands
         self.commands = Commands(self.layout)
@@ -122,6 +123,8 @@ class Plant:
             name, *keys = path.split(".")
             if kind := self.assembly.kind_of(name):
                 kind.set_state(self.layout, name, keys, value_of(rig, path))
+                if name in rig.volumes or self.layout.is_in("edges", name):
+                    expect_pressure_jump(self.layout)
         self._guard_masses()
 
     @property
