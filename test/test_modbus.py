@@ -161,6 +161,16 @@ def test_malformed_frames_and_idle_connections_move_nothing(serve, caplog):
     assert caplog.text == ""
 
 
+def test_of_equally_idle_connections_the_oldest_make_room(serve):
+    served = serve()
+    connections = [served.plc]
+    for _ in range(249):
+        connections[-1].ask("BHH", 4, 0, 2)  # so that the server has it before the next
+        connections.append(served.connect())
+    assert [connection.ask("BHH", 4, 0, 2)[0] for connection in connections[50:]] == [4] * 200
+    assert [connection.recv(1) for connection in connections[:50]] == [b""] * 50
+
+
 def test_slow_motion_reads_the_mean_of_the_last_period(serve):
     served = serve(**{"simulation.slow_motion": 10})
     for served.now, volts in ((0.0, 10), (0.004, 0), (0.0125, 5)):

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import Any
 
 from pymodbus.constants import ExcCodes
@@ -61,7 +62,7 @@ class ModbusServer(Link):
         self._commands = [0] * (self._registers.words * self.terminals.analog_inputs)
         self._half_written: set[int] = set()  # channels whose first register has come, and not yet the second
         self._written_at = [-math.inf] * self.terminals.analog_inputs
-        self._clients: set[_Client] = set()
+        self._clients: list[_Client] = []  # the oldest first, which decides between equally idle ones
         self._writer: _Client | None = None
         self._wrote_at, self._counter = -math.inf, 0
         self._outputs_were_read = threading.Event()
@@ -181,10 +182,10 @@ class ModbusServer(Link):
         with contextlib.suppress(OSError):
             stream.get_extra_info("socket").setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         if len(self._clients) >= _MOST_CLIENTS:
-            idlest = min(self._clients - {self._writer}, key=lambda other: other.heard_at)
+            idlest = min((other for other in self._clients if other is not self._writer), key=attrgetter("heard_at"))
             idlest.stream.transport.abort()
             self._clients.remove(idlest)
-        self._clients.add(client)
+        self._clients.append(client)
         try:
             while True:
                 transaction, protocol, length, unit = _HEADER.unpack(await reader.readexactly(_HEADER.size))
@@ -200,7 +201,8 @@ class ModbusServer(Link):
         except (asyncio.IncompleteReadError, OSError):
             pass
         finally:
-            self._clients.discard(client)
+            if client in self._clients:
+                self._clients.remove(client)
             stream.transport.abort()
 
     async def _answer(self, client: _Client, data: bytes) -> Any:
